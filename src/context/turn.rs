@@ -1,0 +1,93 @@
+//! A turn as structure, and as the prompt that models and programs get.
+
+use std::sync::Arc;
+
+use super::Leads;
+use crate::record::{Attack, Candidate, Files, Patch, Role, Trial};
+
+/// What stays the same through a debate.
+pub struct Case {
+    pub files: Arc<dyn Files>,
+    pub complaint: Option<String>,
+    pub test_command: String,
+    /// Where it runs, from the repo's root.
+    pub test_dir: String,
+    /// "pytest", "cargo test", …
+    pub runner: Option<&'static str>,
+    pub baseline: Trial,
+    pub leads: Leads,
+}
+
+pub struct Turn {
+    pub case: Arc<Case>,
+    pub task: Task,
+    pub steers: Vec<String>,
+    /// What the user has vetoed, with the reason.
+    pub vetoes: Vec<(Patch, String)>,
+    /// Earlier replies of this turn, each with what it was told in return.
+    pub exchanges: Vec<(String, Feedback)>,
+}
+
+pub enum Task {
+    Propose,
+    /// Revise `latest`, or dispute the attack that felled it.
+    Answer {
+        latest: Candidate,
+        /// `None` when it fell to the user's tests or to a veto.
+        attack: Option<Box<Attack>>,
+        trial: Option<Trial>,
+        /// Every attack that a revision has to pass.
+        blocking: Vec<Attack>,
+    },
+    Attack {
+        /// `None` for the blind attacks of the opening.
+        target: Option<Candidate>,
+        /// The attacks so far, which need no repeating.
+        known: Vec<Attack>,
+        /// New files in which the runner would find an attack.
+        paths: Vec<String>,
+    },
+    Rule {
+        attack: Attack,
+        on_snapshot: Option<Trial>,
+        /// The candidates that fail it.
+        felled: Vec<(Patch, Trial)>,
+    },
+    /// Say which of two survivors is better.
+    Rank {
+        first: Patch,
+        second: Patch,
+    },
+}
+
+impl Task {
+    pub fn role(&self) -> Role {
+        match self {
+            Self::Propose | Self::Answer { .. } => Role::Proposer,
+            Self::Attack { .. } => Role::Skeptic,
+            Self::Rule { .. } | Self::Rank { .. } => Role::Judge,
+        }
+    }
+}
+
+pub enum Feedback {
+    Refused(String),
+    /// Each look-up with its result.
+    Looked(Vec<(String, String)>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Prompt {
+    pub role: Role,
+    pub system: String,
+    /// The user's and the seat's messages in turn, first and last the user's.
+    pub messages: Vec<String>,
+}
+
+/// One text, as a program reads it and the journal keeps it.
+impl std::fmt::Display for Prompt {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.system)?;
+        self.messages.iter().try_for_each(|message| write!(f, "\n\n{message}"))
+    }
+}

@@ -1,0 +1,42 @@
+//! The one error type: what went wrong, and what the user can do next.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+pub type Result<T, E = Problem> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Problem {
+    pub cause: String,
+    pub hint: Option<String>,
+}
+
+impl Problem {
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), hint: None }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+impl Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.cause)?;
+        self.hint.iter().try_for_each(|hint| write!(f, "\nHint: {hint}"))
+    }
+}
+
+/// Turns another library's error into a [`Problem`] that says what was being attempted.
+pub trait Attempt<T> {
+    /// `action` completes "cannot …", as in `|| format!("read {path}")`.
+    fn cannot<S: Display>(self, action: impl FnOnce() -> S) -> Result<T>;
+}
+
+impl<T, E: std::error::Error> Attempt<T> for Result<T, E> {
+    fn cannot<S: Display>(self, action: impl FnOnce() -> S) -> Result<T> {
+        self.map_err(|error| Problem::new(format!("cannot {}: {error}", action())))
+    }
+}

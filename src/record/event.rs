@@ -1,0 +1,167 @@
+//! Everything that a debate tells the outside.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Answer, Arbiter, Attack, AttackId, AttackState, Baseline, Candidate, CandidateId, Cell, Confinement,
+    Patch, Piece, SeatId, SeatInfo, Trial, TurnEnd, TurnKey, Usage, Verdict,
+};
+use crate::problem::Problem;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    Opened(Opening),
+    /// The baseline trial has settled what must come to pass.
+    Reproduced(Baseline),
+    RoundBegan {
+        round: u32,
+    },
+
+    TurnBegan {
+        turn: TurnKey,
+        prompt: String,
+    },
+    TurnStreamed {
+        turn: TurnKey,
+        piece: Piece,
+    },
+    TurnEnded {
+        turn: TurnKey,
+        answer: Answer,
+        usage: Usage,
+        end: TurnEnd,
+    },
+
+    /// A new candidate, or one that the user's approval has changed, whose trials are then void.
+    CandidateEntered(Candidate),
+    /// A seat proposed a patch equal to a candidate already there.
+    Voted {
+        candidate: CandidateId,
+        seat: SeatId,
+    },
+    AttackEntered(Attack),
+    AttackRuled {
+        attack: AttackId,
+        state: AttackState,
+        by: Option<Arbiter>,
+        reason: Option<String>,
+    },
+    /// An objection with no test: shown, never blocking.
+    Noted(Note),
+
+    TrialBegan {
+        cell: Cell,
+    },
+    /// Live output, as printed: it may hold escape sequences, split anywhere.
+    TrialPrinted {
+        cell: Cell,
+        text: String,
+    },
+    TrialEnded {
+        cell: Cell,
+        trial: Trial,
+    },
+
+    /// No turn starts until `Step` or `Run`. `next` says which is waiting, once one is.
+    Paused {
+        next: Option<String>,
+    },
+    Unpaused,
+    Steered(Steer),
+    CandidateVetoed {
+        candidate: CandidateId,
+        reason: String,
+    },
+    /// No seat can rule on this attack, and the debate waits for `Command::Rule`.
+    RulingWanted {
+        attack: AttackId,
+    },
+
+    /// The judge preferred `winner` to `loser` in both orders.
+    Preferred {
+        winner: CandidateId,
+        loser: CandidateId,
+    },
+    /// Comes again whenever a later veto, ruling or approval changes it.
+    Concluded(Verdict),
+    Accepted(Acceptance),
+    Undone,
+
+    /// Something that the user should know, such as what the `search` seat can do.
+    Notice {
+        text: String,
+    },
+    /// A command could not be carried out.
+    Declined {
+        problem: Problem,
+    },
+}
+
+impl Event {
+    /// Whether the journal keeps it. Streamed text is repeated whole by the event that ends it.
+    pub fn is_stored(&self) -> bool {
+        !matches!(
+            self,
+            Self::TrialPrinted { .. }
+                | Self::TurnStreamed { piece: Piece::Answer(_) | Piece::Reasoning(_), .. }
+        )
+    }
+
+    pub fn patches_mut(&mut self) -> Vec<&mut Patch> {
+        match self {
+            Self::CandidateEntered(Candidate { patch, held, .. }) => {
+                std::iter::once(patch).chain(held.as_mut().map(|held| &mut held.whole)).collect()
+            }
+            Self::AttackEntered(attack) => vec![&mut attack.patch],
+            _ => Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Opening {
+    pub id: String,
+    pub repo: PathBuf,
+    /// `None` before the first commit.
+    pub head: Option<String>,
+    /// How many files of the snapshot differ from `head`.
+    pub uncommitted_files: usize,
+    /// The user's own words, if any.
+    pub complaint: Option<String>,
+    pub test_command: String,
+    /// Where it runs, from the repo's root; empty for the root itself.
+    pub test_dir: String,
+    pub protocol: String,
+    pub rounds: u32,
+    pub seed: u64,
+    pub seats: Vec<SeatInfo>,
+    pub sandbox: Confinement,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Note {
+    pub seat: SeatId,
+    pub target: Option<String>,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Steer {
+    /// `None` is every seat.
+    pub seat: Option<SeatId>,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Acceptance {
+    pub candidate: CandidateId,
+    /// The files written in the working tree; none when it went to a patch file.
+    pub paths: Vec<String>,
+    /// Whether it was merged with edits made since the snapshot, and tested again.
+    pub merged: bool,
+    pub commit: Option<String>,
+    pub patch_file: Option<PathBuf>,
+}

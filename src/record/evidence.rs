@@ -1,0 +1,233 @@
+//! Candidates, attacks, and the trials that fill the matrix between them.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Patch, SeatId, Size};
+
+/// Its author's letter and a count: `A1`, `B2`.
+pub type CandidateId = String;
+/// `T1`, `T2`, …
+pub type AttackId = String;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    pub id: CandidateId,
+    /// Each seat that proposed it, or one equal but for comments and layout. The first is its author.
+    pub votes: Vec<SeatId>,
+    pub round: u32,
+    pub claim: Option<String>,
+    /// What is scored and what accept writes.
+    pub patch: Patch,
+    pub size: Size,
+    /// The part of it that is held back until the user approves.
+    pub held: Option<Held>,
+    /// Whether a new dependency is fetched before its trials, which takes the user's approval.
+    pub fetches: bool,
+    /// The user's reason, which may be empty.
+    pub veto: Option<String>,
+}
+
+/// What rule 1 keeps out of a candidate's trials.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Held {
+    /// The candidate with its edits to tests, expected outputs and runner settings.
+    pub whole: Patch,
+    /// The files that `--allow-edit` would have to match.
+    pub paths: Vec<String>,
+    /// Completes "it …", as in "edits tests/test_a.py".
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attack {
+    pub id: AttackId,
+    pub author: SeatId,
+    pub round: u32,
+    /// `None` for an attack written blind.
+    pub target: Option<CandidateId>,
+    pub claim: Option<String>,
+    pub basis: Option<String>,
+    /// Adds the test to the snapshot.
+    pub patch: Patch,
+    pub state: AttackState,
+    /// Why it is in that state, unless it simply stands.
+    pub reason: Option<String>,
+    /// Who put it in that state.
+    pub ruled_by: Option<Arbiter>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AttackState {
+    Standing,
+    /// Waits for the judge or the user, and blocks meanwhile.
+    Disputed,
+    Struck,
+    /// It cannot run.
+    Broken,
+    /// It shows an old fault that is not the complaint.
+    Unrelated,
+}
+
+impl AttackState {
+    /// Whether failing it keeps a candidate from surviving.
+    pub fn blocks(self) -> bool {
+        matches!(self, Self::Standing | Self::Disputed)
+    }
+}
+
+impl Display for AttackState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Standing => "standing",
+            Self::Disputed => "disputed",
+            Self::Struck => "struck",
+            Self::Broken => "broken",
+            Self::Unrelated => "unrelated",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Arbiter {
+    /// The rules of evidence, from trial results alone.
+    Rules,
+    /// A proposer, who can only dispute.
+    Proposer(SeatId),
+    Judge(SeatId),
+    User,
+}
+
+/// A place in the matrix.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Cell {
+    /// `None` is the snapshot itself.
+    pub candidate: Option<CandidateId>,
+    /// `None` is the user's tests.
+    pub attack: Option<AttackId>,
+}
+
+impl Cell {
+    pub const BASELINE: Self = Self { candidate: None, attack: None };
+
+    pub fn new(candidate: Option<&str>, attack: Option<&str>) -> Self {
+        Self { candidate: candidate.map(Into::into), attack: attack.map(Into::into) }
+    }
+}
+
+impl Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let row = self.candidate.as_deref().unwrap_or("base");
+        write!(f, "{row} × {}", self.attack.as_deref().unwrap_or("your tests"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Passed,
+    Failed,
+    /// The code or the tests did not compile or load.
+    BuildError,
+    /// The test process died before it had reported.
+    Crashed,
+    TimedOut,
+    /// The tests in question were skipped or missing, or there were none.
+    NotRun,
+    /// It failed once and passed once.
+    Flaky,
+    /// It can pass only with what [`Held`] keeps back.
+    NeedsApproval,
+}
+
+impl Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::BuildError => "build error",
+            Self::Crashed => "crashed",
+            Self::TimedOut => "timed out",
+            Self::NotRun => "tests did not run",
+            Self::Flaky => "flaky",
+            Self::NeedsApproval => "needs approval",
+        })
+    }
+}
+
+/// What one cell of the matrix came to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub status: Status,
+    /// How many tests passed; 0 where only an exit status is known.
+    pub passed: usize,
+    /// The tests that count against it.
+    pub failures: Vec<Failure>,
+    /// Tests that both failed and passed, and count for nothing.
+    pub flaky: Vec<String>,
+    /// One line for people, such as "2 of your failing tests still fail".
+    pub summary: String,
+    /// Head and tail, as printed: it may hold escape sequences.
+    pub output: String,
+    pub millis: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    pub test: String,
+    /// The runner's account of it, where it gives one apart from the output.
+    pub message: String,
+}
+
+/// What the baseline trial found.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    /// The tests that must come to pass. Empty when the whole command is the complaint.
+    pub failing: Vec<String>,
+    /// Failures that are not the complaint, and count against no one.
+    pub other_failures: Vec<String>,
+    /// Whether only the command's exit status is known.
+    pub exit_status_only: bool,
+}
+
+/// What stands between a trial and the machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Confinement {
+    pub level: Level,
+    pub network: bool,
+    pub tree: TreeKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    Namespaces,
+    Landlock,
+    Seatbelt,
+    /// The user's own container command.
+    Wrapper,
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TreeKind {
+    Overlay,
+    Copy,
+}
+
+impl Display for Confinement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let network = if self.network { " + network" } else { "" };
+        match self.level {
+            Level::Namespaces => write!(f, "namespaces{network}"),
+            Level::Landlock => write!(f, "landlock{network}"),
+            Level::Seatbelt => write!(f, "seatbelt{network}"),
+            Level::Wrapper => f.write_str("your wrapper"),
+            Level::Off => f.write_str("OFF"),
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! The state of a debate, folded from its events, and what can be read off it.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    Acceptance, Answer, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Note, Opening,
+    Piece, SeatId, Status, Steer, Trial, TurnEnd, TurnKey, Usage, Verdict,
+};
+
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    pub opening: Option<Opening>,
+    pub baseline: Option<Baseline>,
+    pub round: u32,
+    /// In the order in which they began.
+    pub turns: Vec<TurnRecord>,
+    pub candidates: Vec<Candidate>,
+    pub attacks: Vec<Attack>,
+    pub notes: Vec<Note>,
+    pub matrix: BTreeMap<Cell, Trial>,
+    pub running: BTreeSet<Cell>,
+    pub paused: bool,
+    /// The turn that a step would start.
+    pub next: Option<String>,
+    pub steers: Vec<Steer>,
+    pub ruling_wanted: Option<AttackId>,
+    /// The judge's preferences, as winner and loser.
+    pub preferences: Vec<(CandidateId, CandidateId)>,
+    pub verdict: Option<Verdict>,
+    pub accepted: Option<Acceptance>,
+    pub notices: Vec<String>,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug)]
+pub struct TurnRecord {
+    pub key: TurnKey,
+    pub prompt: String,
+    /// Grows while the turn streams.
+    pub answer: Answer,
+    pub usage: Usage,
+    /// `None` while it is under way.
+    pub end: Option<TurnEnd>,
+}
+
+impl Record {
+    pub fn apply(&mut self, event: &Event) {
+        match event.clone() {
+            Event::Opened(opening) => self.opening = Some(opening),
+            Event::Reproduced(baseline) => self.baseline = Some(baseline),
+            Event::RoundBegan { round } => self.round = round,
+            Event::TurnBegan { turn: key, prompt } => {
+                let (answer, usage) = Default::default();
+                self.turns.push(TurnRecord { key, prompt, answer, usage, end: None });
+            }
+            Event::TurnStreamed { turn, piece } => {
+                let Some(turn) = self.open_turn(&turn) else { return };
+                match piece {
+                    Piece::Answer(text) => turn.answer.text += &text,
+                    Piece::Reasoning(text) => turn.answer.reasoning += &text,
+                    Piece::Retry { .. } => turn.answer = Answer::default(),
+                }
+            }
+            Event::TurnEnded { turn, answer, usage, end } => {
+                self.usage += usage;
+                let Some(turn) = self.open_turn(&turn) else { return };
+                (turn.answer, turn.usage, turn.end) = (answer, usage, Some(end));
+            }
+            Event::CandidateEntered(candidate) => {
+                self.matrix.retain(|cell, _| cell.candidate.as_ref() != Some(&candidate.id));
+                match self.candidate_mut(&candidate.id) {
+                    Some(known) => *known = candidate,
+                    None => self.candidates.push(candidate),
+                }
+            }
+            Event::Voted { candidate, seat } => {
+                self.candidate_mut(&candidate).into_iter().for_each(|candidate| candidate.votes.push(seat));
+            }
+            Event::AttackEntered(attack) => self.attacks.push(attack),
+            Event::AttackRuled { attack: id, state, by, reason } => {
+                self.ruling_wanted.take_if(|wanted| *wanted == id);
+                let Some(attack) = self.attacks.iter_mut().find(|attack| attack.id == id) else { return };
+                (attack.state, attack.ruled_by, attack.reason) = (state, by, reason);
+            }
+            Event::Noted(note) => self.notes.push(note),
+            Event::TrialBegan { cell } => _ = self.running.insert(cell),
+            Event::TrialEnded { cell, trial } => {
+                self.running.remove(&cell);
+                self.matrix.insert(cell, trial);
+            }
+            Event::Paused { next } => (self.paused, self.next) = (true, next),
+            Event::Unpaused => (self.paused, self.next) = (false, None),
+            Event::Steered(steer) => self.steers.push(steer),
+            Event::CandidateVetoed { candidate, reason } => {
+                let Some(candidate) = self.candidate_mut(&candidate) else { return };
+                candidate.veto = Some(reason);
+            }
+            Event::RulingWanted { attack } => self.ruling_wanted = Some(attack),
+            Event::Preferred { winner, loser } => self.preferences.push((winner, loser)),
+            Event::Concluded(verdict) => {
+                self.running.clear();
+                (self.paused, self.next, self.ruling_wanted) = (false, None, None);
+                self.verdict = Some(verdict);
+            }
+            Event::Accepted(acceptance) => self.accepted = Some(acceptance),
+            Event::Undone => self.accepted = None,
+            Event::Notice { text } => self.notices.push(text),
+            Event::TrialPrinted { .. } | Event::Declined { .. } => {}
+        }
+    }
+
+    /// Text that arrives after a turn has ended finds none, and is dropped.
+    fn open_turn(&mut self, key: &TurnKey) -> Option<&mut TurnRecord> {
+        self.turns.iter_mut().rev().find(|turn| turn.key == *key && turn.end.is_none())
+    }
+
+    fn candidate_mut(&mut self, id: &str) -> Option<&mut Candidate> {
+        self.candidates.iter_mut().find(|candidate| candidate.id == id)
+    }
+
+    pub fn candidate(&self, id: &str) -> Option<&Candidate> {
+        self.candidates.iter().find(|candidate| candidate.id == id)
+    }
+
+    pub fn attack(&self, id: &str) -> Option<&Attack> {
+        self.attacks.iter().find(|attack| attack.id == id)
+    }
+
+    /// The newest candidate that `seat` wrote or voted for.
+    pub fn latest_of(&self, seat: SeatId) -> Option<&Candidate> {
+        self.candidates.iter().rev().find(|candidate| candidate.votes.contains(&seat))
+    }
+
+    pub fn trial(&self, candidate: Option<&str>, attack: Option<&str>) -> Option<&Trial> {
+        self.matrix.get(&Cell::new(candidate, attack))
+    }
+
+    pub fn status(&self, candidate: Option<&str>, attack: Option<&str>) -> Option<Status> {
+        self.trial(candidate, attack).map(|trial| trial.status)
+    }
+
+    /// Whether it passes the user's tests and is not vetoed.
+    pub fn passes(&self, candidate: &Candidate) -> bool {
+        candidate.veto.is_none() && self.status(Some(&candidate.id), None) == Some(Status::Passed)
+    }
+
+    /// Whether `attack` ran against `candidate` and broke it, whatever the attack's state.
+    pub fn fails(&self, candidate: &Candidate, attack: &Attack) -> bool {
+        let ran = |status| matches!(status, Some(Status::Passed | Status::Failed));
+        match self.status(Some(&candidate.id), Some(&attack.id)) {
+            Some(Status::Failed | Status::Crashed | Status::TimedOut) => true,
+            // One that cannot run on the snapshot either relies on some other candidate's new names.
+            Some(Status::BuildError | Status::NotRun) => ran(self.status(None, Some(&attack.id))),
+            Some(Status::Passed | Status::Flaky | Status::NeedsApproval) | None => false,
+        }
+    }
+
+    /// The standing and disputed attacks that `candidate` fails.
+    pub fn felled_by(&self, candidate: &Candidate) -> Vec<&Attack> {
+        self.attacks.iter().filter(|attack| attack.state.blocks() && self.fails(candidate, attack)).collect()
+    }
+
+    /// The standing and disputed attacks that `candidate` passes.
+    pub fn survived(&self, candidate: &Candidate) -> Vec<&Attack> {
+        let passed =
+            |attack: &Attack| self.status(Some(&candidate.id), Some(&attack.id)) == Some(Status::Passed);
+        self.attacks.iter().filter(|attack| attack.state.blocks() && passed(attack)).collect()
+    }
+
+    /// Whether it passes the user's tests and has met every attack that blocks without failing one.
+    pub fn survives(&self, candidate: &Candidate) -> bool {
+        let met = |attack: &Attack| self.trial(Some(&candidate.id), Some(&attack.id)).is_some();
+        self.passes(candidate)
+            && self.felled_by(candidate).is_empty()
+            && self.attacks.iter().filter(|attack| attack.state.blocks()).all(met)
+    }
+
+    /// The candidates that pass the user's tests, best first: survivors, then by fewer attacks failed, the
+    /// judge's preference, more votes and the smaller patch.
+    pub fn ranking(&self) -> Vec<&Candidate> {
+        let mut ranked: Vec<_> = self.candidates.iter().filter(|candidate| self.passes(candidate)).collect();
+        let survives = |id: &str| self.candidate(id).is_some_and(|candidate| self.survives(candidate));
+        ranked.sort_by_cached_key(|candidate| {
+            let losses =
+                self.preferences.iter().filter(|(winner, loser)| *loser == candidate.id && survives(winner));
+            (
+                !self.survives(candidate),
+                self.felled_by(candidate).len(),
+                losses.count(),
+                Reverse(candidate.votes.len()),
+                candidate.size.added + candidate.size.removed,
+            )
+        });
+        ranked
+    }
+
+    pub fn leader(&self) -> Option<&Candidate> {
+        self.ranking().first().copied()
+    }
+}

@@ -1,0 +1,19 @@
+//! The plain data of a debate: [`Command`]s go in, [`Event`]s come out, and a [`Record`] is their fold.
+//!
+//! Whatever derives `Serialize` here is part of the journal's format.
+
+mod command;
+mod event;
+mod evidence;
+mod files;
+mod fold;
+mod turn;
+mod verdict;
+
+pub use command::*;
+pub use event::*;
+pub use evidence::*;
+pub use files::*;
+pub use fold::*;
+pub use turn::*;
+pub use verdict::*;

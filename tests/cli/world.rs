@@ -1,0 +1,166 @@
+//! A throwaway home and repo, and scripted seats.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_rdebate");
+
+pub struct World {
+    pub dir: PathBuf,
+    pub home: PathBuf,
+    pub repo: PathBuf,
+    /// The whole environment of everything that a test starts.
+    pub env: Vec<(String, String)>,
+    _keep: TempDir,
+}
+
+impl World {
+    /// A repo with `files` in one commit.
+    pub fn new(files: &[(&str, &str)]) -> Self {
+        Self::with_init(&[], files)
+    }
+
+    pub fn with_init(flags: &[&str], files: &[(&str, &str)]) -> Self {
+        let keep = tempfile::Builder::new().prefix("rdebate-test-").tempdir().unwrap();
+        let dir = keep.path().canonicalize().unwrap();
+        let (home, repo) = (dir.join("home"), dir.join("repo"));
+        fs::create_dir(&home).unwrap();
+        fs::create_dir(&repo).unwrap();
+        let real_home = std::env::var("HOME").unwrap_or_default();
+        let inherited =
+            |name: &str, default: &str| std::env::var(name).unwrap_or(format!("{real_home}/{default}"));
+        let env = [
+            ("PATH", std::env::var("PATH").unwrap()),
+            ("HOME", home.display().to_string()),
+            ("RUSTUP_HOME", inherited("RUSTUP_HOME", ".rustup")),
+            ("RDEBATE_DISCOVER", "off".into()),
+            ("GIT_CONFIG_NOSYSTEM", "1".into()),
+        ];
+        let env = env.map(|(name, value)| (name.to_owned(), value)).into();
+        let world = Self { dir, home, repo, env, _keep: keep };
+        fs::write(world.home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.invalid\n")
+            .unwrap();
+        world.git(&[&["init", "-q", "-b", "main"], flags].concat());
+        files.iter().for_each(|(path, content)| world.write(path, content));
+        world.commit();
+        world
+    }
+
+    pub fn set_env(&mut self, name: &str, value: &str) {
+        self.env.push((name.into(), value.into()));
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        write(&self.repo.join(path), content);
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.repo.join(path)).unwrap()
+    }
+
+    /// Writes the user's configuration file.
+    pub fn configure(&self, toml: &str) {
+        let folder = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
+        write(&self.home.join(folder).join("rdebate/config.toml"), toml);
+    }
+
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(self.env.iter().cloned()).current_dir(&self.repo);
+        command
+    }
+
+    pub fn git(&self, args: &[&str]) -> String {
+        let run = Run::from(self.command("git").args(args).output().unwrap());
+        assert_eq!(run.code, 0, "git {args:?}: {}", run.stderr);
+        run.stdout
+    }
+
+    pub fn commit(&self) {
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "-q", "--allow-empty", "-m", "Work"]);
+    }
+
+    pub fn rdebate(&self, args: &[&str]) -> Run {
+        self.command(BINARY).args(args).output().unwrap().into()
+    }
+
+    /// A `cmd:` seat that gives these replies in order for each role, and repeats a role's last one.
+    /// With none for a role it has no objection.
+    pub fn seat(&self, name: &str, replies: &[(&str, &str)]) -> String {
+        let folder = self.dir.join(name);
+        write(&folder.join("seat.sh"), SCRIPTED_SEAT);
+        for (index, (role, reply)) in replies.iter().enumerate() {
+            let number = replies[..=index].iter().filter(|(other, _)| other == role).count();
+            write(&folder.join(format!("{role}.{number}.reply")), reply);
+        }
+        format!("cmd:sh {}", folder.join("seat.sh").display())
+    }
+
+    /// The prompts that a scripted seat has had in a role, in order.
+    pub fn prompts(&self, name: &str, role: &str) -> Vec<String> {
+        let read = |n| fs::read_to_string(self.dir.join(name).join(format!("{role}.{n}.prompt"))).ok();
+        (1..).map_while(read).collect()
+    }
+}
+
+const SCRIPTED_SEAT: &str = r#"cd "$(dirname "$0")"
+n=1
+until mkdir "$RDEBATE_ROLE.$n.taken" 2>/dev/null; do n=$((n + 1)); done
+cat >"$RDEBATE_ROLE.$n.prompt"
+while [ $n -gt 0 ] && [ ! -f "$RDEBATE_ROLE.$n.reply" ]; do n=$((n - 1)); done
+cat "$RDEBATE_ROLE.$n.reply" 2>/dev/null || printf '```json\n{"move": "no_objection"}\n```\n'
+"#;
+
+pub fn write(path: &Path, content: impl AsRef<[u8]>) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, content).unwrap();
+}
+
+/// One edit of a reply.
+pub fn edit(path: &str, search: &str, replace: &str) -> String {
+    format!("{path}\n<<<<<<< SEARCH\n{search}=======\n{replace}>>>>>>> REPLACE\n")
+}
+
+/// The block that closes a reply.
+pub fn closing(json: Value) -> String {
+    format!("```json\n{json}\n```\n")
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+}
+
+impl Run {
+    /// The JSON result, after checking its outcome.
+    #[track_caller]
+    pub fn ends(&self, outcome: &str) -> Value {
+        let result: Value = serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{}", self.stderr));
+        assert_eq!(result["outcome"], outcome, "{}\n{}", self.stderr, self.stdout);
+        result
+    }
+
+    #[track_caller]
+    pub fn says(&self, text: &str) -> &Self {
+        assert!(self.stderr.contains(text), "no {text:?} in:\n{}", self.stderr);
+        self
+    }
+}
