@@ -1,0 +1,71 @@
+//! Source code without its comments and layout.
+
+use bstr::ByteSlice;
+
+use super::{Language, bytes_of, is_comment, parse, walk};
+
+/// Comments that a compiler, interpreter or bundler acts on.
+const DIRECTIVES: &[&str] = &[
+    "#!",
+    "# -*-",
+    "# coding",
+    "# cython:",
+    "//go:",
+    "// +build",
+    "//export ",
+    "/// <reference",
+    "// @ts-",
+    "/* @ts-",
+    "/** @jsx",
+    "// @vitest-",
+];
+
+/// In a Go file with one of these, any comment may be C code or an example's expected output.
+const GO_COMMENTS_ARE_CODE: &[&str] = &["import \"C\"", "// Output:", "// Unordered output:"];
+
+/// Equal for two sources that differ only in comments and layout.
+pub fn essence(language: Language, source: &[u8]) -> Vec<u8> {
+    let source = source.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(source).replace("\r\n", "\n");
+    let Some(tree) = parse(language, &source) else { return source };
+    // Around a syntax error the tree does not show Python's blocks.
+    if language == Language::Python && tree.root_node().has_error() {
+        return source;
+    }
+    let all_comments =
+        language == Language::Go && GO_COMMENTS_ARE_CODE.iter().any(|it| source.contains_str(it));
+    let mut essence = Vec::new();
+    let mut docs = Vec::new();
+    let mut covered = 0;
+    walk(tree.root_node(), |node, ancestors| {
+        let text = bytes_of(node, &source);
+        let is_text = node.kind().contains("string") && node.kind() != "concatenated_string";
+        if node.child_count() > 0 && !is_text && !is_comment(node) || ancestors.is_empty() {
+            essence.extend(node.kind_id().to_le_bytes());
+            return true;
+        }
+        // Grammars hide a few tokens, such as the separator in a macro's `$(…),*`.
+        essence.extend(source.get(covered..node.start_byte()).unwrap_or_default().trim_ascii());
+        covered = node.end_byte();
+        if is_comment(node) && !all_comments && !DIRECTIVES.iter().any(|it| text.starts_with_str(it)) {
+            if language == Language::Rust && node.child_by_field_name("doc").is_some() {
+                docs.extend(text);
+            }
+        } else if node.kind() != "line_continuation" {
+            keep_doctests(&mut docs, &mut essence);
+            let text = if is_text || node.kind() == "jsx_text" { text } else { text.trim_ascii() };
+            essence
+                .extend([ancestors.len(), text.len()].into_iter().flat_map(|it| (it as u32).to_le_bytes()));
+            essence.extend(text);
+        }
+        false
+    });
+    keep_doctests(&mut docs, &mut essence);
+    essence
+}
+
+fn keep_doctests(docs: &mut Vec<u8>, essence: &mut Vec<u8>) {
+    if docs.contains_str("```") {
+        essence.append(docs);
+    }
+    docs.clear();
+}

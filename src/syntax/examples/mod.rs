@@ -1,0 +1,1 @@
+//! Examples found in source code.
