@@ -1,8 +1,16 @@
 //! Who answers a turn: a model behind a server, a program, or the built-in search.
 
+mod draft;
+mod panel;
+mod program;
 mod search;
+mod spec;
+mod think;
 
-use crate::config::Settings;
+pub use panel::Panel;
+use program::Program;
+use search::Search;
+
 use crate::context::{Prompt, Turn};
 use crate::problem::{Problem, Result};
 use crate::record::{Answer, Piece, SeatInfo, Usage};
@@ -10,15 +18,12 @@ use crate::trial::Lab;
 
 pub struct Seat {
     pub info: SeatInfo,
+    occupant: Occupant,
 }
 
-/// The seats of one debate.
-pub struct Panel {
-    /// One model alone takes two: `A` proposes and `B` is the skeptic. With more, each has both roles.
-    /// Exactly one has the judge's role: `J` with `--judge`, else the first that is not `search`, else `search`.
-    pub seats: Vec<Seat>,
-    /// What the user should know about them before the first request.
-    pub notices: Vec<String>,
+enum Occupant {
+    Program(Program),
+    Search(Search),
 }
 
 /// Hears a reply as it streams.
@@ -37,20 +42,38 @@ pub struct Fault {
     pub lasting: bool,
 }
 
-impl Panel {
-    pub async fn assemble(_settings: &Settings) -> Result<Self> {
-        todo!()
+impl Fault {
+    fn lasting(problem: Problem) -> Self {
+        Self { problem, lasting: true }
+    }
+
+    fn passing(problem: Problem) -> Self {
+        Self { problem, lasting: false }
     }
 }
 
 impl Seat {
+    /// Whether this is the built-in search, which reads no prompt and cannot rank.
+    pub fn is_search(&self) -> bool {
+        matches!(self.occupant, Occupant::Search(_))
+    }
+
     /// How many tokens a prompt may hold, where that is known.
     pub async fn prompt_room(&self) -> Option<usize> {
-        todo!()
+        match &self.occupant {
+            Occupant::Program(_) | Occupant::Search(_) => None,
+        }
     }
 
     /// Dropping the future cancels the request.
-    pub async fn answer(&self, _turn: &Turn, _prompt: &Prompt, _lab: &Lab, _stream: Stream<'_>) -> Response {
-        todo!()
+    pub async fn answer(&self, turn: &Turn, prompt: &Prompt, lab: &Lab, stream: Stream<'_>) -> Response {
+        match &self.occupant {
+            Occupant::Program(program) => program.answer(prompt, stream).await,
+            Occupant::Search(search) => {
+                let text = search.answer(turn, lab, stream).await.map_err(Fault::passing);
+                let answer = text.map(|text| Answer { text, reasoning: String::new() });
+                Response { usage: Usage::default(), answer }
+            }
+        }
     }
 }

@@ -1,0 +1,131 @@
+//! Reads files and the environment into one layer per key, each with its place for error messages.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use toml::{Spanned, Table, Value};
+
+use super::keys::{self, KEYS, Key, Kind, Repo};
+use super::{Environment, Layer, closest};
+use crate::problem::{Attempt, Problem, Result};
+use crate::text::plain;
+
+const FILE_BYTES: u64 = 1024 * 1024;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    File { path: PathBuf, line: usize, in_repo: bool },
+    Variable,
+    Flag,
+}
+
+impl Origin {
+    /// The key as it is spelled in this place.
+    pub fn name(&self, key: &str) -> String {
+        match self {
+            Self::File { path, line, .. } => plain(&format!("{}:{line}: `{key}`", path.display())),
+            Self::Variable => format!("RDEBATE_{}", key.to_uppercase()),
+            Self::Flag if key == "seats" => "--seat".into(),
+            Self::Flag => format!("--{}", key.replace('_', "-")),
+        }
+    }
+
+    pub(super) fn is_repo(&self) -> bool {
+        matches!(self, Self::File { in_repo: true, .. })
+    }
+
+    pub(super) fn mistake(&self, key: &str, wrong: &str) -> Problem {
+        let problem = Problem::new(format!("{} {}", self.name(key), plain(wrong)));
+        let Some(Key { example, .. }) = keys::find(key) else { return problem };
+        let word = example.split('"').nth(1).unwrap_or(example);
+        let word = shlex::try_quote(word).unwrap_or_default();
+        problem.hint(match self {
+            Self::File { .. } => format!("for example, {key} = {example}"),
+            Self::Variable => format!("for example, {}={word}", self.name(key)),
+            Self::Flag => format!("for example, {} {word}", self.name(key)),
+        })
+    }
+}
+
+/// A file that is not there says nothing.
+pub fn file(path: &Path, in_repo: bool) -> Result<Vec<(Layer, Origin)>> {
+    let Some(text) = read(path)? else { return Ok(Vec::new()) };
+    let line_at = |offset| text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+    let entries: BTreeMap<Spanned<String>, Value> = toml::from_str(&text).map_err(|error| {
+        let line = line_at(error.span().map_or(0, |span| span.start));
+        Problem::new(plain(&format!("{}:{line}: {}", path.display(), error.message())))
+            .hint(r#"the file is TOML, with each setting once and text in quotes, as in test = "make check""#)
+    })?;
+    let mut entries = Vec::from_iter(entries);
+    entries.sort_by_key(|(name, _)| name.span().start);
+    let layers = entries.into_iter().map(|(name, value)| {
+        let origin = Origin::File { path: path.into(), line: line_at(name.span().start), in_repo };
+        let key = keys::find(name.get_ref()).ok_or_else(|| unknown(name.get_ref(), &value, &origin))?;
+        if in_repo && key.repo == Repo::Never {
+            return Err(Problem::new(format!("{} cannot be set by a repo", origin.name(key.name)))
+                .hint("remove it here; if you want it, put it in your own config.toml"));
+        }
+        layer(key, value, origin)
+    });
+    layers.collect()
+}
+
+fn read(path: &Path) -> Result<Option<String>> {
+    let action = || format!("read {}", path.display());
+    let metadata = match fs::metadata(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
+        other => other.cannot(action)?,
+    };
+    if !metadata.is_file() || metadata.len() > FILE_BYTES {
+        return Err(Problem::new(format!("cannot {}: it is not a plain file of at most 1 MiB", action()))
+            .hint("move it away, or replace it with a file of settings"));
+    }
+    let text = fs::read_to_string(path).cannot(action);
+    text.map(Some).map_err(|problem| problem.hint("make it readable, and save it as UTF-8"))
+}
+
+fn unknown(name: &str, value: &Value, origin: &Origin) -> Problem {
+    let allowed =
+        || KEYS.iter().filter(|key| !origin.is_repo() || key.repo != Repo::Never).map(|key| key.name);
+    let lower = name.to_lowercase();
+    let hint = if ["key", "url", "host"].iter().any(|word| lower.ends_with(word)) {
+        "keys come from the environment, and an address goes in the seat: PROVIDER:MODEL@URL".into()
+    } else if value.is_table() {
+        "settings go at the top of the file, under no [heading]".into()
+    } else if let Some(meant) = closest(name, KEYS.iter().map(|key| key.name)) {
+        format!("did you mean `{meant}`?")
+    } else {
+        format!("this file may set {}", Vec::from_iter(allowed()).join(", "))
+    };
+    let shown: String = name.chars().take(80).collect();
+    Problem::new(format!("{} is not a setting", origin.name(&shown))).hint(hint)
+}
+
+pub fn variables(env: Environment) -> Result<Vec<(Layer, Origin)>> {
+    let layers = KEYS.iter().filter(|key| key.in_environment).filter_map(|key| {
+        let text = env(&Origin::Variable.name(key.name))?;
+        let value = match key.kind {
+            Kind::List => shlex::split(&text).map(Value::from),
+            Kind::Seconds => text.parse().ok().map(Value::Float),
+            Kind::Count => text.parse().ok().map(Value::Integer),
+            Kind::Text | Kind::Level | Kind::Switch => None,
+        };
+        Some(layer(key, value.unwrap_or(Value::String(text)), Origin::Variable))
+    });
+    layers.collect()
+}
+
+fn layer(key: &Key, value: Value, origin: Origin) -> Result<(Layer, Origin)> {
+    let value = match (key.kind, value) {
+        (Kind::Level, Value::String(level)) => Value::String(level.to_lowercase()),
+        (_, value) => value,
+    };
+    match Table::from_iter([(key.name.to_owned(), value)]).try_into() {
+        Ok(layer) => Ok((layer, origin)),
+        Err(_) => Err(origin.mistake(key.name, &format!("must be {}", key.kind.described()))),
+    }
+}

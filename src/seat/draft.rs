@@ -1,0 +1,60 @@
+//! A reply while it arrives, from any kind of seat: passed on, kept and capped.
+
+use super::Stream;
+use super::think::Splitter;
+use crate::limits::REPLY_BYTES;
+use crate::problem::{Problem, Result};
+use crate::record::Answer;
+
+pub struct Draft<'a> {
+    stream: Stream<'a>,
+    parts: Splitter,
+    bytes: usize,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(stream: Stream<'a>) -> Self {
+        Self { stream, parts: Splitter::default(), bytes: 0 }
+    }
+
+    /// Text that may hold reasoning in tags.
+    pub fn text(&mut self, text: &str) -> Result<()> {
+        self.count(text)?;
+        self.pass_on(|parts| parts.push(text));
+        Ok(())
+    }
+
+    pub fn reasoning(&mut self, text: &str) -> Result<()> {
+        self.count(text)?;
+        self.pass_on(|parts| parts.reasoning.push_str(text));
+        Ok(())
+    }
+
+    /// Silence is a failure, so that it can never be read as having no objection.
+    pub fn finish(mut self) -> Result<Answer> {
+        self.pass_on(Splitter::flush);
+        let Splitter { answer: text, reasoning, .. } = self.parts;
+        match (text.is_empty(), reasoning.trim()) {
+            (false, reasoning) => Ok(Answer { text, reasoning: reasoning.into() }),
+            (true, "") => Err(Problem::new("the reply is empty").hint("check the seat, or try another")),
+            (true, _) => {
+                Err(Problem::new("the reply holds reasoning but no answer").hint("try another seat"))
+            }
+        }
+    }
+
+    fn count(&mut self, text: &str) -> Result<()> {
+        self.bytes += text.len();
+        if self.bytes > REPLY_BYTES { Err(too_long()) } else { Ok(()) }
+    }
+
+    fn pass_on(&mut self, change: impl FnOnce(&mut Splitter)) {
+        change(&mut self.parts);
+        self.parts.fresh().for_each(self.stream);
+    }
+}
+
+pub fn too_long() -> Problem {
+    Problem::new(format!("the reply is longer than {} MiB", REPLY_BYTES >> 20))
+        .hint("the seat may be repeating itself; try another")
+}
