@@ -4,6 +4,6 @@ mod look;
 mod suspects;
 mod turn;
 
-pub use look::look_up;
+pub use look::{is_secret, look_up};
 pub use suspects::{Excerpt, Leads};
 pub use turn::*;

@@ -1,0 +1,208 @@
+//! Reads a baseline: which tests failed, and through which lines.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::index::Index;
+use super::words::{identifiers, stem};
+use crate::record::Trial;
+use crate::syntax::outline::Kind;
+use crate::text::{head_and_tail, plain};
+
+/// How many failures are followed.
+const FAILURES: usize = 8;
+/// How much of one failure's text is read.
+const ACCOUNT_BYTES: usize = 32 << 10;
+/// How many frames of one failure are followed.
+const FRAMES: usize = 60;
+
+static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"([\w./\\@+-]+\.\w+)(?:", line |: line |:|\()(\d+)"#).expect("a fixed pattern")
+});
+static FAILED_LINE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"FAIL|ERROR|not ok|panicked|✗|✖|●|^\s*\d+\) ").expect("a fixed pattern"));
+
+pub struct Frame {
+    pub source: usize,
+    pub line: usize,
+    /// 0 is the innermost outside the tests.
+    pub depth: usize,
+}
+
+pub struct Failure {
+    pub names: Vec<String>,
+    /// The runner's account, without escape sequences.
+    pub account: String,
+    pub frames: Vec<Frame>,
+    /// The units of the failing tests.
+    pub tests: Vec<usize>,
+}
+
+impl Failure {
+    pub fn read(index: &mut Index, baseline: &Trial, words: &str) -> Self {
+        let clean = |text: &str| head_and_tail(&plain(text), ACCOUNT_BYTES);
+        // One of each parametrised test is enough.
+        let mut seen = BTreeSet::new();
+        let distinct =
+            baseline.failures.iter().filter(|failure| seen.insert(without_parameters(&failure.test)));
+        let failures: Vec<_> = distinct.take(FAILURES).collect();
+        let mut accounts: Vec<String> = failures.iter().map(|failure| clean(&failure.message)).collect();
+        if accounts.iter().all(|account| account.trim().is_empty()) {
+            accounts = vec![clean(&baseline.output)];
+        }
+        let account = accounts.join("\n");
+        let mut names: Vec<String> =
+            failures.iter().map(|failure| without_parameters(&failure.test).into()).collect();
+        if names.is_empty() {
+            names = account
+                .lines()
+                .filter(|line| FAILED_LINE.is_match(line))
+                .take(FAILURES)
+                .map(Into::into)
+                .collect();
+        }
+        let paths = Paths::new(index);
+        let texts = accounts.iter().map(String::as_str).chain([words]);
+        let frames = texts.flat_map(|text| frames(index, &paths, text)).collect();
+        let mut failure = Self { names, account, frames, tests: Vec::new() };
+        failure.tests = failure.find_tests(index, &paths, words);
+        failure
+    }
+
+    fn find_tests(&self, index: &mut Index, paths: &Paths, words: &str) -> Vec<usize> {
+        let in_command = paths.named_in(words);
+        for path in self.names.iter().flat_map(|name| paths.named_in(name)).chain(in_command.iter().copied())
+        {
+            index.open(path);
+        }
+        let all_names = self.names.join(" ");
+        let wanted =
+            identifiers(all_names.as_bytes()).map(|(_, word)| (String::from_utf8_lossy(word).into(), 1.0));
+        let guard = index.guard;
+        index.open_definers(&wanted.collect(), |path| if guard.guards(path) { 4.0 } else { 1.0 });
+        let by_name =
+            |index: &Index| self.names.iter().filter_map(|name| test_named(index, name)).collect::<Vec<_>>();
+        let mut tests = by_name(index);
+        if tests.is_empty() && !self.names.is_empty() {
+            // A title is no identifier, so the skim has not seen it.
+            index
+                .open_best(index.paths().filter(|path| guard.guards(path)).map(|path| (path, 1.0)).collect());
+            tests = by_name(index);
+        }
+        if tests.is_empty() {
+            for frame in &self.frames {
+                match index.unit_at(frame.source, frame.line) {
+                    Some(unit) if index.is_test(unit) => tests.push(unit),
+                    None if index.sources[frame.source].is_test => {
+                        tests.retain(|unit| index.units[*unit].source != frame.source);
+                        tests.push(index.whole(frame.source));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        if tests.is_empty() {
+            let mut scripts: Vec<&str> = in_command.into_iter().filter(|path| guard.guards(path)).collect();
+            let looks_like_test =
+                |path: &&str| guard.guards(path) && (path.contains("test") || path.contains("spec"));
+            scripts
+                .extend(index.paths().filter(looks_like_test).take(3usize.saturating_sub(3 * scripts.len())));
+            for path in scripts.into_iter().take(FAILURES) {
+                tests.extend(index.open(path).map(|source| index.whole(source)));
+            }
+        }
+        let place = |unit: usize| (index.units[unit].source, index.units[unit].definition.bytes.clone());
+        let holds = |outer: usize, inner: usize| {
+            let ((source, outer), (other, inner)) = (place(outer), place(inner));
+            source == other && outer.start <= inner.start && inner.end <= outer.end
+        };
+        let mut kept: Vec<usize> = Vec::new();
+        for test in tests {
+            if !kept.iter().any(|other| holds(*other, test)) {
+                kept.push(test);
+            }
+        }
+        kept.truncate(FAILURES);
+        kept
+    }
+}
+
+fn without_parameters(test: &str) -> &str {
+    test.split_once('[').map(|(name, _)| name).filter(|name| name.contains("::")).unwrap_or(test)
+}
+
+/// The parsed test that a runner's name for it fits best.
+fn test_named(index: &Index, name: &str) -> Option<usize> {
+    let parts: Vec<&[u8]> = identifiers(name.as_bytes()).map(|(_, word)| word).collect();
+    let has = |word: &str| parts.contains(&word.as_bytes());
+    let fit = |unit: usize| {
+        let (definition, path) = (&index.units[unit].definition, &index.source_of(unit).path);
+        let is_named = match definition.kind {
+            Kind::Titled => !definition.name.is_empty() && name.contains(&definition.name),
+            Kind::Function => has(&definition.name),
+            Kind::Type | Kind::Value => false,
+        };
+        let ends = name.trim_end().ends_with(&definition.name);
+        let in_place = u8::from(has(stem(path))) + u8::from(definition.owner.as_deref().is_some_and(has));
+        (is_named && index.is_test(unit)).then_some((
+            ends,
+            in_place,
+            definition.name.len(),
+            std::cmp::Reverse(unit),
+        ))
+    };
+    (0..index.units.len()).filter_map(fit).max().map(|best| best.3.0)
+}
+
+fn frames(index: &mut Index, paths: &Paths, text: &str) -> Vec<Frame> {
+    let mut places: Vec<(&str, usize)> = PLACE
+        .captures_iter(text)
+        .filter_map(|place| Some((paths.resolve(&place[1])?, place[2].parse().ok()?)))
+        .collect();
+    // Python alone prints the innermost frame last.
+    if places.iter().any(|(path, _)| path.ends_with(".py")) {
+        places.reverse();
+    }
+    let mut depth = 0;
+    let frame = |(path, line)| {
+        let frame = Frame { source: index.open(path)?, line, depth };
+        depth += usize::from(!index.sources[frame.source].is_test);
+        Some(frame)
+    };
+    places.into_iter().take(FRAMES).filter_map(frame).collect()
+}
+
+/// The repo's paths by their last part.
+struct Paths<'a>(HashMap<&'a str, Vec<&'a str>>);
+
+impl<'a> Paths<'a> {
+    fn new(index: &Index<'a>) -> Self {
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        index
+            .paths()
+            .for_each(|path| by_name.entry(path.rsplit('/').next().unwrap_or(path)).or_default().push(path));
+        Self(by_name)
+    }
+
+    /// The file that a printed path means, whether that is absolute or from some folder of the repo.
+    fn resolve(&self, printed: &str) -> Option<&'a str> {
+        const FOREIGN: &[&str] = &["site-packages/", "node_modules/", "/rustc/", ".cargo/", "/lib/python"];
+        let printed = printed.trim_start_matches("../").trim_start_matches("./");
+        let ends_with = |long: &str, short: &str| {
+            long.strip_suffix(short).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+        };
+        let same_name = self
+            .0
+            .get(printed.rsplit('/').next()?)
+            .filter(|_| !FOREIGN.iter().any(|part| printed.contains(part)))?;
+        let whole = same_name.iter().filter(|path| ends_with(printed, path)).max_by_key(|path| path.len());
+        whole.or_else(|| same_name.iter().find(|path| ends_with(path, printed))).copied()
+    }
+
+    fn named_in(&self, text: &str) -> Vec<&'a str> {
+        let tokens = text.split(|c: char| c.is_whitespace() || "\"'`:;&|()=,".contains(c));
+        tokens.filter_map(|token| self.resolve(token)).take(FRAMES).collect()
+    }
+}
