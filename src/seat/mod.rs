@@ -1,12 +1,19 @@
 //! Who answers a turn: a model behind a server, a program, or the built-in search.
 
+mod address;
 mod draft;
+mod model;
 mod panel;
 mod program;
+mod provider;
 mod search;
+mod server;
 mod spec;
+#[cfg(test)]
+mod tests;
 mod think;
 
+use model::Model;
 pub use panel::Panel;
 use program::Program;
 use search::Search;
@@ -22,6 +29,7 @@ pub struct Seat {
 }
 
 enum Occupant {
+    Model(Box<Model>),
     Program(Program),
     Search(Search),
 }
@@ -61,6 +69,7 @@ impl Seat {
     /// How many tokens a prompt may hold, where that is known.
     pub async fn prompt_room(&self) -> Option<usize> {
         match &self.occupant {
+            Occupant::Model(model) => model.prompt_room().await,
             Occupant::Program(_) | Occupant::Search(_) => None,
         }
     }
@@ -68,6 +77,7 @@ impl Seat {
     /// Dropping the future cancels the request.
     pub async fn answer(&self, turn: &Turn, prompt: &Prompt, lab: &Lab, stream: Stream<'_>) -> Response {
         match &self.occupant {
+            Occupant::Model(model) => model.answer(prompt, stream).await,
             Occupant::Program(program) => program.answer(prompt, stream).await,
             Occupant::Search(search) => {
                 let text = search.answer(turn, lab, stream).await.map_err(Fault::passing);

@@ -9,6 +9,7 @@ use nix::unistd::{AccessFlags, Pid, access};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStderr, ChildStdout, Command};
 
+use super::address::without_credentials;
 use super::draft::Draft;
 use super::{Fault, Response, Stream};
 use crate::config::Environment;
@@ -86,7 +87,7 @@ impl Program {
         };
         let status = status.map_err(Fault::passing)?;
         if !status.success() {
-            let tail = plain(&String::from_utf8_lossy(&tail));
+            let tail = without_credentials(&plain(&String::from_utf8_lossy(&tail)));
             let cause = format!("{} failed ({status})\n{}", self.name(), tail.trim());
             let hint = "run it in your shell with a prompt on its standard input";
             return Err(Fault::passing(Problem::new(cause.trim_end()).hint(hint)));
@@ -149,7 +150,7 @@ fn check_runnable(program: &str, env: Environment) -> Result<()> {
     if found {
         return Ok(());
     }
-    let shown = plain(program);
+    let shown = without_credentials(&plain(program));
     Err(match (here.is_file(), program.contains('/')) {
         (true, true) => Problem::new(format!("`{shown}` is not executable"))
             .hint("chmod +x it, or put its interpreter before it"),

@@ -1,0 +1,74 @@
+//! Anthropic's Messages.
+
+use serde_json::{Value, json};
+
+use super::codec::{Codec, Ending, Reading, Request, Tokens, text};
+use super::frames::Framing;
+use crate::problem::Result;
+
+const COUNTS: &[&str] =
+    &["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];
+
+pub struct Anthropic;
+
+impl Codec for Anthropic {
+    fn framing(&self) -> Framing {
+        Framing::Events
+    }
+
+    /// It takes no temperature: any value is an error.
+    fn body(&self, request: &Request) -> Value {
+        let mut body = json!({
+            "model": request.model,
+            "max_tokens": request.reply_tokens,
+            "messages": Value::from_iter(request.conversation()),
+            "stream": true,
+        });
+        if !request.prompt.system.is_empty() {
+            body["system"] = request.prompt.system.as_str().into();
+        }
+        body
+    }
+
+    fn read(&self, event: &Value, reading: &mut Reading) -> Result<()> {
+        let delta = &event["delta"];
+        match text(&event["type"]) {
+            "message_start" => reading.count(&event["message"]["usage"], &COUNTS[..3]),
+            "content_block_start" | "content_block_delta" => {
+                let block = event.get("content_block").unwrap_or(delta);
+                reading.draft.reasoning(text(&block["thinking"]))?;
+                reading.draft.text(text(&block["text"]))?;
+            }
+            "message_delta" => {
+                reading.count(&event["usage"], COUNTS);
+                match text(&delta["stop_reason"]) {
+                    "" => {}
+                    "max_tokens" | "model_context_window_exceeded" => reading.end(Ending::OutputLimit),
+                    "refusal" => {
+                        let details = delta.get("stop_details").unwrap_or(&event["stop_details"]);
+                        reading.refuse(text(&details["category"]));
+                    }
+                    reason @ ("tool_use" | "pause_turn" | "schema_enforcement_failed") => {
+                        reading.end(Ending::Other(reason.into()));
+                    }
+                    _ => reading.end(Ending::Finished),
+                }
+            }
+            "message_stop" => reading.close(),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn tokens(&self, usage: &Value) -> Tokens {
+        let cached = usage["cache_read_input_tokens"].as_u64().unwrap_or(0);
+        let stored = usage["cache_creation_input_tokens"].as_u64().unwrap_or(0);
+        Tokens {
+            input: usage["input_tokens"]
+                .as_u64()
+                .map(|new| new.saturating_add(cached).saturating_add(stored)),
+            cached,
+            output: usage["output_tokens"].as_u64(),
+        }
+    }
+}

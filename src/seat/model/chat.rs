@@ -1,0 +1,76 @@
+//! OpenAI's Chat Completions, as it and the many compatible servers speak it.
+
+use serde_json::{Value, json};
+
+use super::codec::{Codec, Ending, Reading, Request, Tokens, text};
+use super::frames::Framing;
+use crate::problem::Result;
+
+const COUNTS: &[&str] = &["prompt_tokens", "prompt_tokens_details", "completion_tokens", "total_tokens"];
+
+pub struct Chat;
+
+impl Codec for Chat {
+    fn framing(&self) -> Framing {
+        Framing::Events
+    }
+
+    fn last_event(&self) -> Option<&'static str> {
+        Some("[DONE]")
+    }
+
+    fn body(&self, request: &Request) -> Value {
+        let messages = request.system_and_conversation();
+        let mut body = json!({ "model": request.model, "messages": messages, "stream": true });
+        if let Some(limit) = request.reply_tokens {
+            body["max_tokens"] = limit.into();
+        }
+        body
+    }
+
+    fn read(&self, event: &Value, reading: &mut Reading) -> Result<()> {
+        reading.count(&event["usage"], COUNTS);
+        let choice = &event["choices"][0];
+        // A server that cannot stream sends the whole message.
+        let delta = choice.get("delta").unwrap_or(&choice["message"]);
+
+        // Some send both fields, with the same text.
+        let reasoning = [text(&delta["reasoning_content"]), text(&delta["reasoning"])];
+        reading.draft.reasoning(reasoning.iter().find(|text| !text.is_empty()).unwrap_or(&""))?;
+        reading.draft.text(text(&delta["content"]))?;
+        for part in list(&delta["content"]) {
+            list(&part["thinking"])
+                .try_for_each(|thought| reading.draft.reasoning(text(&thought["text"])))?;
+            reading.draft.text(text(&part["text"]))?;
+        }
+        if !text(&delta["refusal"]).is_empty() {
+            reading.refuse(text(&delta["refusal"]));
+        }
+        match text(&choice["finish_reason"]) {
+            "" => {}
+            "length" | "model_length" => reading.end(Ending::OutputLimit),
+            "content_filter" => reading.end(Ending::Refusal),
+            reason
+            @ ("error" | "abort" | "insufficient_system_resource" | "tool_calls" | "function_call") => {
+                reading.end(Ending::Other(reason.into()));
+            }
+            _ => reading.end(Ending::Finished),
+        }
+        Ok(())
+    }
+
+    fn tokens(&self, usage: &Value) -> Tokens {
+        let input = usage["prompt_tokens"].as_u64();
+        // Some count reasoning only in the total.
+        let rest = usage["total_tokens"].as_u64().zip(input).and_then(|(all, input)| all.checked_sub(input));
+        Tokens {
+            input,
+            cached: usage["prompt_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0),
+            output: usage["completion_tokens"].as_u64().max(rest),
+        }
+    }
+}
+
+fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}

@@ -1,0 +1,220 @@
+//! The ways that one request can fail, and what the user is told of each.
+
+use std::time::Duration;
+
+use reqwest::StatusCode;
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+
+use super::Model;
+use super::codec::text;
+use super::retry::{LONGEST_WAIT, asked_wait};
+use crate::problem::Problem;
+use crate::seat::Fault;
+
+/// The strings are the server's or a library's, and not yet safe to show.
+pub enum Failure {
+    Unreachable {
+        why: String,
+        /// Whether it took the whole time-out to find out.
+        slow: bool,
+    },
+    /// An HTTP error, which used no tokens.
+    Rejected(Rejection),
+    /// An error after HTTP 200.
+    Aborted(Rejection),
+    Broken(String),
+    Stalled(Duration),
+    /// An answer that is not this dialect at all.
+    Foreign(String),
+    PromptCut {
+        read: u64,
+    },
+    OutputLimit,
+    Refusal(String),
+    Unusable(Problem),
+}
+
+pub struct Rejection {
+    pub trouble: Trouble,
+    pub wait: Option<Duration>,
+    said: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trouble {
+    /// The same request may work in a moment.
+    Passing,
+    Key,
+    Quota,
+    Missing,
+    Redirect,
+    PromptTooLong,
+    Request,
+}
+
+/// Words in an error's type, code or message that say more than its status. The first match counts.
+const SIGNS: &[(Trouble, &[&str])] = &[
+    (Trouble::Quota, &["insufficient_quota", "spend_limit", "billing_", "credit_balance", "credit balance"]),
+    (Trouble::Key, &["authentication_error", "permission_error", "invalid_api_key"]),
+    (Trouble::Missing, &["not_found_error", "model_not_found"]),
+    (
+        Trouble::PromptTooLong,
+        &["context_length_exceeded", "exceed_context_size", "context length", "prompt is too long"],
+    ),
+];
+
+pub fn is_error(event: &Value) -> bool {
+    let error = &event["error"];
+    error.is_object() || !text(error).is_empty() || event["type"] == "error" || event["object"] == "error"
+}
+
+impl Failure {
+    pub fn after_success(event: &Value) -> Self {
+        let error = event.get("error").unwrap_or(event);
+        let status = error["code"].as_u64().or_else(|| text(&error["code"]).parse().ok());
+        let otherwise = match status {
+            Some(status @ 400..600) => by_status(status),
+            _ if error["type"] == "invalid_request_error" => Trouble::Request,
+            _ => Trouble::Passing,
+        };
+        let trouble = by_signs(&error.to_string()).unwrap_or(otherwise);
+        Self::Aborted(Rejection { trouble, wait: None, said: message(event) })
+    }
+}
+
+impl Rejection {
+    pub fn of_status(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
+        let wait = asked_wait(headers);
+        let should_retry = headers.get("x-should-retry").map(|value| value == "true");
+        let trouble = match (by_signs(body).unwrap_or(by_status(status.as_u16().into())), should_retry) {
+            (Trouble::Passing, _) if wait.is_some_and(|wait| wait > LONGEST_WAIT) => Trouble::Quota,
+            (Trouble::Passing, Some(false)) => Trouble::Request,
+            (Trouble::Request, Some(true)) if wait.is_none_or(|wait| wait <= LONGEST_WAIT) => {
+                Trouble::Passing
+            }
+            (trouble, _) => trouble,
+        };
+        let words = serde_json::from_str(body).map_or_else(|_| body.to_owned(), |error| message(&error));
+        let said = match words.trim() {
+            // A web page says nothing that the status does not.
+            words if words.is_empty() || words.starts_with('<') => format!("HTTP {}", status.as_u16()),
+            words => format!("HTTP {}, {words}", status.as_u16()),
+        };
+        Self { trouble, wait, said }
+    }
+}
+
+fn by_signs(error: &str) -> Option<Trouble> {
+    let error = error.to_lowercase();
+    SIGNS.iter().find(|(_, signs)| signs.iter().any(|sign| error.contains(sign))).map(|&(trouble, _)| trouble)
+}
+
+fn by_status(status: u64) -> Trouble {
+    match status {
+        300..=399 => Trouble::Redirect,
+        401 | 403 => Trouble::Key,
+        402 => Trouble::Quota,
+        404 | 405 | 410 | 501 => Trouble::Missing,
+        413 => Trouble::PromptTooLong,
+        408 | 409 | 429 | 500.. => Trouble::Passing,
+        _ => Trouble::Request,
+    }
+}
+
+fn message(error: &Value) -> String {
+    let places = [&error["error"]["message"], &error["error"], &error["message"], &error["detail"]];
+    places.iter().find_map(|place| place.as_str()).map_or_else(|| error.to_string(), str::to_owned)
+}
+
+impl Model {
+    pub(super) fn explain(&self, failure: &Failure) -> Fault {
+        let (provider, model) = (self.server.provider, &self.name);
+        let addresses = self
+            .contact
+            .get()
+            .map_or(&self.server.addresses[..], |contact| std::slice::from_ref(&contact.address));
+        let addresses = Vec::from_iter(addresses.iter().map(ToString::to_string)).join(" or ");
+        let server = format!("{} at {addresses}", provider.name);
+        let quote = |said: &str| self.server.quote(said);
+        let lasting = |cause: String, hint: &str| Fault::lasting(Problem::new(cause).hint(hint));
+        let passing = |cause: String, hint: &str| Fault::passing(Problem::new(cause).hint(hint));
+        let later = "try again later, or use another seat";
+        let more_room = "use a model with a larger context, or name fewer tests with --failing";
+
+        match failure {
+            Failure::Unreachable { why, .. } => {
+                let hint = match why {
+                    why if why.contains("certificate") => {
+                        "for a private authority, set SSL_CERT_FILE to its PEM"
+                    }
+                    why if why.contains("corrupt message") => "the server may speak http://, not https://",
+                    _ => &provider.when_down,
+                };
+                lasting(format!("cannot reach {server}: {}", quote(why)), hint)
+            }
+            Failure::Rejected(Rejection { trouble, wait, said })
+            | Failure::Aborted(Rejection { trouble, wait, said }) => {
+                let cause = |what: &str| format!("{server} {what}: {}", quote(said));
+                match (trouble, wait) {
+                    (Trouble::Passing, _) => passing(cause("failed"), later),
+                    (Trouble::Key, _) => lasting(cause("denied access"), &self.server.key_hint),
+                    (Trouble::Quota, Some(wait)) if *wait > LONGEST_WAIT => {
+                        lasting(cause(&format!("asks for a wait of {}", span(*wait))), later)
+                    }
+                    (Trouble::Quota, _) => lasting(
+                        cause("has no quota or credit left"),
+                        "add credit or raise the account's limit, or use another seat",
+                    ),
+                    (Trouble::Missing, _) => lasting(
+                        cause(&format!("does not serve {model}")),
+                        &provider.when_missing.replace("MODEL", model),
+                    ),
+                    (Trouble::Redirect, _) => {
+                        lasting(cause("sent a redirect, which is never followed"), "give the final address")
+                    }
+                    (Trouble::PromptTooLong, _) => passing(cause("found the prompt too long"), more_room),
+                    (Trouble::Request, _) => passing(
+                        cause("turned the request down"),
+                        "check the model's name, or use another seat",
+                    ),
+                }
+            }
+            Failure::Broken(why) => {
+                passing(format!("the reply of {server} was cut off: {}", quote(why)), later)
+            }
+            Failure::Stalled(time) => passing(
+                format!("{server} stalled, and was given up on after {}", span(*time)),
+                "check the server's load, or use a smaller model",
+            ),
+            Failure::Foreign(said) => lasting(
+                format!("{server} answered with something that is not a model's reply: {}", quote(said)),
+                "check the address, and that the provider is the right one for that server",
+            ),
+            Failure::PromptCut { read } => {
+                passing(format!("{server} cut the prompt short: {model} read only {read} tokens"), more_room)
+            }
+            Failure::OutputLimit => passing(
+                format!("the reply of {model} was cut at its output limit"),
+                "use a model that answers more briefly or has a larger context",
+            ),
+            Failure::Refusal(words) => {
+                let cause = format!("{model} refused to answer: {}", quote(words));
+                passing(
+                    cause.trim_end_matches([':', ' ']).into(),
+                    "reword the complaint, or use another seat",
+                )
+            }
+            Failure::Unusable(problem) => Fault::passing(problem.clone()),
+        }
+    }
+}
+
+fn span(time: Duration) -> String {
+    match time.as_secs() {
+        seconds @ ..120 => format!("{seconds} s"),
+        seconds @ ..7200 => format!("{} minutes", seconds / 60),
+        seconds @ ..172_800 => format!("{} hours", seconds / 3600),
+        _ => "days".into(),
+    }
+}

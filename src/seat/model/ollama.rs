@@ -1,0 +1,68 @@
+//! Ollama's own API, the only one of its two that can set the size of the context.
+
+use serde_json::{Value, json};
+
+use super::codec::{Codec, Ending, Reading, Request, Tokens, text};
+use super::frames::Framing;
+use crate::problem::Result;
+use crate::record::Role;
+
+const COOL: f64 = 0.2;
+const WARM: f64 = 0.7;
+
+/// Ollama cuts a prompt to 2,048 tokens or more, so a lower count comes from its cache and not from a cut.
+const SHORTEST_CUT_PROMPT: u64 = 2000;
+
+pub struct Ollama;
+
+impl Codec for Ollama {
+    fn framing(&self) -> Framing {
+        Framing::Lines
+    }
+
+    fn body(&self, request: &Request) -> Value {
+        json!({
+            "model": request.model,
+            "messages": request.system_and_conversation(),
+            "stream": true,
+            "truncate": false,
+            "shift": false,
+            "options": {
+                "num_ctx": request.window,
+                "num_predict": request.reply_tokens,
+                "temperature": if request.prompt.role == Role::Skeptic { WARM } else { COOL },
+                "seed": request.seed,
+            },
+        })
+    }
+
+    fn read(&self, event: &Value, reading: &mut Reading) -> Result<()> {
+        reading.draft.reasoning(text(&event["message"]["thinking"]))?;
+        reading.draft.text(text(&event["message"]["content"]))?;
+        if event["done"] == true {
+            reading.count(event, &["prompt_eval_count", "eval_count"]);
+            if event["done_reason"] == "length" {
+                reading.end(Ending::OutputLimit);
+            }
+            reading.close();
+        }
+        Ok(())
+    }
+
+    fn tokens(&self, usage: &Value) -> Tokens {
+        Tokens { input: usage["prompt_eval_count"].as_u64(), cached: 0, output: usage["eval_count"].as_u64() }
+    }
+
+    /// Older servers ignore `truncate`, and the count is then the only sign.
+    fn cut_the_prompt(&self, request: &Request, read: u64) -> bool {
+        let fills_window = request.window.is_some_and(|window| read >= window as u64);
+        fills_window || (SHORTEST_CUT_PROMPT..fewest_tokens(&request.prompt.to_string())).contains(&read)
+    }
+}
+
+/// Tokenizers join letters to the marks around them, but hardly ever one word to the next.
+fn fewest_tokens(text: &str) -> u64 {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let tokens: usize = words.map(|word| word.len().div_ceil(16)).sum();
+    tokens as u64 * 9 / 10
+}

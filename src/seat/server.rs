@@ -1,0 +1,108 @@
+//! Where a model's requests go, and which key may go with them.
+
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use secrecy::{ExposeSecret, SecretString};
+
+use super::address::{Address, without_credentials};
+use super::provider::{Dialect, KeySource, Provider};
+use crate::config::Environment;
+use crate::problem::{Attempt, Problem, Result};
+use crate::text::{head_and_tail, plain};
+
+const QUOTED_BYTES: usize = 600;
+/// Anything shorter is no secret, and masking it would garble ordinary words.
+const SHORTEST_SECRET: usize = 4;
+
+pub struct Server {
+    pub provider: &'static Provider,
+    /// At least one.
+    pub addresses: Vec<Address>,
+    pub headers: HeaderMap,
+    /// The next step when the server turns the key, or the lack of one, away.
+    pub key_hint: String,
+    secrets: Vec<SecretString>,
+}
+
+impl Server {
+    /// `named` is the address after `@`.
+    pub fn locate(provider: &'static Provider, named: Option<Address>, env: Environment) -> Result<Self> {
+        let own: Vec<_> = provider.addresses.iter().filter_map(|text| Address::parse(text).ok()).collect();
+        let moved = match (from_variable(provider, env), &named) {
+            (Err(_), Some(_)) => None,
+            (moved, _) => moved?,
+        };
+        let addresses = named.or(moved.clone()).map_or(own.clone(), |address| vec![address]);
+        let Some(address) = addresses.first() else {
+            return Err(Problem::new(format!("{} needs an address", provider.name))
+                .hint(format!("put it after the model: {}:{}", provider.name, provider.example)));
+        };
+
+        let at_home = own.iter().any(|own| own.same_server(address));
+        let may_have_key =
+            !provider.vendor || at_home || moved.is_some_and(|moved| moved.same_server(address));
+        let key = provider.keys.iter().find_map(|source| Some((source, env(&source.variable)?)));
+        let key = key.filter(|_| may_have_key);
+        let source = key.as_ref().map(|(source, _)| *source).or(provider.keys.first());
+        let key_hint = match (source, &provider.address_variable) {
+            (None, _) => "check the user and password in the address".into(),
+            (Some(KeySource { variable, .. }), Some(moves)) if !may_have_key => {
+                format!("{variable} is not sent to an address after @; to send it there, set {moves} to it")
+            }
+            (Some(KeySource { variable, .. }), _) => {
+                format!("set {variable} to a key that can use this model")
+            }
+        };
+        if provider.vendor && at_home && key.is_none() {
+            return Err(Problem::new(format!("there is no key for {}", provider.name)).hint(key_hint));
+        }
+
+        let mut headers = HeaderMap::try_from(&provider.headers)
+            .cannot(|| format!("write the headers of {}", provider.name))?;
+        if let Some((source, key)) = &key {
+            let (name, value) = key_header(source, key).ok_or_else(|| {
+                Problem::new(format!("{} holds characters that no key has", source.variable))
+                    .hint("copy the key again, with no spaces or line breaks in it")
+            })?;
+            headers.insert(name, value);
+        }
+        let secrets = address.secrets().chain(key.map(|(_, key)| key));
+        let secrets = secrets.filter(|secret| secret.len() >= SHORTEST_SECRET).map(Into::into).collect();
+        let addresses = addresses.into_iter().map(|address| match provider.dialect {
+            // Ollama's other API, which ignores the size of the context, is the address that people know.
+            Dialect::Ollama => address.before("v1/chat/completions").before(&provider.route),
+            _ => address.before(&provider.route),
+        });
+        Ok(Self { provider, addresses: addresses.collect(), headers, key_hint, secrets })
+    }
+
+    /// The server's own words, made safe to show and to store.
+    pub fn quote(&self, said: &str) -> String {
+        let masked =
+            self.secrets.iter().fold(plain(said), |said, secret| said.replace(secret.expose_secret(), "…"));
+        let said = head_and_tail(&without_credentials(&masked), QUOTED_BYTES);
+        Vec::from_iter(said.split_whitespace()).join(" ")
+    }
+}
+
+fn from_variable(provider: &Provider, env: Environment) -> Result<Option<Address>> {
+    let Some(variable) = &provider.address_variable else { return Ok(None) };
+    let Some(text) = env(variable) else { return Ok(None) };
+    let address = provider.bare_port.map_or(Address::parse(&text), |port| Address::parse_bare(&text, port));
+    address.map(Some).map_err(|why| {
+        let example = provider.addresses.first().map_or("http://HOST:PORT", String::as_str);
+        Problem::new(format!("{variable} is not a usable address: {why}"))
+            .hint(format!("unset it, or give it the form {example}"))
+    })
+}
+
+fn key_header(source: &KeySource, key: &str) -> Option<(HeaderName, HeaderValue)> {
+    if !key.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return None;
+    }
+    let (name, mut value): (_, HeaderValue) = match &source.header {
+        Some(name) => (name.parse().ok()?, key.parse().ok()?),
+        None => (reqwest::header::AUTHORIZATION, format!("Bearer {key}").parse().ok()?),
+    };
+    value.set_sensitive(true);
+    Some((name, value))
+}
