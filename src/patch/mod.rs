@@ -1,54 +1,38 @@
 //! From a seat's reply or a diff file to a [`Patch`], and from a patch to a git diff.
 
-use crate::record::{Files, Move, Patch, Size};
+mod apply;
+mod block;
+mod closing;
+mod code;
+mod document;
+mod draft;
+mod elision;
+mod git_diff;
+mod hunk;
+mod indent;
+mod label;
+mod look;
+mod merge;
+mod reply;
+mod snippet;
+#[cfg(test)]
+mod tests;
+mod unified;
 
-/// A reply, taken apart.
-#[derive(Debug, Default)]
-pub struct Reply {
-    /// The reply without its edits, look-ups, closing block and inline reasoning.
-    pub prose: String,
-    pub edits: Vec<Edit>,
-    pub looks: Vec<Look>,
-    pub closing: Option<Closing>,
-}
-
-/// The `json` block that ends a reply.
-#[derive(Debug, Default)]
-pub struct Closing {
-    pub r#move: Option<Move>,
-    pub target: Option<String>,
-    pub claim: Option<String>,
-    pub basis: Option<String>,
-    pub confidence: Option<f64>,
-    pub ruling: Option<String>,
-}
-
-#[derive(Debug)]
-pub enum Edit {}
-
-/// Displays as the line that asked for it.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Look {
-    Read { path: String, lines: Option<std::ops::RangeInclusive<usize>> },
-    Search(String),
-    Symbol(String),
-    Run(String),
-}
-
-impl std::fmt::Display for Look {
-    fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        todo!()
-    }
-}
+use crate::record::{File, Files, Patch, sha256};
+use crate::syntax::{Language, essence};
+pub use apply::{apply, from_diff};
+pub use closing::Closing;
+pub use git_diff::{git_diff, size};
+pub use look::Look;
+pub use reply::{Edit, Reply};
 
 /// Why a reply or diff cannot be used, in words fit to send back to its author.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal(pub String);
 
-impl Reply {
-    pub fn parse(_text: &str) -> Result<Self, Refusal> {
-        todo!()
-    }
+fn refuse<T>(reason: impl Into<String>) -> Result<T, Refusal> {
+    Err(Refusal(reason.into()))
 }
 
 /// Where code that names no file belongs.
@@ -67,31 +51,47 @@ pub struct Applied {
     pub remarks: Vec<String>,
 }
 
-/// All of `edits`, or none.
-pub fn apply(_edits: &[Edit], _files: &dyn Files, _unnamed: Unnamed) -> Result<Applied, Refusal> {
-    todo!()
-}
-
-/// A diff file from anywhere.
-pub fn from_diff(_diff: &[u8], _files: &dyn Files) -> Result<Applied, Refusal> {
-    todo!()
-}
-
 /// `files` as `patch` leaves them.
-pub fn patched<'a>(_files: &'a dyn Files, _patch: &'a Patch) -> Box<dyn Files + 'a> {
-    todo!()
+pub fn patched<'a>(files: &'a dyn Files, patch: &'a Patch) -> Box<dyn Files + 'a> {
+    let kept = files.paths().iter().filter(|path| !patch.files.contains_key(*path));
+    let written = patch.files.iter().filter(|(_, change)| change.after.is_some()).map(|(path, _)| path);
+    let mut paths: Vec<String> = kept.chain(written).cloned().collect();
+    paths.sort();
+    Box::new(Patched { files, patch, paths })
 }
 
-/// Exact bytes that `git apply` takes.
-pub fn git_diff(_patch: &Patch) -> Vec<u8> {
-    todo!()
+struct Patched<'a> {
+    files: &'a dyn Files,
+    patch: &'a Patch,
+    paths: Vec<String>,
 }
 
-pub fn size(_patch: &Patch) -> Size {
-    todo!()
+impl Files for Patched<'_> {
+    fn paths(&self) -> &[String] {
+        &self.paths
+    }
+
+    fn read(&self, path: &str) -> Option<File> {
+        self.patch.files.get(path).map_or_else(|| self.files.read(path), |change| change.after.clone())
+    }
+
+    fn reserved(&self, path: &str) -> Option<String> {
+        if self.patch.files.contains_key(path) { None } else { self.files.reserved(path) }
+    }
 }
 
 /// Equal for patches that differ only in comments and layout.
-pub fn fingerprint(_patch: &Patch) -> String {
-    todo!()
+pub fn fingerprint(patch: &Patch) -> String {
+    let mut summary = String::new();
+    for (path, change) in &patch.files {
+        let digest = |file: &File| match Language::of(path) {
+            Some(language) => (file.mode, sha256(&essence(language, &file.bytes))),
+            None => (file.mode, file.sha256.clone()),
+        };
+        let after = change.after.as_ref().map(digest);
+        if after != change.before.as_ref().map(digest) {
+            summary += &format!("{path:?} {after:?}\n");
+        }
+    }
+    sha256(summary.as_bytes())
 }

@@ -55,7 +55,7 @@ pub fn functions(language: Language, source: &[u8]) -> Vec<Function> {
 }
 
 /// Whether `node` only adds a keyword, decorator or semicolon to the function inside it.
-fn wraps(node: Node) -> bool {
+pub(super) fn wraps(node: Node) -> bool {
     match node.kind() {
         "decorated_definition" | "export_statement" | "template_declaration" | "expression_statement" => true,
         "lexical_declaration" | "variable_declaration" => node.named_child_count() == 1,
@@ -64,7 +64,7 @@ fn wraps(node: Node) -> bool {
 }
 
 /// The owner that the function's own text names, and its name.
-fn function_name(node: Node, source: &[u8]) -> Option<(Option<String>, String)> {
+pub(super) fn function_name(node: Node, source: &[u8]) -> Option<(Option<String>, String)> {
     let field = |name: &str| node.child_by_field_name(name);
     let (name, value) = match node.kind() {
         "function_definition" if field("declarator").is_some() => return declared_name(node, source),
@@ -98,7 +98,7 @@ fn function_name(node: Node, source: &[u8]) -> Option<(Option<String>, String)> 
 }
 
 /// C and C++ bury the name in nested declarators.
-fn declared_name(mut node: Node, source: &[u8]) -> Option<(Option<String>, String)> {
+pub(super) fn declared_name(mut node: Node, source: &[u8]) -> Option<(Option<String>, String)> {
     while node.kind() == "function_definition" || node.kind().ends_with("_declarator") {
         node = node.child_by_field_name("declarator").or_else(|| node.named_child(0))?;
     }
@@ -110,7 +110,7 @@ fn declared_name(mut node: Node, source: &[u8]) -> Option<(Option<String>, Strin
     Some((owner, text_of(node, source)))
 }
 
-fn type_name(node: Node, source: &[u8]) -> Option<String> {
+pub(super) fn type_name(node: Node, source: &[u8]) -> Option<String> {
     let field = match node.kind() {
         "impl_item" => "type",
         "class_definition"

@@ -4,6 +4,7 @@ pub mod edits;
 mod essence;
 pub mod examples;
 mod functions;
+mod items;
 pub mod outline;
 
 use std::ops::ControlFlow;
@@ -14,6 +15,7 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 use crate::limits::PARSED_FILE_BYTES;
 pub use essence::essence;
 pub use functions::{Function, functions};
+pub use items::{Item, ItemKind, items, strings};
 
 /// Recovery from syntax errors can take far longer than the size of a file suggests.
 const PARSE_TIME: Duration = Duration::from_secs(5);

@@ -1,0 +1,218 @@
+//! Decides what a fenced block of code is: a new file, a whole file, some functions, or a quotation.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex::Regex;
+
+use super::document::{Document, Splice, is_blank, seen};
+use super::draft::Draft;
+use super::merge::{Merge, Trust};
+use super::snippet::Snippet;
+use super::{Refusal, Unnamed, elision, refuse};
+use crate::limits::PARSED_FILE_BYTES;
+use crate::record::Mode;
+use crate::syntax::{self, ItemKind, Language};
+
+pub struct Block<'a> {
+    /// The language that its fence names.
+    pub language: Option<Language>,
+    pub text: &'a str,
+    /// A path mentioned near it.
+    pub hint: Option<&'a str>,
+}
+
+impl Block<'_> {
+    fn may_be(&self, language: Option<Language>) -> bool {
+        let family = |language| match language {
+            Language::TypeScript | Language::Tsx => Language::JavaScript,
+            Language::Cpp => Language::C,
+            other => other,
+        };
+        self.language.is_none() || self.language.map(family) == language.map(family)
+    }
+}
+
+static DEFINES_TEST: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?m)^\s*(?:(?:async )?def test|func Test|#\[(?:\w+::)?test|@Test|(?:test|it|describe|TEST\w*)\()",
+    )
+    .expect("a valid pattern")
+});
+static ASSERTS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^[^#/\n]*(?:\bassert|\bexpect\(|\bexit [1-9]|\bexit\([1-9])|^\s*(?:test|\[) ")
+        .expect("a valid pattern")
+});
+
+pub fn create(draft: &mut Draft, path: &str, text: &str) -> Result<(), Refusal> {
+    let empty = Document::new(b"");
+    let splices = empty.rewrite(0..0, text.as_bytes());
+    elision::check(path, &empty, &splices)?;
+    let mode = if text.starts_with("#!/") { Mode::Executable } else { Mode::Regular };
+    draft.create(path, empty.with(path, splices, None)?, mode)
+}
+
+/// A block under a path.
+pub fn named(draft: &mut Draft, path: &str, block: &Block, unnamed: Unnamed) -> Result<(), Refusal> {
+    let mut path = draft.checked(path)?;
+    let language = Language::of(&path).or(block.language);
+    let snippet = language.map(|language| Snippet::new(language, block.text));
+    if !draft.exists(&path) {
+        let is_meant = |other: &str| snippet.as_ref().is_some_and(|it| shares_a_function(draft, other, it));
+        match (unnamed, &draft.ending_in(&path)[..]) {
+            (Unnamed::Function { .. }, [other]) if is_meant(other) => path = draft.find(&path)?,
+            _ => return create(draft, &path, block.text),
+        }
+    }
+    let file = draft.read(&path)?;
+    if is_blank(block.text.as_bytes()) {
+        return refuse(format!("The block for {path} is empty. To delete a file, send a diff to /dev/null."));
+    }
+    if draft
+        .files
+        .read(&path)
+        .is_some_and(|original| is_quotation(&original.bytes, block.text, snippet.is_some()))
+    {
+        return Ok(());
+    }
+    let document = Document::new(&file.bytes);
+    let whole = document.rewrite(0..document.lines.len(), block.text.as_bytes());
+    let merge = language.map(|language| Merge::new(&path, language, &document, Trust::Named));
+    let splices = match merge.zip(snippet).filter(|(merge, _)| merge.has_functions()) {
+        Some((merge, snippet)) if !merge.is_covered_by(&snippet) => {
+            let lines = block.text.lines().map(|line| line.into()).collect();
+            elision::check(&path, &document, &[Splice { range: 0..0, lines, verbatim: false }])?;
+            merge.splices(&[&snippet], &mut draft.remarks)?
+        }
+        Some(_) => whole,
+        None => {
+            elision::check(&path, &document, &whole)?;
+            check_is_whole(draft, &path, &document, block.text)?;
+            whole
+        }
+    };
+    elision::check(&path, &document, &splices)?;
+    draft.write(&path, document.with(&path, splices, None)?, file.mode)
+}
+
+/// Whether `text` is a run of the file's lines. Without a syntax tree, most of a file is that file cut shorter.
+fn is_quotation(file: &[u8], text: &str, is_source: bool) -> bool {
+    let joined =
+        |bytes: &[u8]| bytes.lines().fold("\n".to_owned(), |all, line| all + seen(line).trim_end() + "\n");
+    let (file, text) = (joined(file), joined(text.trim_matches(['\r', '\n']).as_bytes()));
+    file.contains(&text) && (is_source || text.len() * 2 < file.len())
+}
+
+/// With no functions to go by, a block that is much shorter than its file is taken for a part of it.
+fn check_is_whole(draft: &mut Draft, path: &str, document: &Document, text: &str) -> Result<(), Refusal> {
+    let old = document.lines.iter().filter(|line| !is_blank(line)).count();
+    let new = text.lines().filter(|line| !line.trim().is_empty()).count();
+    let lost = old.saturating_sub(new);
+    if lost >= 3 && lost * 3 >= old {
+        return refuse(format!(
+            "The block for {path} has {new} lines and the file has {old}, so the rest would be lost. \
+             Use SEARCH/REPLACE blocks."
+        ));
+    }
+    if lost > 0 {
+        draft.remarks.push(format!("{path}: replaced whole, {old} lines by {new}"));
+    }
+    Ok(())
+}
+
+/// Blocks under no path.
+pub fn unnamed(draft: &mut Draft, blocks: &[Block], unnamed: Unnamed) -> Result<(), Refusal> {
+    match unnamed {
+        Unnamed::Function { likely } => replace_functions(draft, blocks, likely),
+        Unnamed::NewFile(path) => {
+            let fitting = || blocks.iter().rev().filter(|block| block.may_be(Language::of(path)));
+            let test = [&DEFINES_TEST, &ASSERTS]
+                .into_iter()
+                .find_map(|sign| fitting().find(|it| sign.is_match(it.text)));
+            match test {
+                Some(block) => create(draft, path, block.text),
+                None => {
+                    refuse(format!("No block holds a test. Send one fenced block with the whole of {path}."))
+                }
+            }
+        }
+    }
+}
+
+fn function_names(snippet: &Snippet) -> impl Iterator<Item = &str> {
+    snippet.items.iter().filter(|item| item.kind == ItemKind::Function).map(|item| item.name.as_str())
+}
+
+fn shares_a_function(draft: &Draft, path: &str, snippet: &Snippet) -> bool {
+    let names: HashSet<&str> = function_names(snippet).collect();
+    !defined(draft, path, &names).is_empty()
+}
+
+/// Those of `names` that the file at `path` has a function for.
+fn defined(draft: &Draft, path: &str, names: &HashSet<&str>) -> HashSet<String> {
+    let file = draft.read(path).ok().filter(|file| file.bytes.len() <= PARSED_FILE_BYTES);
+    let file = file.filter(|file| names.iter().any(|name| file.bytes.contains_str(name)));
+    let functions =
+        Language::of(path).zip(file).map(|(language, file)| syntax::functions(language, &file.bytes));
+    functions.into_iter().flatten().map(|it| it.name).filter(|name| names.contains(name.as_str())).collect()
+}
+
+fn replace_functions(draft: &mut Draft, blocks: &[Block], likely: &[String]) -> Result<(), Refusal> {
+    let hints = blocks.iter().filter_map(|block| block.hint).filter(|path| draft.exists(path));
+    let first: Vec<&str> = hints.chain(likely.iter().map(String::as_str)).collect();
+    let all: Vec<&str> = draft.files.paths().iter().map(String::as_str).collect();
+    let mut parsed: Vec<(Language, Vec<Snippet>)> = Vec::new();
+    for language in first.iter().chain(&all).filter_map(|path| Language::of(path)) {
+        if !parsed.iter().any(|(it, _)| *it == language) {
+            let fitting = blocks.iter().filter(|block| block.may_be(Some(language)));
+            parsed.push((language, fitting.map(|block| Snippet::new(language, block.text)).collect()));
+        }
+    }
+    let snippets = |path: &str| parsed.iter().find(|(language, _)| Some(*language) == Language::of(path));
+    // A copy of the test or an example's `main` often follows the answer.
+    let is_example = |name: &str| name.to_ascii_lowercase().starts_with("test") || name == "main";
+    let mut homes: Vec<(&str, HashSet<String>)> = Vec::new();
+    for (paths, is_ranked, takes_main) in [(&first, true, false), (&all, false, false), (&first, true, true)]
+    {
+        for path in paths {
+            let Some((_, snippets)) = snippets(path) else { continue };
+            let wanted = |name: &&str| !is_example(name) || takes_main && *name == "main";
+            let mut names: HashSet<&str> = snippets.iter().flat_map(function_names).filter(wanted).collect();
+            names.retain(|name| !is_ranked || !homes.iter().any(|(_, taken)| taken.contains(*name)));
+            let found = if names.is_empty() { HashSet::new() } else { defined(draft, path, &names) };
+            if let Some((other, name)) =
+                homes.iter().find_map(|(it, taken)| Some((it, taken.intersection(&found).min()?)))
+            {
+                return refuse(format!(
+                    "Both {other} and {path} have a function `{name}`. Put the path above the block."
+                ));
+            }
+            homes.extend((!found.is_empty()).then_some((*path, found)));
+        }
+        if !homes.is_empty() {
+            break;
+        }
+    }
+    if homes.is_empty() {
+        return refuse(
+            "No block names a file or holds a whole function of the repo. Put the path on a line, and below it \
+             a SEARCH/REPLACE block or the whole function.",
+        );
+    }
+    let placed: HashSet<&String> = homes.iter().flat_map(|(_, names)| names).collect();
+    for (path, names) in &homes {
+        let Some((language, snippets)) = snippets(path) else { continue };
+        let file = draft.read(path)?;
+        let document = Document::new(&file.bytes);
+        let elsewhere =
+            placed.iter().filter(|name| !names.contains(**name)).map(|name| name.as_str()).collect();
+        let relevant: Vec<&Snippet> =
+            snippets.iter().filter(|it| function_names(it).any(|name| names.contains(name))).collect();
+        let merge = Merge::new(path, *language, &document, Trust::Unnamed { names, elsewhere: &elsewhere });
+        let splices = merge.splices(&relevant, &mut draft.remarks)?;
+        elision::check(path, &document, &splices)?;
+        draft.write(path, document.with(path, splices, None)?, file.mode)?;
+    }
+    Ok(())
+}

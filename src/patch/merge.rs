@@ -1,0 +1,391 @@
+//! Puts a reply's functions, and what they need, into a file whose other parts stay.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use super::document::{Document, Splice, quoted};
+use super::indent::{Style, indent};
+use super::snippet::{Snippet, decorators, line_start, signature, words};
+use super::{Refusal, refuse};
+use crate::syntax::{self, Item, ItemKind, Language};
+
+/// Each item of a block is compared with each of the file's.
+const ITEMS_PER_BLOCK: usize = 2000;
+/// How the statements start with which models show off their answer.
+const EXAMPLE_WORDS: [&str; 5] = ["print", "console", "assert", "if", "pass"];
+
+#[derive(Clone, Copy)]
+pub enum Trust<'a> {
+    /// The block is under this file's path, so all of it is meant for the file.
+    Named,
+    /// Only the functions of these `names` are, with what they use and does not belong `elsewhere`.
+    Unnamed { names: &'a HashSet<String>, elsewhere: &'a HashSet<&'a str> },
+}
+
+pub struct Merge<'a> {
+    path: &'a str,
+    language: Language,
+    document: &'a Document<'a>,
+    trust: Trust<'a>,
+    /// The file without its byte order mark.
+    source: Vec<u8>,
+    /// With nested functions at the end.
+    items: Vec<Item>,
+    nested_from: usize,
+}
+
+/// An item of a snippet.
+type Piece<'s> = (&'s Snippet, &'s Item);
+
+impl<'a> Merge<'a> {
+    pub fn new(path: &'a str, language: Language, document: &'a Document<'a>, trust: Trust<'a>) -> Self {
+        let source = document.lines.concat();
+        let mut items = syntax::items(language, &source);
+        let nested_from = items.len();
+        let outer: HashSet<usize> =
+            items.iter().filter(|it| it.kind == ItemKind::Function).map(|it| it.bytes.end).collect();
+        let outer_starts: HashSet<usize> = items.iter().map(|it| it.bytes.start).collect();
+        for function in syntax::functions(language, &source) {
+            if !outer.contains(&function.bytes.end) || !outer_starts.contains(&function.bytes.start) {
+                let syntax::Function { name, owner, bytes, .. } = function;
+                items.push(Item {
+                    kind: ItemKind::Function,
+                    name,
+                    owner,
+                    holder: None,
+                    lead: bytes.start,
+                    bytes,
+                });
+            }
+        }
+        Self { path, language, document, trust, source, items, nested_from }
+    }
+
+    pub fn has_functions(&self) -> bool {
+        self.items.iter().any(|item| item.kind == ItemKind::Function)
+    }
+
+    /// Whether `snippet` has something for every part of the file, and so is the whole file.
+    pub fn is_covered_by(&self, snippet: &Snippet) -> bool {
+        fn key(item: &Item) -> (ItemKind, Option<&str>, &str) {
+            (item.kind, item.owner.as_deref(), if item.kind == ItemKind::Import { "" } else { &item.name })
+        }
+        let mut offered = std::collections::HashMap::new();
+        for item in &snippet.items {
+            *offered.entry(key(item)).or_insert(0usize) += 1;
+        }
+        let imports = |items: &[Item]| items.iter().filter(|item| item.kind == ItemKind::Import).count();
+        imports(&snippet.items) >= imports(&self.items)
+            && self.items[..self.nested_from].iter().all(|item| {
+                let left = offered.get_mut(&key(item)).filter(|left| **left > 0);
+                left.map(|left| *left -= usize::from(item.kind == ItemKind::Function)).is_some()
+            })
+    }
+
+    pub fn splices(&self, snippets: &[&Snippet], remarks: &mut Vec<String>) -> Result<Vec<Splice>, Refusal> {
+        if snippets.iter().map(|snippet| snippet.items.len()).sum::<usize>() > ITEMS_PER_BLOCK {
+            return refuse(format!(
+                "The code for {} has over {ITEMS_PER_BLOCK} parts. Send a diff.",
+                self.path
+            ));
+        }
+        // By the index of the file's item, so that the last changed version wins.
+        let mut replaced: BTreeMap<usize, Vec<u8>> = BTreeMap::new();
+        let mut new: Vec<Piece> = Vec::new();
+        for &snippet in snippets {
+            for item in snippet.items.iter().filter(|item| self.is_considered(snippet, item)) {
+                match (item.kind, self.counterpart(snippet, item)?) {
+                    (ItemKind::Function | ItemKind::Declaration, Some(index)) => {
+                        let text = self.replacement(snippet, item, &self.items[index]);
+                        if self.differs(&self.items[index], &text) {
+                            replaced.insert(index, text);
+                        }
+                    }
+                    (ItemKind::Header, _) | (_, Some(_)) => {}
+                    (ItemKind::Statement, None) => remarks.extend(self.stray(snippet, item)?),
+                    (_, None) => {
+                        new.retain(|(from, it)| {
+                            std::ptr::eq(*from, snippet) || (it.kind, &it.name) != (item.kind, &item.name)
+                        });
+                        new.push((snippet, item));
+                    }
+                }
+            }
+        }
+        let mut edits: Vec<(Range<usize>, Vec<u8>)> = Vec::new();
+        let anchor = replaced.keys().map(|index| &self.items[*index]);
+        let anchor = anchor.filter(|old| old.kind == ItemKind::Function).min_by_key(|old| old.bytes.start);
+        let mut new = self.needed(new, replaced.values().map(Vec::as_slice));
+        new.sort_by_key(|(_, item)| item.kind != ItemKind::Import);
+        for (snippet, item) in new {
+            edits.push(if item.kind == ItemKind::Import {
+                self.import(item)
+            } else {
+                self.addition(snippet, item, anchor)
+            });
+        }
+        edits.extend(replaced.iter().map(|(index, text)| (self.items[*index].bytes.clone(), text.clone())));
+        edits.sort_by_key(|(range, _)| (range.start, range.end));
+        let (mut merged, mut at) = (Vec::new(), 0);
+        for (range, text) in &edits {
+            let Some(kept) = self.source.get(at..range.start) else {
+                return refuse(format!(
+                    "The code for {} gives a function and one inside it. Send the outer one.",
+                    self.path
+                ));
+            };
+            merged.extend([kept, text].concat());
+            at = range.end;
+        }
+        merged.extend(&self.source[at..]);
+        if matches!(self.trust, Trust::Named) && !edits.is_empty() {
+            remarks.push(format!("{}: the block is not the whole file, so the rest was kept", self.path));
+        }
+        Ok(self.document.rewrite(0..self.document.lines.len(), &merged))
+    }
+
+    fn is_considered(&self, snippet: &Snippet, item: &Item) -> bool {
+        // A holder that the file lacks comes whole, with its members.
+        let is_in_file =
+            |holder: &Item| self.items.iter().any(|it| it.kind == ItemKind::Holder && it.name == holder.name);
+        if item.holder.is_some_and(|index| !is_in_file(&snippet.items[index])) {
+            return false;
+        }
+        let Trust::Unnamed { names, elsewhere } = self.trust else { return true };
+        let uses_answer = || words(snippet.text(item)).any(|word| names.contains(word));
+        match item.kind {
+            ItemKind::Function if names.contains(&item.name) => true,
+            ItemKind::Function => {
+                !elsewhere.contains(item.name.as_str()) && !self.items.iter().any(|it| it.name == item.name)
+            }
+            // What follows the answer is its example.
+            ItemKind::Declaration => {
+                !uses_answer()
+                    && snippet
+                        .items
+                        .iter()
+                        .any(|it| names.contains(&it.name) && it.bytes.start > item.bytes.start)
+            }
+            ItemKind::Import => !uses_answer(),
+            ItemKind::Holder => true,
+            ItemKind::Header | ItemKind::Statement => false,
+        }
+    }
+
+    fn text(&self, item: &Item) -> &[u8] {
+        &self.source[item.bytes.clone()]
+    }
+
+    fn line_of(&self, item: &Item) -> usize {
+        self.source[..item.bytes.start].find_iter("\n").count() + 1
+    }
+
+    /// The index of the file's item that `item` is a version of.
+    fn counterpart(&self, snippet: &Snippet, item: &Item) -> Result<Option<usize>, Refusal> {
+        let text = snippet.text(item);
+        let mut found: Vec<usize> = (0..self.items.len()).collect();
+        found.retain(|index| {
+            let old = &self.items[*index];
+            old.kind == item.kind
+                && match item.kind {
+                    ItemKind::Import => words(item.name.as_bytes())
+                        .all(|word| words(old.name.as_bytes()).any(|it| it == word)),
+                    ItemKind::Statement => self.text(old).fields().eq(text.fields()),
+                    ItemKind::Function if item.owner.is_none() => old.name == item.name,
+                    _ => old.name == item.name && old.owner == item.owner,
+                }
+        });
+        if !matches!(item.kind, ItemKind::Function | ItemKind::Declaration) {
+            return Ok(found.first().copied());
+        }
+        let has_signature = |other: &[u8]| signature(other, &item.name) == signature(text, &item.name);
+        // Beside an overload that keeps the old signature, one with another signature is new.
+        if matches!(self.language, Language::Java | Language::Cpp) {
+            found.retain(|index| {
+                let old = signature(self.text(&self.items[*index]), &item.name);
+                let is_kept =
+                    |it: &Item| it.name == item.name && signature(snippet.text(it), &it.name) == old;
+                is_kept(item) || !snippet.items.iter().any(is_kept)
+            });
+        }
+        let heading = |text: &[u8]| text.lines().next().unwrap_or_default().trim_ascii().to_vec();
+        let holder = item.holder.map(|index| heading(snippet.text(&snippet.items[index])));
+        let clues: [&dyn Fn(&Item) -> bool; 4] = [
+            &|old| {
+                holder.is_some() && old.holder.map(|index| heading(self.text(&self.items[index]))) == holder
+            },
+            &|old| old.owner.is_some() == snippet.is_member(item),
+            &|old| has_signature(self.text(old)),
+            &|old| decorators(self.text(old)).fields().eq(decorators(text).fields()),
+        ];
+        for clue in clues {
+            if found.iter().any(|index| clue(&self.items[*index])) {
+                found.retain(|index| clue(&self.items[*index]));
+            }
+        }
+        let lines: HashSet<&[u8]> =
+            text.lines().map(<[u8]>::trim_ascii).filter(|line| line.len() > 3).collect();
+        let shared = |index: usize| {
+            self.text(&self.items[index]).lines().filter(|it| lines.contains(it.trim_ascii())).count()
+        };
+        found.sort_by_cached_key(|index| std::cmp::Reverse(shared(*index)));
+        match found[..] {
+            [best, second, ..] if shared(best) <= 2 * shared(second).max(1) => refuse(format!(
+                "{} has `{}` more than once, at lines {} and {}. Put it inside its class or impl block, or use \
+                 SEARCH/REPLACE.",
+                self.path,
+                item.name,
+                self.line_of(&self.items[best]),
+                self.line_of(&self.items[second])
+            )),
+            _ => Ok(found.first().copied()),
+        }
+    }
+
+    fn indent_of(&self, item: &Item) -> &[u8] {
+        indent(&self.source[line_start(&self.source, item.bytes.start)..item.bytes.start])
+    }
+
+    fn reindented(&self, snippet: &Snippet, bytes: Range<usize>, to: &[u8]) -> Vec<u8> {
+        let style = Style::new(snippet.source.lines(), self.document.lines.iter().copied());
+        snippet.reindented(bytes, &style, to)
+    }
+
+    fn replacement(&self, snippet: &Snippet, item: &Item, old: &Item) -> Vec<u8> {
+        let text = self.reindented(snippet, item.bytes.clone(), self.indent_of(old));
+        // Models often quote a function without what stands above it.
+        let kept = if decorators(&text).is_empty() { decorators(self.text(old)) } else { b"" };
+        [kept, &text].concat()
+    }
+
+    fn differs(&self, old: &Item, text: &[u8]) -> bool {
+        let essence = |text: &[u8]| syntax::essence(self.language, &[self.indent_of(old), text].concat());
+        let old_text = String::from_utf8_lossy(self.text(old));
+        !old_text.as_bytes().lines().eq(text.lines())
+            && (matches!(self.trust, Trust::Named) || essence(old_text.as_bytes()) != essence(text))
+    }
+
+    fn stray(&self, snippet: &Snippet, item: &Item) -> Result<Option<String>, Refusal> {
+        let text = snippet.text(item);
+        let line = quoted(text.lines().next().unwrap_or_default());
+        let calls_own = snippet.items.iter().any(|it| it.kind == ItemKind::Function && it.name == item.name);
+        let is_example = calls_own
+            || EXAMPLE_WORDS.contains(&item.name.as_str())
+                && (item.name != "if" || line.contains("__name__"));
+        if is_example && snippet.items.iter().any(|it| it.kind == ItemKind::Function) {
+            return Ok(Some(format!("{}: left out `{line}`, which is outside the functions", self.path)));
+        }
+        refuse(format!(
+            "The block for {} is neither the whole file nor whole functions: `{line}` has no place. Use \
+             SEARCH/REPLACE blocks.",
+            self.path
+        ))
+    }
+
+    /// Those of `new` that the replaced code uses, directly or through each other.
+    fn needed<'s, 't>(
+        &self,
+        new: Vec<Piece<'s>>,
+        replaced: impl Iterator<Item = &'t [u8]>,
+    ) -> Vec<Piece<'s>> {
+        if matches!(self.trust, Trust::Named) {
+            return new;
+        }
+        let mut used: HashSet<&str> = replaced.flat_map(words).collect();
+        let has_code = !used.is_empty();
+        let mut taken = vec![false; new.len()];
+        let is_used = |item: &Item, used: &HashSet<&str>| match (item.kind, self.language) {
+            // Only these languages spell out what an import brings.
+            (ItemKind::Import, Language::Python | Language::Go) => words(item.name.as_bytes())
+                .skip(1)
+                .any(|word| used.contains(word) && !matches!(word, "import" | "as")),
+            (ItemKind::Import, _) => has_code,
+            _ => used.contains(item.name.as_str()),
+        };
+        while let Some(index) = (0..new.len()).find(|index| !taken[*index] && is_used(new[*index].1, &used)) {
+            taken[index] = true;
+            used.extend(
+                words(new[index].0.text(new[index].1)).filter(|_| new[index].1.kind != ItemKind::Import),
+            );
+        }
+        new.into_iter().zip(taken).filter_map(|(piece, is_taken)| is_taken.then_some(piece)).collect()
+    }
+
+    fn top_level(&self) -> impl DoubleEndedIterator<Item = &Item> {
+        self.items[..self.nested_from].iter().filter(|item| item.holder.is_none())
+    }
+
+    /// Where the line after `item` starts, and the newline that the file lacks if it ends there.
+    fn below(&self, item: &Item) -> (Range<usize>, &'static [u8]) {
+        let from = item.bytes.end.saturating_sub(1);
+        match self.source[from..].find_byte(b'\n') {
+            Some(at) => (from + at + 1..from + at + 1, b""),
+            None => (self.source.len()..self.source.len(), b"\n"),
+        }
+    }
+
+    fn above(&self, item: &Item) -> Range<usize> {
+        line_start(&self.source, item.lead)..line_start(&self.source, item.lead)
+    }
+
+    fn import(&self, item: &Item) -> (Range<usize>, Vec<u8>) {
+        let text = item.name.as_bytes();
+        // `use a::{b, c}` takes the place of `use a::b`, since both together would not compile.
+        let is_widened = |old: &&Item| {
+            old.kind == ItemKind::Import && words(self.text(old)).all(|word| words(text).any(|it| it == word))
+        };
+        if let Some(old) = self.top_level().find(is_widened).filter(|_| text.contains(&b'{')) {
+            return (old.bytes.clone(), text.to_vec());
+        }
+        let opening =
+            self.top_level().take_while(|it| matches!(it.kind, ItemKind::Import | ItemKind::Header));
+        match (
+            opening.filter(|it| it.name != "comment").last(),
+            self.top_level().find(|it| it.kind != ItemKind::Header),
+        ) {
+            (Some(last), _) => {
+                let (place, newline) = self.below(last);
+                (place, [newline, text, b"\n"].concat())
+            }
+            (None, first) => (first.map_or(0..0, |it| self.above(it)), [text, b"\n", self.gap(b"")].concat()),
+        }
+    }
+
+    fn gap(&self, indent: &[u8]) -> &'static [u8] {
+        if self.language == Language::Python && indent.is_empty() { b"\n\n" } else { b"\n" }
+    }
+
+    /// A new item goes above the first code that was replaced, or else below the last of its kin.
+    fn addition(&self, snippet: &Snippet, item: &Item, anchor: Option<&Item>) -> (Range<usize>, Vec<u8>) {
+        let holder = item.holder.map(|index| &snippet.items[index].name);
+        let outer = &self.items[..self.nested_from];
+        let is_member = holder.is_some() || snippet.is_member(item) && self.language != Language::Go;
+        let is_kin = |old: &Item| match (holder, old.holder) {
+            (Some(name), Some(index)) => self.items[index].name == *name,
+            (None, held) => held.is_some() == is_member,
+            (Some(_), None) => false,
+        };
+        let holds = |old: &Item, inner: &Item| {
+            old.bytes.start <= inner.bytes.start && inner.bytes.end <= old.bytes.end
+        };
+        let next = anchor.and_then(|replaced| outer.iter().rfind(|old| is_kin(old) && holds(old, replaced)));
+        let render = |neighbour: &Item| {
+            let to = self.indent_of(neighbour);
+            ([to, &self.reindented(snippet, item.lead..item.bytes.end, to), b"\n"].concat(), self.gap(to))
+        };
+        if let Some(next) = next {
+            let (text, gap) = render(next);
+            return (self.above(next), [&text, gap].concat());
+        }
+        let is_code = |old: &&Item| is_kin(old) && old.kind != ItemKind::Statement;
+        let last =
+            outer.iter().rfind(|old| is_code(old) && old.kind == item.kind).or(outer.iter().rfind(is_code));
+        let Some(last) = last.or(self.top_level().next_back()) else {
+            return (0..0, snippet.text(item).to_vec());
+        };
+        let ((text, gap), (place, newline)) = (render(last), self.below(last));
+        (place, [newline, gap, &text].concat())
+    }
+}

@@ -1,0 +1,1 @@
+//! Replies and diffs, from text to bytes.

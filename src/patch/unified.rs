@@ -1,0 +1,333 @@
+//! Reads unified diffs, as git, diff and models write them.
+
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use super::hunk::{Hunk, Side};
+use super::{Refusal, refuse};
+use crate::record::Mode;
+
+/// What surrounds a diff, which decides where a hunk with wrong counts ends.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setting {
+    Fence,
+    Prose,
+    File,
+}
+
+#[derive(Debug, Default)]
+pub struct FileDiff {
+    pub old: Option<String>,
+    pub new: Option<String>,
+    pub action: Action,
+    pub mode: Option<Mode>,
+    pub hunks: Vec<Hunk>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Action {
+    #[default]
+    Change,
+    Create,
+    Delete,
+    Rename,
+    Copy,
+}
+
+impl FileDiff {
+    pub fn names_a_file(&self) -> bool {
+        self.old.is_some() || self.new.is_some()
+    }
+}
+
+static HUNK_HEADER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^@@+ *-([0-9]+)(?:,([0-9]+))? +\+[0-9]+(?:,([0-9]+))?").expect("a valid pattern")
+});
+/// The date that `diff -u` puts after a name.
+static DATE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)\t.*| +[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:.*").expect("a valid pattern")
+});
+
+fn line<L: AsRef<[u8]>>(lines: &[L], at: usize) -> &[u8] {
+    lines.get(at).map_or(&[], AsRef::as_ref)
+}
+
+fn has_names<L: AsRef<[u8]>>(lines: &[L]) -> bool {
+    line(lines, 0).starts_with(b"--- ") && line(lines, 1).starts_with(b"+++ ")
+}
+
+/// Whether a file's diff starts at the first of `lines`.
+pub fn starts<L: AsRef<[u8]>>(lines: &[L]) -> bool {
+    let first = line(lines, 0);
+    has_names(lines)
+        || ["diff --git ", "diff --cc "].iter().any(|header| first.starts_with_str(header))
+        || first.starts_with(b"Binary files ") && first.trim_ascii_end().ends_with(b" differ")
+        || HUNK_HEADER.is_match(first)
+}
+
+/// Every file's diff in `lines`, whatever stands between them.
+pub fn parse<L: AsRef<[u8]>>(lines: &[L], setting: Setting) -> Result<Vec<FileDiff>, Refusal> {
+    let (mut diffs, mut at) = (Vec::<FileDiff>::new(), 0);
+    while at < lines.len() {
+        if starts(&lines[at..]) || setting == Setting::Fence && line(lines, at).starts_with(b"@@") {
+            let (diff, length) = parse_one(&lines[at..], setting)?;
+            match diffs.last_mut() {
+                Some(last) if !diff.names_a_file() => last.hunks.extend(diff.hunks),
+                _ => diffs.push(diff),
+            }
+            at += length;
+        } else {
+            at += 1;
+        }
+    }
+    if diffs.is_empty() && setting == Setting::Fence {
+        let (hunk, _) = hunk(b"", lines, setting, false)?;
+        diffs.extend(hunk.changes().then(|| FileDiff { hunks: vec![hunk], ..FileDiff::default() }));
+    }
+    Ok(diffs)
+}
+
+/// The file's diff that `lines` start with, and its length, which is at least 1.
+pub fn parse_one<L: AsRef<[u8]>>(lines: &[L], setting: Setting) -> Result<(FileDiff, usize), Refusal> {
+    // A carriage return on a header came from saving the diff, so every line has one too many.
+    let saved_as_crlf = line(lines, 0).ends_with(b"\r\n") && !line(lines, 0).starts_with(b"@@");
+    let (mut diff, mut at) = header(lines)?;
+    loop {
+        let blank = lines[at..].iter().take_while(|line| line.as_ref().trim_ascii().is_empty()).count();
+        let opening = line(lines, at + blank);
+        let (opening, start) = match opening.first() {
+            _ if opening.starts_with(b"@@") => (opening, at + blank + 1),
+            Some(b' ' | b'+' | b'-') if diff.hunks.is_empty() && at >= 2 && has_names(&lines[at - 2..]) => {
+                (&b""[..], at)
+            }
+            _ => return Ok((diff, at.max(1))),
+        };
+        let (hunk, length) = hunk(opening, &lines[start..], setting, saved_as_crlf)?;
+        diff.hunks.push(hunk);
+        at = start + length;
+    }
+}
+
+fn header<L: AsRef<[u8]>>(lines: &[L]) -> Result<(FileDiff, usize), Refusal> {
+    let mut diff = FileDiff::default();
+    let mut at = 0;
+    if line(lines, 0).starts_with(b"diff --cc ") {
+        return refuse("This is the combined diff of a merge. Make the diff against one parent.");
+    }
+    if let Some(names) = line(lines, 0).trim_ascii_end().strip_prefix(b"diff --git ") {
+        (diff.old, diff.new) = git_names(names)?;
+        at = 1;
+    }
+    loop {
+        let text = line(lines, at).trim_ascii_end();
+        let after = |keys: &[&str]| keys.iter().find_map(|key| text.strip_prefix(key.as_bytes()));
+        if after(&["GIT binary patch", "Binary files "]).is_some() {
+            let name = diff.new.unwrap_or_else(|| "a file".into());
+            return refuse(format!(
+                "The diff changes {name} as a binary file. Only changes to text can be applied."
+            ));
+        } else if let Some(number) = after(&["new file mode "]) {
+            (diff.action, diff.mode) = (Action::Create, Some(mode(number)?));
+        } else if let Some(number) = after(&["new mode "]) {
+            diff.mode = Some(mode(number)?);
+        } else if after(&["deleted file mode "]).is_some() {
+            diff.action = Action::Delete;
+        } else if let Some(path) = after(&["rename from ", "copy from "]) {
+            diff.action = if text.starts_with(b"copy") { Action::Copy } else { Action::Rename };
+            diff.old = Some(unquote(path)?);
+        } else if let Some(path) = after(&["rename to ", "copy to "]) {
+            diff.new = Some(unquote(path)?);
+        } else if after(&["index ", "old mode ", "similarity index ", "dissimilarity index "]).is_none() {
+            break;
+        }
+        at += 1;
+    }
+    if has_names(&lines[at..]) {
+        let (old, new) = (name(&line(lines, at)[4..])?, name(&line(lines, at + 1)[4..])?);
+        match (&old, &new) {
+            (None, _) => diff.action = Action::Create,
+            (_, None) => diff.action = Action::Delete,
+            _ => {}
+        }
+        if !diff.names_a_file() {
+            let unprefixed =
+                |path: String, prefix| path.strip_prefix(prefix).map(str::to_owned).unwrap_or(path);
+            let shared = old
+                .as_ref()
+                .zip(new.as_ref())
+                .and_then(|(old, new)| shared_path(old, new))
+                .map(str::to_owned);
+            diff.old = shared.clone().or(old.map(|it| unprefixed(it, "a/")));
+            diff.new = shared.or(new.map(|it| unprefixed(it, "b/")));
+        }
+        at += 2;
+    }
+    Ok((diff, at))
+}
+
+fn mode(number: &[u8]) -> Result<Mode, Refusal> {
+    match number {
+        b"100755" => Ok(Mode::Executable),
+        b"120000" | b"160000" => {
+            refuse("The diff makes a symbolic link or a submodule, which a patch may not do.")
+        }
+        _ => Ok(Mode::Regular),
+    }
+}
+
+/// The path in two names that are equal, or differ only in their first folder as `a/x` and `b/x` do.
+fn shared_path<'a>(old: &'a str, new: &str) -> Option<&'a str> {
+    if old == new {
+        return Some(old);
+    }
+    let (old, new) = (old.split_once('/')?.1, new.split_once('/')?.1);
+    (old == new).then_some(old)
+}
+
+/// Names may hold spaces, so the two on a `diff --git` line are told apart by being alike.
+fn git_names(names: &[u8]) -> Result<(Option<String>, Option<String>), Refusal> {
+    let middle = names.len() / 2;
+    for space in (middle.saturating_sub(16)..names.len().min(middle + 16)).filter(|at| names[*at] == b' ') {
+        let (old, new) = (unquote(&names[..space])?, unquote(&names[space + 1..])?);
+        if let Some(path) = shared_path(&old, &new) {
+            return Ok((Some(path.to_owned()), Some(path.to_owned())));
+        }
+    }
+    Ok((None, None))
+}
+
+/// The name on a `---` or `+++` line; `None` for a side where the file does not exist.
+fn name(text: &[u8]) -> Result<Option<String>, Refusal> {
+    let text = text.trim_ascii();
+    let (path, date) = text.split_at(DATE.find(text).map_or(text.len(), |date| date.start()));
+    let is_epoch = ["1970-01-01 ", "1969-12-31 "].iter().any(|day| date.trim_ascii().starts_with_str(day));
+    if path == b"/dev/null" || is_epoch { Ok(None) } else { unquote(path).map(Some) }
+}
+
+fn unquote(text: &[u8]) -> Result<String, Refusal> {
+    let mut bytes = text.to_vec();
+    if let [b'"', inner @ .., b'"'] = text {
+        bytes.clear();
+        let mut rest = inner;
+        while !rest.is_empty() {
+            let (byte, length) = match *rest {
+                [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
+                    ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), 4)
+                }
+                [b'\\', letter, ..] => {
+                    (b"abtnvfr".find_byte(letter).map_or(letter, |index| 7 + index as u8), 2)
+                }
+                _ => (rest[0], 1),
+            };
+            bytes.push(byte);
+            rest = &rest[length..];
+        }
+    }
+    String::from_utf8(bytes)
+        .or_else(|error| refuse(format!("The path {} is not UTF-8.", error.as_bytes().as_bstr())))
+}
+
+fn is_empty(line: &[u8]) -> bool {
+    matches!(line, b"\n" | b"\r\n")
+}
+
+/// The hunk whose body starts `lines`, and the length of that body.
+fn hunk<L: AsRef<[u8]>>(
+    opening: &[u8],
+    lines: &[L],
+    setting: Setting,
+    saved_as_crlf: bool,
+) -> Result<(Hunk, usize), Refusal> {
+    let numbers = HUNK_HEADER.captures(opening);
+    let number =
+        |group| numbers.as_ref()?.get(group).map_or(Some(1), |it| it.as_bytes().to_str().ok()?.parse().ok());
+    let counts = number(2).zip(number(3));
+    let length = counted_length(lines, counts, setting).unwrap_or_else(|| guessed_length(lines, setting));
+    let mut hunk = Hunk { start: number(1), ..Hunk::default() };
+    for text in lines[..length].iter().map(AsRef::as_ref) {
+        let (side, text) = match text {
+            [b'\\', ..] => {
+                hunk.drop_final_newline();
+                continue;
+            }
+            [b'+', text @ ..] => (Side::New, text),
+            [b'-', text @ ..] => (Side::Old, text),
+            [b' ', text @ ..] | text => (Side::Both, text),
+        };
+        let text = text.strip_suffix(b"\n").unwrap_or(text);
+        let text = text.strip_suffix(b"\r").filter(|_| saved_as_crlf).unwrap_or(text);
+        hunk.lines.push((side, [text, b"\n"].concat()));
+    }
+    // Equal shortfalls mean that only context is missing.
+    let short = |count: usize, other| count.checked_sub(hunk.lines.iter().filter(|it| it.0 != other).count());
+    if let Some((Some(old), Some(new))) =
+        counts.map(|(old, new)| (short(old, Side::New), short(new, Side::Old)))
+        && setting != Setting::Fence
+        && lines[length..].iter().all(|line| is_empty(line.as_ref()))
+        && (old != new && hunk.lines.last().is_some_and(|last| last.0 != Side::Both) || !hunk.changes())
+    {
+        return refuse("The diff ends in the middle of a hunk, so it looks cut off. Send it again whole.");
+    }
+    Ok((hunk, length))
+}
+
+fn ends_hunk<L: AsRef<[u8]>>(lines: &[L]) -> bool {
+    let first = line(lines, 0);
+    lines.is_empty()
+        || ["@@", "diff ", "Index: ", "```"].iter().any(|start| first.starts_with_str(start))
+        || has_names(lines) && line(lines, 2).starts_with(b"@@")
+}
+
+/// The line that `git format-patch` puts above its version.
+fn is_signature<L: AsRef<[u8]>>(lines: &[L]) -> bool {
+    line(lines, 0).trim_ascii_end() == b"--" && line(lines, 1).first().is_some_and(u8::is_ascii_alphanumeric)
+}
+
+/// The length of a hunk's body, if its counts are right.
+fn counted_length<L: AsRef<[u8]>>(
+    lines: &[L],
+    counts: Option<(usize, usize)>,
+    setting: Setting,
+) -> Option<usize> {
+    let (mut old, mut new) = counts?;
+    let mut at = 0;
+    while old > 0 || new > 0 || line(lines, at).starts_with(b"\\") {
+        match line(lines, at).first().filter(|_| !ends_hunk(&lines[at..]))? {
+            b'\\' => {}
+            b'-' => old = old.checked_sub(1)?,
+            b'+' => new = new.checked_sub(1)?,
+            b' ' | b'\r' | b'\n' => (old, new) = (old.checked_sub(1)?, new.checked_sub(1)?),
+            _ => return None,
+        }
+        at += 1;
+    }
+    let rest = &lines[at..];
+    let blank =
+        if setting == Setting::File { rest.iter().take_while(|it| is_empty(it.as_ref())).count() } else { 0 };
+    let goes_on = setting == Setting::Fence || matches!(line(rest, blank).first(), Some(b' ' | b'+' | b'-'));
+    (ends_hunk(&rest[blank..]) || is_signature(rest) || !goes_on).then_some(at)
+}
+
+fn guessed_length<L: AsRef<[u8]>>(lines: &[L], setting: Setting) -> usize {
+    let has_sign =
+        |at: usize| matches!(line(lines, at).first(), Some(b' ' | b'+' | b'-' | b'\\' | b'\r' | b'\n'));
+    let is_prose = |at: usize| {
+        let is_bullet = matches!(line(lines, at), [b'-', b' ', letter, ..] if *letter != b' ');
+        at > 0 && is_empty(line(lines, at - 1)) && (!has_sign(at) || is_bullet)
+    };
+    let ends = |at: &usize| {
+        let rest = &lines[*at..];
+        ends_hunk(rest)
+            || has_names(rest)
+            || setting == Setting::File && is_signature(rest)
+            || setting != Setting::Fence && is_prose(*at)
+    };
+    let limit = (0..lines.len()).find(ends).unwrap_or(lines.len());
+    // A line without a sign is context that lost its space, unless no change follows it.
+    let last_change =
+        (0..limit).rfind(|at| matches!(line(lines, *at).first(), Some(b'+' | b'-'))).unwrap_or(0);
+    let end = (last_change..limit).find(|at| !has_sign(*at)).unwrap_or(limit);
+    (0..end).rfind(|at| !is_empty(line(lines, *at))).map_or(0, |last| last + 1)
+}

@@ -1,0 +1,184 @@
+//! The parts of a source that can be replaced one by one.
+
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+use super::functions::{declared_name, function_name, type_name, wraps};
+use super::{Language, bytes_of, is_comment, parse, text_of, walk};
+
+/// Holders nested deeper than this are not opened.
+const HOLDER_DEPTH: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ItemKind {
+    Function,
+    /// A class, impl block, trait, module or namespace. Its members follow it.
+    Holder,
+    /// Its name is a statement that imports just this.
+    Import,
+    /// A named constant, type or field, or a call such as `test("name", …)`.
+    Declaration,
+    /// A package clause, docstring or inner attribute, or the comment that opens the file.
+    Header,
+    /// Anything else. Its name is its first word.
+    Statement,
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub kind: ItemKind,
+    pub name: String,
+    /// The class or type that it belongs to.
+    pub owner: Option<String>,
+    /// The index of the holder that it stands in.
+    pub holder: Option<usize>,
+    /// With its decorators and attributes.
+    pub bytes: Range<usize>,
+    /// Where the comments directly above it start.
+    pub lead: usize,
+}
+
+/// The top-level items and the members of their holders, in source order.
+pub fn items(language: Language, source: &[u8]) -> Vec<Item> {
+    let mut found = Vec::new();
+    if let Some(tree) = parse(language, source) {
+        collect(tree.root_node(), source, None, 0, &mut found);
+    }
+    found
+}
+
+fn collect(body: Node, source: &[u8], holder: Option<usize>, depth: usize, found: &mut Vec<Item>) {
+    let (mut lead, mut attribute, mut previous_row) = (None, None, None);
+    for node in body.named_children(&mut body.walk()) {
+        let row = node.start_position().row;
+        let after_gap = previous_row.is_some_and(|previous| row > previous + 1);
+        let trails = previous_row == Some(row);
+        // A line comment may include its line end.
+        previous_row = Some(node.end_position().row.saturating_sub((node.end_position().column == 0).into()));
+        if after_gap && attribute.is_none() {
+            lead = None;
+        }
+        if is_comment(node) && holder.is_none() && found.is_empty() {
+            let (name, bytes) = ("comment".to_owned(), node.byte_range());
+            found.push(Item { kind: ItemKind::Header, name, owner: None, holder, lead: bytes.start, bytes });
+            if bytes_of(node, source).starts_with(b"#") {
+                // A shebang or coding line must stay first.
+                continue;
+            }
+        }
+        if is_comment(node) || matches!(node.kind(), "attribute_item" | "decorator") {
+            if !(trails && is_comment(node)) {
+                lead.get_or_insert(node.start_byte());
+            }
+            attribute = attribute.or((!is_comment(node)).then(|| node.start_byte()));
+            continue;
+        }
+        let bytes = attribute.take().unwrap_or(node.start_byte())..node.end_byte();
+        let lead = lead.take().unwrap_or(bytes.start);
+        let inner = unwrapped(node);
+        let (kind, names, own_owner) = classify(inner, node, source);
+        let holding = holder.map(|index| &found[index]).filter(|_| !is_module(body));
+        let owner = own_owner.or(holding.map(|holder| holder.name.clone()));
+        for name in names {
+            found.push(Item { kind, name, owner: owner.clone(), holder, bytes: bytes.clone(), lead });
+        }
+        if let Some(members) = inner.child_by_field_name("body")
+            && kind == ItemKind::Holder
+            && depth < HOLDER_DEPTH
+        {
+            collect(members, source, Some(found.len() - 1), depth + 1, found);
+        }
+    }
+}
+
+fn is_module(body: Node) -> bool {
+    body.parent().is_some_and(|holder| matches!(holder.kind(), "mod_item" | "namespace_definition"))
+}
+
+fn unwrapped(mut node: Node) -> Node {
+    while wraps(node) {
+        let Some(inner) = node.named_children(&mut node.walk()).filter(|it| !is_comment(*it)).last() else {
+            break;
+        };
+        node = inner;
+    }
+    node
+}
+
+/// The kind of `node`, its name (one for each package of a Go import), and the owner that its text names.
+fn classify(node: Node, whole: Node, source: &[u8]) -> (ItemKind, Vec<String>, Option<String>) {
+    if let Some((owner, name)) = function_name(node, source) {
+        return (ItemKind::Function, vec![name], owner);
+    }
+    let field = |name: &str| node.child_by_field_name(name);
+    let text = |node: Node| text_of(node, source);
+    let is_require = field("value").is_some_and(|value| text(value).starts_with("require("));
+    let (kind, name) = match node.kind() {
+        "import_declaration" if text(node).contains('"') => {
+            let mut packages = Vec::new();
+            walk(node, |spec, _| {
+                packages.extend((spec.kind() == "import_spec").then(|| format!("import {}", text(spec))));
+                true
+            });
+            return (ItemKind::Import, packages, None);
+        }
+        "import_statement"
+        | "import_from_statement"
+        | "future_import_statement"
+        | "import_declaration"
+        | "use_declaration"
+        | "extern_crate_declaration"
+        | "preproc_include"
+        | "using_declaration" => (ItemKind::Import, Some(text(whole).trim_end().to_owned())),
+        "variable_declarator" if is_require => (ItemKind::Import, Some(text(whole))),
+        "package_clause" | "package_declaration" | "string" | "inner_attribute_item" | "hash_bang_line" => {
+            (ItemKind::Header, Some(node.kind().to_owned()))
+        }
+        "mod_item" | "namespace_definition" if field("body").is_some() => {
+            (ItemKind::Holder, field("name").map(text))
+        }
+        _ => match type_name(node, source) {
+            Some(name) => (ItemKind::Holder, Some(name)),
+            None => (ItemKind::Declaration, declaration_name(node, source)),
+        },
+    };
+    let first_word = || text(whole).chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect();
+    name.map_or_else(|| (ItemKind::Statement, vec![first_word()], None), |name| (kind, vec![name], None))
+}
+
+fn declaration_name(node: Node, source: &[u8]) -> Option<String> {
+    let field = |name: &str| node.child_by_field_name(name);
+    let name = match node.kind() {
+        "assignment" | "assignment_expression" => field("left")?,
+        "call_expression" => {
+            let arguments = field("arguments")?;
+            let (title, body) = (arguments.named_child(0)?, arguments.named_child(1)?);
+            let is_test = title.kind().contains("string") && body.kind().contains("function");
+            is_test.then_some(title)?
+        }
+        "const_declaration" | "var_declaration" | "type_declaration" => {
+            node.named_child(0)?.child_by_field_name("name")?
+        }
+        "ERROR" => return None,
+        _ => match field("declarator") {
+            Some(declarator) => return declared_name(declarator, source).map(|(_, name)| name),
+            None => field("name").or(field("property"))?,
+        },
+    };
+    Some(text_of(name, source))
+}
+
+/// The string literals, whose inner lines keep their indentation. Python's docstrings are not among them.
+pub fn strings(language: Language, source: &[u8]) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let Some(tree) = parse(language, source) else { return found };
+    walk(tree.root_node(), |node, ancestors| {
+        let is_string = node.kind().contains("string") && node.kind() != "concatenated_string";
+        if is_string && ancestors.last().is_some_and(|parent| parent.kind() != "expression_statement") {
+            found.push(node.byte_range());
+        }
+        !is_string
+    });
+    found
+}
