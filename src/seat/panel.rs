@@ -26,7 +26,7 @@ impl Panel {
         Self::within(settings, &config::variable)
     }
 
-    fn within(settings: &Settings, env: Environment) -> Result<Self> {
+    pub(super) fn within(settings: &Settings, env: Environment) -> Result<Self> {
         let placed = |key: &str, problem: Problem| match settings.origin(key) {
             Some(origin) => Problem { cause: format!("{origin}: {}", problem.cause), ..problem },
             None => problem,

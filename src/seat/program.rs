@@ -172,3 +172,88 @@ impl Drop for Group {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use tokio::sync::Notify;
+
+    use super::*;
+    use crate::config::variable;
+    use crate::record::{Piece, Role};
+
+    fn shell(script: &str) -> Program {
+        Program::new(&shlex::try_join(["sh", "-c", script]).unwrap(), &variable).unwrap()
+    }
+
+    fn prompt(message: &str) -> Prompt {
+        Prompt { role: Role::Skeptic, system: "Rules.".into(), messages: vec![message.into()] }
+    }
+
+    async fn ask(program: &Program, message: &str) -> Result<Answer, Fault> {
+        program.answer(&prompt(message), &|_| {}).await.answer
+    }
+
+    async fn failure(program: &Program) -> String {
+        let fault = ask(program, "").await.unwrap_err();
+        assert!(!fault.lasting);
+        fault.problem.cause
+    }
+
+    #[tokio::test]
+    async fn it_gets_the_prompt_and_the_role_and_its_reasoning_is_kept_apart() {
+        let program = shell(r#"printf '<think>%s</think>\377' "$RDEBATE_ROLE"; cat; echo noise >&2"#);
+        let (message, streamed) = ("é✓".repeat(50_000), Mutex::new(String::new()));
+        let stream = |piece| {
+            if let Piece::Answer(text) = piece {
+                streamed.lock().unwrap().push_str(&text);
+            }
+        };
+        let response = program.answer(&prompt(&message), &stream).await;
+        let text = format!("\u{fffd}Rules.\n\n{message}\n");
+        assert!(*streamed.lock().unwrap() == text);
+        assert!(response.answer.unwrap() == Answer { text, reasoning: "skeptic".into() });
+        assert_eq!(response.usage, Usage { requests: 1, unmetered_requests: 1, ..Usage::default() });
+    }
+
+    #[tokio::test]
+    async fn it_need_not_read_the_prompt() {
+        assert_eq!(ask(&shell("echo ok"), &"x".repeat(1 << 20)).await.unwrap().text, "ok\n");
+    }
+
+    #[tokio::test]
+    async fn a_failure_is_no_reply() {
+        let noisy = r"echo half; yes | head -c 300000 >&2; printf '\033[31mno login' >&2; exit 3";
+        let cause = failure(&shell(noisy)).await;
+        assert!(cause.contains("exit status: 3") && cause.ends_with("y\nno login") && cause.len() < 3000);
+        assert!(failure(&shell("echo half; kill -9 $$")).await.contains("SIGKILL"));
+        assert!(failure(&shell("true")).await.contains("empty"));
+        assert!(failure(&shell("yes $(printf %01000d 0)")).await.contains("longer than"));
+        let slow = Program { time_limit: Duration::from_millis(10), ..shell("echo half; sleep 600") };
+        assert!(failure(&slow).await.contains("did not finish"));
+    }
+
+    #[tokio::test]
+    async fn a_child_that_holds_the_pipes_does_not_hold_the_turn() {
+        assert_eq!(ask(&shell("sleep 600 & echo ok"), "").await.unwrap().text, "ok\n");
+    }
+
+    #[tokio::test]
+    async fn dropping_the_future_ends_the_whole_group() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("pipe");
+        nix::unistd::mkfifo(&path, nix::sys::stat::Mode::S_IRWXU).unwrap();
+        let mut pipe = tokio::net::unix::pipe::OpenOptions::new().open_receiver(&path).unwrap();
+        let program = shell(&format!("exec 3>'{}'; sleep 600 & echo began; wait", path.display()));
+        let (began, prompt) = (Notify::new(), prompt(""));
+        let stream = |_| began.notify_one();
+        tokio::select! {
+            _ = program.answer(&prompt, &stream) => panic!("it should still be running"),
+            () = began.notified() => {}
+        }
+        // The pipe ends only when the shell and its child are both gone.
+        let end = tokio::time::timeout(Duration::from_secs(60), pipe.read(&mut [0])).await;
+        assert_eq!(end.unwrap().unwrap(), 0);
+    }
+}

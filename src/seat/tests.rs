@@ -1,1 +1,188 @@
+//! Naming seats, and the panel that they make.
 
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::address::Address;
+use super::server::Server;
+use super::{Panel, provider};
+use crate::config::Settings;
+use crate::problem::Result;
+
+pub fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+pub fn environment(pairs: &[(&str, &str)]) -> impl Fn(&str) -> Option<String> + Sync {
+    |name| pairs.iter().find(|(set, _)| *set == name).map(|(_, value)| (*value).to_owned())
+}
+
+/// Assembling sends no request.
+fn panel(seats: &[&str], judge: Option<&str>, env: &[(&str, &str)]) -> Result<Panel> {
+    let seats = seats.iter().map(|&seat| seat.into()).collect();
+    let settings = Settings { seats, judge: judge.map(Into::into), ..Settings::for_tests() };
+    Panel::within(&settings, &environment(env))
+}
+
+fn lineup(seats: &[&str], judge: Option<&str>) -> Vec<String> {
+    let seats = panel(seats, judge, &[]).unwrap().seats;
+    seats.iter().map(|seat| format!("{} {} {:?}", seat.info.id, seat.info.name, seat.info.roles)).collect()
+}
+
+fn mistake(spec: &str, env: &[(&str, &str)]) -> String {
+    let problem = panel(&[spec], None, env).err().unwrap_or_else(|| panic!("{spec} was taken"));
+    assert!(problem.hint.is_some(), "{problem}");
+    problem.to_string()
+}
+
+#[test]
+fn one_seat_takes_both_sides_and_several_each_have_both_roles() {
+    assert_eq!(lineup(&["cmd:sh"], None), ["A cmd:sh [Proposer, Judge]", "B cmd:sh [Skeptic]"]);
+    assert_eq!(
+        lineup(&["cmd:sh"], Some("ollama:qwen3:8b")),
+        ["A cmd:sh [Proposer]", "B cmd:sh [Skeptic]", "J ollama:qwen3:8b [Judge]"]
+    );
+    assert_eq!(
+        lineup(&["Search", "cmd:sh"], None),
+        ["A search [Proposer, Skeptic]", "B cmd:sh [Proposer, Skeptic, Judge]"]
+    );
+    assert_eq!(lineup(&["cmd:sh"; 5], None)[4], "E cmd:sh [Proposer, Skeptic]");
+    assert!(panel(&["cmd:sh"; 6], None, &[]).err().unwrap().cause.contains("holds 5"));
+}
+
+#[test]
+fn with_no_seat_named_the_search_steps_in_and_says_so() {
+    assert_eq!(lineup(&[], None), ["A search [Proposer, Judge]", "B search [Skeptic]"]);
+    assert!(panel(&[], None, &[]).unwrap().notices[0].contains("--seat"));
+    assert!(panel(&["search"], None, &[]).unwrap().notices.is_empty());
+}
+
+#[test]
+fn names_hold_no_credentials() {
+    for (spec, name) in [
+        ("OLLAMA: Qwen3:8b", "ollama:Qwen3:8b"),
+        ("ollama:m@http://me:p%40ss@localhost:1/x/?key=k#f", "ollama:m@http://localhost:1/x"),
+        (
+            "openai-compatible:@cf/a/b@http://me:p@ss@[::1]:1/v1",
+            "openai-compatible:@cf/a/b@http://[::1]:1/v1",
+        ),
+        ("cmd:sh x 'http://me:p@ss@localhost/a?key=k' \u{1b}[2Jy", "cmd:sh x 'http://localhost/a' y"),
+    ] {
+        assert_eq!(panel(&[spec], None, &[]).unwrap().seats[0].info.name, name);
+    }
+}
+
+#[test]
+fn a_bad_seat_is_told_the_next_step() {
+    for (spec, words) in [
+        ("olama:qwen3", "did you mean `ollama:MODEL`?"),
+        ("llamacpp:m", "did you mean `llama.cpp:MODEL`?"),
+        ("claude-opus-5-5", "did you mean `anthropic:MODEL`?"),
+        ("serach", "did you mean `search`?"),
+        ("zzz", "the providers are openai, "),
+        ("ollama", "as in ollama:qwen3:8b"),
+        ("openai:gpt", "set OPENAI_API_KEY"),
+        ("anthropic:claude@https://api.anthropic.com/v1", "set ANTHROPIC_API_KEY"),
+        ("openai-compatible:m", "needs an address"),
+        ("ollama:m@localhost:1", "does not start with http://"),
+        ("ollama:m@ftp://me:hunter2@localhost", "does not start with http://"),
+        ("ollama:m@http://me:hunter2@localhost:99999", "invalid port"),
+        ("ollama:m@http://me:1/hunter2@localhost", "percent-encoded"),
+        ("ollama:http://me:hunter2@localhost", "MODEL@ does not come before it"),
+        ("http://me:hunter2@localhost", "unknown seat `http`"),
+        ("cmd:", "names no command"),
+        ("cmd:sh 'x", "open quote"),
+        ("cmd:no-such-program x", "there is no program `no-such-program`"),
+        ("cmd:./Cargo.toml", "not executable"),
+        ("cmd:Cargo.toml", "did you mean cmd:./Cargo.toml?"),
+    ] {
+        let message = mistake(spec, &[]);
+        assert!(message.contains(words) && !message.contains("hunter2"), "{spec}: {message}");
+    }
+    let message = mistake("openai:gpt", &[("OPENAI_API_KEY", "sk-a\r\nx: hunter2")]);
+    assert!(message.contains("OPENAI_API_KEY holds") && !message.contains("hunter2"), "{message}");
+    assert!(mistake("openai:gpt", &[("OPENAI_BASE_URL", "nowhere")]).contains("OPENAI_BASE_URL is not"));
+}
+
+fn server(name: &str, named: Option<&str>, env: &[(&str, &str)]) -> Server {
+    let provider = provider::all().iter().find(|provider| provider.name == name).unwrap();
+    Server::locate(provider, named.map(|text| Address::parse(text).unwrap()), &environment(env)).unwrap()
+}
+
+#[test]
+fn a_vendors_key_is_for_its_own_address_and_the_one_in_its_variable() {
+    let env = [("OPENAI_API_KEY", "sk-1"), ("OPENAI_BASE_URL", "http://localhost:1/v1")];
+    for (named, keyed) in [
+        (None, true),
+        (Some("https://API.openai.com:443/v1"), true),
+        (Some("http://localhost:1/other"), true),
+        (Some("http://localhost:2/v1"), false),
+        (Some("http://api.openai.com/v1"), false),
+        (Some("https://api.openai.com.example.invalid/v1"), false),
+        (Some("https://api.openai.com@example.invalid/v1"), false),
+    ] {
+        assert_eq!(server("openai", named, &env).headers.contains_key("authorization"), keyed, "{named:?}");
+    }
+    assert_eq!(
+        server("anthropic", None, &[("ANTHROPIC_AUTH_TOKEN", "t")]).headers["authorization"],
+        "Bearer t"
+    );
+}
+
+#[test]
+fn any_part_of_the_route_may_be_in_the_address() {
+    for (name, given, full) in [
+        ("anthropic", "/gate/v1/", "/gate/v1/messages"),
+        ("anthropic", "/apiv1", "/apiv1/v1/messages"),
+        ("llama.cpp", "", "/v1/chat/completions"),
+        ("llama.cpp", "/v1", "/v1/chat/completions"),
+        ("openai-compatible", "/v1/chat/completions", "/v1/chat/completions"),
+        ("ollama", "/v1", "/api/chat"),
+        ("ollama", "/api/", "/api/chat"),
+    ] {
+        let server = server(name, Some(&format!("http://localhost:1{given}")), &[]);
+        assert_eq!(server.addresses[0].join(&server.provider.route).path(), full);
+    }
+}
+
+#[test]
+fn ollama_host_is_read_as_ollama_reads_it() {
+    for (host, address) in [
+        ("localhost", "http://localhost:11434"),
+        ("localhost:1/a", "http://localhost:1/a"),
+        (":1", "http://127.0.0.1:1"),
+        ("0.0.0.0", "http://127.0.0.1:11434"),
+        ("::", "http://[::1]:11434"),
+        ("[::1]", "http://[::1]:11434"),
+        ("[::1]:1", "http://[::1]:1"),
+        ("http://localhost", "http://localhost"),
+    ] {
+        let found = server("ollama", None, &[("OLLAMA_HOST", host)]).addresses.remove(0);
+        assert!(found.to_string() == address && found.is_loopback(), "{host}: {found}");
+    }
+}
+
+#[test]
+fn every_provider_is_usable_and_in_the_manual() {
+    for provider in provider::all() {
+        assert!(provider.addresses.iter().all(|address| Address::parse(address).is_ok()));
+        assert!(provider.dialect != provider::Dialect::Anthropic || provider.reply_tokens.is_some());
+        assert!(include_str!("../../docs/seats.md").contains(&format!("| `{}` |", provider.name)));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn no_spec_panics_or_shows_its_password(
+        head in r"(ollama:|cmd:sh |x:|)\PC{0,3}@?",
+        tail in r"(localhost|\[::1\]|)[:/?#@é1]{0,4}",
+    ) {
+        let told = match panel(&[&format!("{head}http://me:hunter2@{tail}")], None, &[]) {
+            Ok(panel) => panel.seats[0].info.name.clone(),
+            Err(problem) => problem.to_string(),
+        };
+        prop_assert!(!told.contains("hunter2"), "{told}");
+    }
+}

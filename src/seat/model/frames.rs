@@ -81,3 +81,37 @@ impl Frames {
 fn filled(text: &mut String) -> Option<String> {
     Some(std::mem::take(text).trim().to_owned()).filter(|text| !text.is_empty())
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::seat::tests::seeded;
+
+    #[test]
+    fn a_line_that_never_ends_is_refused() {
+        let mut frames = Frames::new(Framing::Events);
+        assert!(frames.push(&vec![b'x'; EVENT_BYTES]).unwrap().is_empty());
+        assert!(frames.push(b"x").is_err());
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn where_the_bytes_are_cut_changes_nothing(
+            bytes in prop::string::bytes_regex(r"(data:|event: x|:|\n|\r\n|\{|\}|é| |(?-u:\xff)){0,30}").unwrap(),
+            size in 1..9usize,
+            framing in prop::sample::select(&[Framing::Events, Framing::Lines][..]),
+        ) {
+            let read = |size| {
+                let mut frames = Frames::new(framing);
+                let mut all: Vec<_> = bytes.chunks(size).flat_map(|chunk| frames.push(chunk).unwrap()).collect();
+                all.extend(frames.finish());
+                all
+            };
+            prop_assert_eq!(read(size), read(usize::MAX));
+        }
+    }
+}

@@ -1,1 +1,81 @@
+//! Every client goes through the same cases, against scripted servers on loopback.
 
+mod conformance;
+mod dialects;
+mod mock;
+mod real_models;
+mod wire;
+
+use std::sync::Mutex;
+
+use super::Model;
+use crate::config::Settings;
+use crate::context::Prompt;
+use crate::record::{Answer, Piece, Role, Usage};
+use crate::seat::tests::environment;
+use crate::seat::{Fault, Occupant, spec};
+
+/// A model that really waits for nothing between tries.
+fn model(spec: &str, env: &[(&str, &str)]) -> Model {
+    let env = environment(env);
+    let (_, Occupant::Model(mut model)) = spec::parse(spec, 'A', &Settings::for_tests(), &env).unwrap()
+    else {
+        panic!("{spec} is not a model");
+    };
+    model.patience.pace = 0.0;
+    *model
+}
+
+fn prompt(role: Role, messages: &[&str]) -> Prompt {
+    Prompt { role, system: "Be brief.".into(), messages: messages.iter().map(|&text| text.into()).collect() }
+}
+
+struct Heard {
+    pieces: Vec<Piece>,
+    usage: Usage,
+    answer: Result<Answer, Fault>,
+}
+
+async fn ask_with(model: &Model, prompt: &Prompt) -> Heard {
+    let pieces = Mutex::new(Vec::new());
+    let response = model.answer(prompt, &|piece| pieces.lock().unwrap().push(piece)).await;
+    Heard { pieces: pieces.into_inner().unwrap(), usage: response.usage, answer: response.answer }
+}
+
+async fn ask(model: &Model) -> Heard {
+    ask_with(model, &prompt(Role::Proposer, &["Fix it."])).await
+}
+
+impl Heard {
+    #[track_caller]
+    fn text(&self) -> &str {
+        &self.answer.as_ref().unwrap().text
+    }
+
+    /// What a screen would hold at the end.
+    fn shown(&self) -> Answer {
+        self.pieces.iter().fold(Answer::default(), |shown, piece| match piece {
+            Piece::Answer(text) => Answer { text: shown.text + text, ..shown },
+            Piece::Reasoning(text) => Answer { reasoning: shown.reasoning + text, ..shown },
+            Piece::Retry { .. } => Answer::default(),
+        })
+    }
+
+    fn waits(&self) -> Vec<u64> {
+        let wait =
+            |piece: &Piece| if let Piece::Retry { wait_ms, .. } = piece { Some(*wait_ms) } else { None };
+        self.pieces.iter().filter_map(wait).collect()
+    }
+
+    #[track_caller]
+    fn fails(&self, lasting: bool, words: &str) -> String {
+        let fault = self.answer.as_ref().unwrap_err();
+        let message = fault.problem.to_string();
+        assert!(message.contains(words) && fault.problem.hint.is_some(), "no {words:?} in: {message}");
+        assert_eq!(fault.lasting, lasting, "{message}");
+        message
+    }
+}
+
+const LASTING: bool = true;
+const PASSING: bool = false;

@@ -1,0 +1,252 @@
+//! What every provider's client must do.
+
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::sync::Notify;
+
+use super::mock::{End, Mock, Reply, closed_port};
+use super::wire::{KEY, every_wire};
+use super::{LASTING, PASSING, ask, ask_with, prompt};
+use crate::limits::REPLY_BYTES;
+use crate::record::{Answer, Role, Usage};
+
+#[tokio::test]
+async fn a_reply_is_the_same_however_its_bytes_are_cut() {
+    let expected = Answer { text: "naïve 修正 ✓\n\ndata: x\r\n".into(), reasoning: "hmm… so".into() };
+    for wire in every_wire() {
+        let stream = wire.thought("hmm…")
+            + &wire.event(json!({ "type": "something_new", "choices": [] }))
+            + &wire.text("<thi")
+            + &wire.text("nk> so</th")
+            + &wire.text("ink>\n\nnaïve 修")
+            + &wire.whole("正 ✓\n\ndata: x\r\n");
+        let unended = stream.trim_end().to_owned();
+        for stream in [format!("\u{feff}\r\n{}", stream.replace('\n', "\r\n")), unended, stream] {
+            for size in [1, 7, 4096] {
+                let (_, model) = wire.serving(&[Reply::ok(&stream).in_chunks_of(size)]).await;
+                let heard = ask(&model).await;
+                assert_eq!(heard.answer.as_ref().unwrap(), &expected);
+                assert_eq!(heard.shown(), expected);
+                let usage = Usage { requests: 1, input_tokens: 100, output_tokens: 7, ..Usage::default() };
+                assert_eq!(heard.usage, usage);
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_request_holds_the_conversation_and_no_null() {
+    for wire in every_wire() {
+        let (mock, model) = wire.serving(&[Reply::ok(wire.whole("ok"))]).await;
+        ask_with(&model, &prompt(Role::Skeptic, &["one", "two", "three"])).await;
+        let request = &mock.chats()[0];
+        assert_eq!(request.path, format!("/{}", wire.0.route));
+        assert_eq!((&request.body["model"], &request.body["stream"]), (&json!("m:1b"), &json!(true)));
+        let conversation = [("user", "one"), ("assistant", "two"), ("user", "three")]
+            .map(|(role, content)| json!({ "role": role, "content": content }));
+        assert!(request.body["messages"].as_array().unwrap().ends_with(&conversation));
+        let body = request.body.to_string();
+        assert!(body.contains("Be brief.") && !body.contains("null") && !body.contains(KEY), "{body}");
+        let keyed = request.headers.values().filter(|value| value.contains(KEY)).count();
+        assert_eq!(keyed, usize::from(!wire.0.keys.is_empty()));
+        assert!(!format!("{:?}", model.server.headers).contains(KEY));
+    }
+}
+
+#[tokio::test]
+async fn half_a_reply_is_thrown_away_and_asked_for_again() {
+    for wire in every_wire() {
+        let half = wire.text("half a patch");
+        let overloaded = wire.error("overloaded_error", "Overloaded");
+        let broken = [
+            Reply::ok(""),
+            Reply::ok(&half),
+            Reply::ok(&half).ending(End::Dropped),
+            Reply::ok(half.clone() + &half[..half.len() - 9]),
+            Reply::ok(half.replace("half a", "\"") + &wire.whole("the rest")),
+            Reply::ok(half.clone() + &wire.event(overloaded.clone()) + &wire.end(false, None)),
+            Reply::ok(format!("{half}{overloaded:#}\n")),
+        ];
+        for reply in broken {
+            let (_, model) = wire.serving(&[reply.clone(), Reply::ok(wire.whole("whole"))]).await;
+            let heard = ask(&model).await;
+            assert_eq!((heard.text(), heard.shown().text.as_str()), ("whole", "whole"));
+            let Usage { requests, unmetered_requests, input_tokens, .. } = heard.usage;
+            assert_eq!((requests, unmetered_requests, input_tokens), (2, 1, 100));
+
+            let (mock, model) = wire.serving(&[reply]).await;
+            ask(&model).await.fails(PASSING, &mock.url);
+            assert_eq!(mock.chats().len(), 3);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_stalled_server_is_given_up_on() {
+    for wire in every_wire() {
+        for (end, whole_reply) in [(End::Stalled, false), (End::Mute, false), (End::Stalled, true)] {
+            let (_, mut model) = wire.serving(&[Reply::ok(wire.text("half")).ending(end)]).await;
+            let limit =
+                if whole_reply { &mut model.patience.whole_reply } else { &mut model.patience.silence };
+            *limit = Duration::from_millis(10);
+            let heard = ask(&model).await;
+            heard.fails(PASSING, "stalled");
+            assert_eq!((heard.usage.requests, heard.usage.unmetered_requests), (2, 2));
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_last_event_ends_a_reply_whose_connection_stays_open() {
+    for wire in every_wire() {
+        let (_, model) = wire.serving(&[Reply::ok(wire.whole("ok")).ending(End::Stalled)]).await;
+        assert_eq!(ask(&model).await.text(), "ok");
+    }
+}
+
+#[tokio::test]
+async fn dropping_the_future_closes_the_connection() {
+    for wire in every_wire() {
+        let (mock, model) = wire.serving(&[Reply::ok(wire.text("half")).ending(End::Stalled)]).await;
+        let (began, prompt) = (Notify::new(), prompt(Role::Judge, &["Rule."]));
+        let stream = |_| began.notify_one();
+        tokio::select! {
+            _ = model.answer(&prompt, &stream) => panic!("half a reply ended the request"),
+            () = began.notified() => {}
+        }
+        tokio::time::timeout(Duration::from_secs(60), mock.hung_up.notified()).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn it_waits_as_long_as_the_server_asks() {
+    for wire in every_wire() {
+        let busy = |status| Reply::status(status, wire.error("rate_limit_error", "Slow down"));
+        let replies = [
+            busy(429).header("retry-after", "1.5"),
+            busy(529).header("retry-after-ms", "250").header("retry-after", "9"),
+            busy(503)
+                .header("date", "Tue, 01 Sep 2026 10:00:00 GMT")
+                .header("retry-after", "Tue, 01 Sep 2026 10:00:30 GMT"),
+            busy(400).header("x-should-retry", "true").header("retry-after", "-1"),
+            Reply::ok(wire.whole("ok")),
+        ];
+        let heard = ask(&wire.serving(&replies).await.1).await;
+        assert_eq!(heard.text(), "ok");
+        assert!(matches!(heard.waits()[..], [1500, 250, 30_000, 3000..=4000]), "{:?}", heard.waits());
+        assert_eq!(
+            heard.usage,
+            Usage { requests: 5, input_tokens: 100, output_tokens: 7, ..Usage::default() }
+        );
+    }
+}
+
+#[tokio::test]
+async fn retries_come_to_an_end() {
+    for wire in every_wire() {
+        let heard = ask(&wire.serving(&[Reply::status(502, "<html>Bad gateway</html>")]).await.1).await;
+        assert!(!heard.fails(PASSING, "HTTP 502").contains("html"));
+        assert!(heard.waits().is_sorted() && heard.usage.requests == 5);
+    }
+}
+
+#[tokio::test]
+async fn what_cannot_succeed_is_not_tried_again() {
+    for wire in every_wire() {
+        let error = |status, kind| Reply::status(status, wire.error(kind, "the server's words"));
+        let cases = [
+            (error(401, "authentication_error"), LASTING, "denied access: HTTP 401, "),
+            (error(403, "forbidden"), LASTING, "the server's words"),
+            (error(402, "payment"), LASTING, "no quota or credit"),
+            (error(429, "insufficient_quota"), LASTING, "no quota or credit"),
+            (error(429, "enforced_spend_limit_reached"), LASTING, "no quota or credit"),
+            (error(429, "rate_limit_error").header("retry-after", "18000"), LASTING, "a wait of 5 hours"),
+            (error(429, "rate_limit_error").header("retry-after", "1e300"), LASTING, "a wait of days"),
+            (error(404, "gone"), LASTING, "does not serve m:1b"),
+            (Reply::ok(wire.event(wire.error("billing_error", "no"))), LASTING, "no quota or credit"),
+            (Reply::ok("<html>\n<p>Sign in</p>\n</html>"), LASTING, "not a model's reply"),
+            (error(400, "context_length_exceeded"), PASSING, "prompt too long"),
+            (error(400, "invalid_request_error"), PASSING, "turned the request down"),
+            (error(500, "api_error").header("x-should-retry", "false"), PASSING, "HTTP 500"),
+            (Reply::ok(wire.whole(" \n")), PASSING, "empty"),
+            (Reply::ok(wire.whole("<think>and so")), PASSING, "reasoning but no answer"),
+        ];
+        for (reply, lasting, words) in cases {
+            let heard = ask(&wire.serving(&[reply]).await.1).await;
+            heard.fails(lasting, words);
+            assert_eq!((heard.usage.requests, heard.waits().len()), (1, 0), "{words}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_reply_cut_at_the_output_limit_is_named_and_still_counted() {
+    for wire in every_wire() {
+        let reply = Reply::ok(wire.text("half a patch") + &wire.end(true, Some((50, 2048))));
+        let heard = ask(&wire.serving(&[reply]).await.1).await;
+        heard.fails(PASSING, "cut at its output limit");
+        assert_eq!(
+            heard.usage,
+            Usage { requests: 1, input_tokens: 50, output_tokens: 2048, ..Usage::default() }
+        );
+    }
+}
+
+#[tokio::test]
+async fn usage_that_is_not_reported_is_unknown() {
+    for wire in every_wire() {
+        let heard = ask(&wire.serving(&[Reply::ok(wire.text("ok") + &wire.end(false, None))]).await.1).await;
+        assert_eq!(heard.text(), "ok");
+        assert_eq!(heard.usage, Usage { requests: 1, unmetered_requests: 1, ..Usage::default() });
+    }
+}
+
+#[tokio::test]
+async fn a_reply_has_a_limit() {
+    for wire in every_wire() {
+        let endless = wire.thought(&"x".repeat(REPLY_BYTES / 16)).repeat(17);
+        let (_, model) = wire.serving(&[Reply::ok(endless).ending(End::Stalled)]).await;
+        ask(&model).await.fails(PASSING, "longer than 4 MiB");
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_is_down_is_lasting_and_says_what_to_do() {
+    let (_port, url) = closed_port();
+    for wire in every_wire() {
+        let model = wire.model_at(&url);
+        assert_eq!(model.prompt_room().await, None);
+        let heard = ask(&model).await;
+        assert!(heard.fails(LASTING, &wire.0.when_down).contains(&url));
+        assert!(heard.waits().iter().sum::<u64>() <= 1500);
+        assert_eq!(heard.usage.unmetered_requests, 0);
+    }
+}
+
+#[tokio::test]
+async fn a_redirect_is_not_followed() {
+    for wire in every_wire() {
+        let elsewhere = Mock::start(&[Reply::ok(wire.whole("ok"))]).await;
+        let (_, model) = wire.serving(&[Reply::status(307, "").header("location", &elsewhere.url)]).await;
+        ask(&model).await.fails(LASTING, "redirect");
+        assert!(elsewhere.requests().is_empty());
+    }
+}
+
+#[tokio::test]
+async fn a_servers_words_carry_no_secret_and_no_escape_sequence() {
+    for wire in every_wire() {
+        let key = if wire.0.keys.is_empty() { "" } else { KEY };
+        let words = format!("bad \u{1b}[2Jkey {key} hunter22 tok3n {}", "x".repeat(100_000));
+        let mock = Mock::start(&[Reply::status(500, wire.error("oops", &words))]).await;
+        let url = format!("{}/?token=tok3n", mock.url.replace("://", "://me:hunter22@"));
+        let heard = ask(&wire.model_at(&url)).await;
+        let told = format!("{} {:?}", heard.fails(PASSING, "bad key"), heard.pieces[0]);
+        assert!(told.len() < 2000, "{told}");
+        for secret in [KEY, "hunter22", "tok3n", "\u{1b}"] {
+            assert!(!told.contains(secret), "{told}");
+        }
+        assert!(mock.chats()[0].path.ends_with("?token=tok3n"));
+    }
+}

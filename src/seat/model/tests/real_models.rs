@@ -1,0 +1,62 @@
+//! The clients against real servers, each with a small model that has a window of 8,192 tokens.
+//!
+//! `RDEBATE_TEST_OLLAMA` and `RDEBATE_TEST_LLAMA_CPP` each hold `MODEL@URL`.
+
+use super::{LASTING, Model, PASSING, ask_with, model, prompt};
+use crate::config::variable;
+use crate::record::Role;
+
+fn served(provider: &str, by: &str) -> Model {
+    let place = variable(by).unwrap_or_else(|| panic!("set {by} to MODEL@URL"));
+    model(&format!("{provider}:{place}"), &[])
+}
+
+async fn converses(model: &Model) {
+    let turns = ["What is 1 + 1? Give only the number.", "2", "What is 2 + 2? Give only the number."];
+    let heard = ask_with(model, &prompt(Role::Proposer, &turns)).await;
+    println!("{:?} {:?}", heard.answer, heard.usage);
+    assert_eq!(heard.shown().text, heard.text());
+    assert_eq!((heard.usage.requests, heard.usage.unmetered_requests), (1, 0));
+    assert!((30..200).contains(&heard.usage.input_tokens) && heard.usage.output_tokens > 0);
+
+    let heard = ask_with(model, &prompt(Role::Proposer, &[&"one two three ".repeat(4000)])).await;
+    println!("{}", heard.fails(PASSING, "prompt too long"));
+}
+
+async fn stops_at_the_output_limit(mut model: Model) {
+    model.contact().await.ok().unwrap();
+    model.contact.get_mut().unwrap().window.as_mut().unwrap().reply_tokens = 3;
+    let heard = ask_with(&model, &prompt(Role::Proposer, &["Tell a long story."])).await;
+    heard.fails(PASSING, "output limit");
+    assert_eq!(heard.usage.output_tokens, 3);
+}
+
+#[tokio::test]
+#[ignore = "needs Ollama"]
+async fn ollama() {
+    let model = served("ollama", "RDEBATE_TEST_OLLAMA");
+    assert_eq!(model.prompt_room().await, Some(6144));
+    converses(&model).await;
+    stops_at_the_output_limit(model).await;
+
+    let mut absent = served("ollama", "RDEBATE_TEST_OLLAMA");
+    absent.name = "absent:1b".into();
+    ask_with(&absent, &prompt(Role::Judge, &["Hi."])).await.fails(LASTING, "ollama pull absent:1b");
+}
+
+#[tokio::test]
+#[ignore = "needs llama.cpp's server"]
+async fn llama_cpp() {
+    let model = served("llama.cpp", "RDEBATE_TEST_LLAMA_CPP");
+    assert_eq!(model.prompt_room().await, Some(6144));
+    converses(&model).await;
+    stops_at_the_output_limit(model).await;
+}
+
+#[tokio::test]
+#[ignore = "needs llama.cpp's server"]
+async fn the_vendors_dialects_as_llama_cpp_speaks_them() {
+    for provider in ["openai", "openai-compatible", "anthropic"] {
+        converses(&served(provider, "RDEBATE_TEST_LLAMA_CPP")).await;
+    }
+}
