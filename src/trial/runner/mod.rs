@@ -1,18 +1,67 @@
 //! Test runners: finding the command, choosing tests, and reading results test by test.
 
+mod attack;
+mod cargo;
+mod command;
+mod crates;
+mod ctest;
+mod detect;
+mod events;
+mod fetch;
+mod go;
+mod jest;
+mod job;
+mod junit;
+mod jvm;
+mod libtest;
+mod nextest;
+mod node;
+mod other;
+mod paths;
+mod python;
+mod recognise;
+mod shell;
+mod tally;
+mod tap;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use self::attack::Addition;
+use self::command::Command;
+use self::crates::Crates;
+use self::job::Job;
+use self::recognise::Kind;
 use crate::problem::Result;
 use crate::record::{Files, Patch};
 
-/// The test command of the project in `dir`, if it has one. `root` is the repo's.
-pub fn detect(_root: &Path, _dir: &Path) -> Option<String> {
-    todo!()
-}
+pub use detect::detect;
 
 /// The user's test command, and what is known about the program behind it.
-pub struct Runner {}
+pub struct Runner {
+    line: String,
+    dir: String,
+    kind: Kind,
+    /// For [`Kind::Other`], only the steps that set up a folder and an environment.
+    command: Command,
+    /// The programs that run an attack which the user's own runner cannot.
+    stand_ins: Vec<(Kind, Command)>,
+    /// C, C++ and Java test programs, in whose place an attack can be built.
+    test_programs: Vec<String>,
+    crates: Crates,
+}
+
+/// A [`Selection`] as the runners take it.
+#[derive(Clone, Copy)]
+enum Target<'a> {
+    All,
+    /// Never empty.
+    Tests(&'a [String]),
+    /// Never empty.
+    Attack(&'a [Addition]),
+}
 
 #[derive(Clone, Copy, Debug)]
 pub enum Selection<'a> {
@@ -114,35 +163,106 @@ pub enum TestState {
     Unloadable,
 }
 
+impl TestState {
+    fn is_bad(self) -> bool {
+        matches!(self, Self::Failed | Self::Unloadable)
+    }
+}
+
 impl Runner {
     /// `dir` is where `command` runs, from the repo's root.
-    pub fn recognise(_command: &str, _dir: &str, _files: &dyn Files) -> Self {
-        todo!()
+    pub fn recognise(command: &str, dir: &str, files: &dyn Files) -> Self {
+        let (line, dir) = (command.trim().to_owned(), paths::join("", dir));
+        let programs = recognise::programs(&line, &dir, files);
+        let runners: Vec<_> = programs.iter().filter(|(kind, _)| kind.name().is_some()).collect();
+        let (kind, command) = match (&runners[..], &programs[..]) {
+            (&[only], _) | ([], [only]) => only.clone(),
+            _ => (Kind::Other, other::setting(&line, &dir)),
+        };
+        Self {
+            stand_ins: other::stand_ins(programs, &other::setting(&line, &dir), files),
+            test_programs: other::test_programs(&line, &command.folder, kind, files),
+            crates: Crates::of(files),
+            line,
+            dir,
+            kind,
+            command,
+        }
     }
 
     /// Whether [`Selection::Tests`] runs less than everything.
     pub fn can_choose(&self) -> bool {
-        todo!()
+        self.name().is_some() && !matches!(self.kind, Kind::Tape | Kind::Bats)
     }
 
-    /// Runs without fail-fast, with more commands where a crash hid some results.
-    pub async fn run(&self, _selection: Selection<'_>, _bench: &mut impl Bench) -> Result<Results> {
-        todo!()
+    /// Runs without fail-fast, with more commands where a crash hid some results. The ending is then
+    /// [`Ending::Crashed`] even if every test has a result. It is never [`Ending::Succeeded`] with a failed test.
+    pub async fn run(&self, selection: Selection<'_>, bench: &mut impl Bench) -> Result<Results> {
+        let job = &mut Job::new(bench);
+        match selection {
+            Selection::All | Selection::Tests([]) => {
+                self.drive(job, self.kind, &self.command, Target::All).await
+            }
+            Selection::Tests(names) => self.drive(job, self.kind, &self.command, Target::Tests(names)).await,
+            Selection::Attack(patch) => attack::run(self, job, patch).await,
+        }
+    }
+
+    async fn drive(
+        &self,
+        job: &mut Job<'_, impl Bench>,
+        kind: Kind,
+        command: &Command,
+        target: Target<'_>,
+    ) -> Result<Results> {
+        let is_attack = matches!(target, Target::Attack(_));
+        let command = if is_attack { command.alone() } else { command.clone() };
+        let is_step = |step: &shell::Step| !other::only_sets_up(step);
+        let unreported =
+            if command.before.iter().any(is_step) { Ending::Failed } else { Ending::CannotStart };
+        let ran = match kind {
+            Kind::Pytest => python::pytest(job, command, target).await,
+            Kind::Unittest => python::unittest(job, command, target).await,
+            Kind::PythonScript if is_attack => python::unittest(job, command, target).await,
+            Kind::Cargo => cargo::run(job, command, target, &self.crates).await,
+            Kind::Nextest => nextest::run(job, command, target, &self.crates).await,
+            Kind::Go => go::run(job, command, target).await,
+            Kind::NodeTest => node::test(job, command, target).await,
+            Kind::Jest => jest::jest(job, command, target).await,
+            Kind::Vitest => jest::vitest(job, command, target).await,
+            Kind::Mocha => node::mocha(job, command, target).await,
+            Kind::Tape => node::tape(job, command, target).await,
+            Kind::Prove => tap::prove(job, command, target).await,
+            Kind::Bats => tap::bats(job, command, target).await,
+            Kind::Maven => jvm::maven(job, command, target).await,
+            Kind::Gradle => jvm::gradle(job, command, target).await,
+            Kind::Ctest => ctest::run(job, command, target).await,
+            Kind::NodeScript | Kind::PythonScript | Kind::Other => {
+                return Ok(other::run(self, job).await?.results(false, Ending::Failed));
+            }
+        };
+        Ok(ran?.results(true, unreported))
     }
 
     /// A new file in which this runner would find an attack; `stem` is like `attack_b1`. `beside` is a file of
     /// the failing tests or of the code under test.
-    pub fn attack_path(&self, _stem: &str, _beside: Option<&str>, _files: &dyn Files) -> String {
-        todo!()
+    pub fn attack_path(&self, stem: &str, beside: Option<&str>, files: &dyn Files) -> String {
+        attack::path(self, stem, beside, files)
     }
 
     /// "pytest", "cargo test", …; `None` for a command that is not recognised.
     pub fn name(&self) -> Option<&'static str> {
-        todo!()
+        self.kind.name()
     }
 
     /// The command that fetches the dependencies named in `manifest`, as `patch` leaves it.
-    pub fn fetch(&self, _manifest: &str, _patch: &Patch) -> Option<Invocation> {
-        todo!()
+    pub fn fetch(&self, manifest: &str, patch: &Patch) -> Option<Invocation> {
+        fetch::invocation(self, manifest, patch)
+    }
+
+    /// The user's own runner if it is one of `kinds`, or else the first stand-in that is.
+    fn program(&self, kinds: &[Kind]) -> Option<(Kind, &Command)> {
+        let stand_ins = self.stand_ins.iter().map(|(kind, command)| (*kind, command));
+        [(self.kind, &self.command)].into_iter().chain(stand_ins).find(|(kind, _)| kinds.contains(kind))
     }
 }

@@ -1,0 +1,199 @@
+"""Runs `-m unittest …` or a script that calls unittest.main(), or else the planned attack, and logs each test."""
+
+import importlib
+import importlib.util
+import inspect
+import os
+import re
+import runpy
+import sys
+import traceback
+import unittest
+
+import rdebate_plan as plan
+
+
+def name_of(test):
+    return re.sub(r"^(__main__|unittest\.loader\.(_FailedTest|ModuleSkipped))\.", "", test.id())
+
+
+class Logged:
+    """Mixed into the runner's own result class."""
+
+    current = None
+
+    def startTest(self, test):
+        self.current, self.event, self.message = test, "skipped", ""
+        plan.log("start", name_of(test))
+        super().startTest(test)
+
+    def stopTest(self, test):
+        super().stopTest(test)
+        if sys.exc_info()[0] is not KeyboardInterrupt:
+            plan.log(self.event, name_of(test), self.message)
+        self.current = None
+
+    def note(self, test, error):
+        text = self._exc_info_to_string(error, test) if error else "It passed, and was expected to fail."
+        if self.current is None:  # A class or module fixture, named as in "setUpClass (tests.Parsing)".
+            plan.log("unloadable", re.sub(r"^\w+ \((?:__main__\.)?(.*)\)$", r"\1", test.id()), text)
+        else:
+            self.event = "unloadable" if type(test).__name__ == "_FailedTest" else "failed"
+            self.message += text
+
+    def addSuccess(self, test):
+        super().addSuccess(test)
+        self.event = "passed"
+
+    def addSkip(self, test, reason):
+        super().addSkip(test, reason)
+        if self.current is None:
+            plan.log("skipped", name_of(test))
+
+    def addError(self, test, error):
+        super().addError(test, error)
+        self.note(test, error)
+
+    def addFailure(self, test, error):
+        super().addFailure(test, error)
+        self.note(test, error)
+
+    def addUnexpectedSuccess(self, test):
+        super().addUnexpectedSuccess(test)
+        self.note(test, None)
+
+    def addSubTest(self, test, subtest, error):
+        super().addSubTest(test, subtest, error)
+        if error:
+            self.note(test, error)
+
+
+def prune(suite, keep):
+    """Keeps the suites themselves, since one may have a `run` of its own."""
+    if isinstance(suite, unittest.BaseTestSuite):
+        suite._tests = [test for test in suite if prune(test, keep)]
+        return True
+    return keep(suite)
+
+
+def planned(test):
+    return plan.wanted(name_of(test), ".") or (type(test).__name__ == "_FailedTest" and not plan.DONE)
+
+
+def run_logged(runner, suite, run=unittest.TextTestRunner.run):
+    unittest.TextTestRunner.run = run  # A test that runs tests is one test.
+    runner.failfast = False
+    runner.resultclass = type("Result", (Logged, runner.resultclass), {})
+    prune(suite, planned)
+    plan.log("begin")
+    result = run(runner, suite)
+    if not result.shouldStop:
+        plan.log("end")
+    unittest.TextTestRunner.run = run_logged
+    return result
+
+
+class Function(unittest.FunctionTestCase):
+    def __init__(self, name, function):
+        def call():
+            result = function()
+            if inspect.iscoroutine(result):
+                importlib.import_module("asyncio").run(result)
+
+        super().__init__(call)
+        self.name = name
+
+    def id(self):
+        return self.name
+
+    __str__ = id
+
+
+def import_file(path):
+    folder, name = os.path.split(os.path.splitext(path)[0])
+    while os.path.exists(os.path.join(folder, "__init__.py")):
+        folder, package = os.path.split(folder)
+        name = package + "." + name
+    sys.path.insert(0, folder)
+    spec = importlib.util.spec_from_file_location(name, path)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def tests_in(path):
+    main, unittest.main = unittest.main, lambda *_, **__: None  # It may be called without a guard.
+    try:
+        module = import_file(path)
+    finally:
+        unittest.main = main
+    suite = unittest.TestSuite(unittest.defaultTestLoader.loadTestsFromModule(module))
+    for name, value in list(vars(module).items()):
+        if getattr(value, "__module__", None) != module.__name__:
+            continue
+        if name.startswith("test") and inspect.isfunction(value):
+            if not needs_arguments(value):
+                suite.addTest(Function(module.__name__ + "." + name, value))
+        elif name.startswith("Test") and inspect.isclass(value) and not issubclass(value, unittest.TestCase):
+            for method in (method for method in dir(value) if method.startswith("test")):
+                suite.addTest(Function(".".join([module.__name__, name, method]), getattr(value(), method)))
+    names = plan.touched(path)
+    prune(suite, lambda test: not names or test.id().rsplit(".", 1)[-1] in names)
+    return suite
+
+
+def needs_arguments(function):
+    try:
+        inspect.signature(function).bind()
+    except TypeError:
+        return not hasattr(function, "patchings")
+    return False
+
+
+def written_for_pytest(path):
+    with open(path, "rb") as source:
+        return re.search(rb"\bpytest\b|def test\w*\((?!self\b|\))", source.read())
+
+
+def run_attack():
+    sys.path[0] = os.getcwd()
+    if any(map(written_for_pytest, plan.ATTACK)) and importlib.util.find_spec("pytest"):
+        sys.path.append(plan.HERE)
+        return importlib.import_module("pytest").main(["-q", "-p", "rdebate_pytest", *plan.ATTACK])
+    suite, failed = unittest.TestSuite(), False
+    for path in plan.ATTACK:
+        name, script = os.path.relpath(path), plan.is_script(path)
+        if name in plan.DONE:
+            continue
+        plan.log("start" if script else "load", name)
+        try:
+            plan.run_script(path) if script else suite.addTest(tests_in(path))
+            plan.log("passed" if script else "stop", name)
+        except unittest.SkipTest:
+            plan.log("skipped", name)
+        except (Exception, SystemExit) as error:
+            ran = isinstance(error, AssertionError) or (script and not plan.cannot_load(error, path))
+            plan.log("failed" if ran else "unloadable", name, traceback.format_exc())
+            traceback.print_exc()
+            failed = True
+    if not suite.countTestCases():
+        plan.log("begin")
+        plan.log("end")
+        return failed
+    return not run_logged(unittest.TextTestRunner(), suite).wasSuccessful() or failed
+
+
+def main():
+    if plan.ATTACK:
+        sys.exit(int(run_attack()))
+    unittest.TextTestRunner.run = run_logged
+    if sys.argv[1] == "-m":
+        sys.path[0], sys.argv = os.getcwd(), sys.argv[2:]
+        runpy.run_module("unittest", run_name="__main__", alter_sys=True)
+    else:
+        sys.path[0], sys.argv = os.path.dirname(os.path.abspath(sys.argv[1])), sys.argv[1:]
+        runpy.run_path(sys.argv[0], run_name="__main__")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+//! A command line, split around its test runner so that the runner's arguments can be changed.
+
+use super::shell::{Step, Word, quote};
+
+/// Steps that only check style. An attack is not held to it.
+const LINTERS: [&str; 10] =
+    ["lint", "prettier", "ruff", "flake8", "black", "mypy", "fmt", "clippy", "standard", "xo"];
+
+#[derive(Clone, Debug, Default)]
+pub struct Command {
+    pub before: Vec<Step>,
+    /// Assignments, wrappers such as `uv run`, and the program.
+    pub launcher: Vec<Word>,
+    pub args: Vec<Word>,
+    pub after: String,
+    /// Where the program starts, from the repo's root.
+    pub folder: String,
+}
+
+impl Command {
+    pub fn script(&self) -> String {
+        let words = self.launcher.iter().chain(&self.args).map(|word| word.raw.clone());
+        let parts: Vec<_> = self.before.iter().map(Step::script).chain(words).collect();
+        format!("{} {}", parts.join(" "), self.after).trim_end().to_owned()
+    }
+
+    /// With only the steps that the runner may depend on.
+    pub fn alone(&self) -> Self {
+        let lints = |word: &Word| {
+            LINTERS.iter().any(|name| word.program().split(':').any(|part| part.ends_with(name)))
+        };
+        let mut command = Self { after: String::new(), ..self.clone() };
+        command.before.retain(|step| step.operator != "&&" || !step.words.iter().take(3).any(lints));
+        command
+    }
+
+    pub fn add<S: AsRef<str>>(&mut self, args: impl IntoIterator<Item = S>) -> &mut Self {
+        self.args.extend(args.into_iter().map(|arg| Word::literal(arg.as_ref())));
+        self
+    }
+
+    pub fn add_first<S: AsRef<str>>(&mut self, args: impl IntoIterator<Item = S>) -> &mut Self {
+        self.args.splice(..0, args.into_iter().map(|arg| Word::literal(arg.as_ref())));
+        self
+    }
+
+    pub fn has(&self, options: &[&str]) -> bool {
+        self.args.iter().any(|arg| options.contains(&arg.text.split('=').next().unwrap_or_default()))
+    }
+
+    /// Removes options that stand alone or as `--name=value`.
+    pub fn remove(&mut self, options: &[&str]) -> &mut Self {
+        self.args.retain(|arg| !options.contains(&arg.text.split('=').next().unwrap_or_default()));
+        self
+    }
+
+    /// Removes options that have a value, and returns the values.
+    pub fn take(&mut self, options: &[&str]) -> Vec<String> {
+        let (mut args, mut values) = (std::mem::take(&mut self.args).into_iter(), Vec::new());
+        while let Some(arg) = args.next() {
+            match arg.text.split_once('=') {
+                Some((name, value)) if options.contains(&name) => values.push(value.to_owned()),
+                None if options.contains(&&*arg.text) => values.extend(args.next().map(|value| value.text)),
+                _ => self.args.push(arg),
+            }
+        }
+        values
+    }
+
+    pub fn values(&self, options: &[&str]) -> Vec<String> {
+        self.clone().take(options)
+    }
+
+    /// Removes and returns the arguments that are neither an option nor the value of one.
+    pub fn take_operands(&mut self, has_value: impl Fn(&str) -> bool) -> Vec<Word> {
+        let mut is_value = false;
+        let is_operand = |arg: &mut Word| {
+            let (was_value, is_option) = (is_value, arg.text.starts_with('-'));
+            is_value = is_option && !arg.text.contains('=') && has_value(&arg.text);
+            !is_option && !was_value
+        };
+        self.args.extract_if(.., is_operand).collect()
+    }
+
+    /// Removes the first of `separators` and what follows, and returns the latter.
+    pub fn split_off(&mut self, separators: &[&str]) -> Self {
+        let at = self.args.iter().position(|arg| separators.contains(&&*arg.text));
+        let args = at.map(|at| self.args.drain(at..).skip(1).collect()).unwrap_or_default();
+        Self { args, ..Self::default() }
+    }
+
+    /// Adds a folder to a search path, after what the command line or the environment has put there.
+    pub fn extend_path(&mut self, name: &str, folder: &str) {
+        let (prefix, folder) = (format!("{name}="), quote(folder));
+        match self.launcher.iter_mut().rfind(|word| word.raw.starts_with(&prefix)) {
+            Some(word) => word.raw += &format!(":{folder}"),
+            None => {
+                let raw = format!("{prefix}\"${{{name}:+${name}:}}\"{folder}");
+                self.launcher.insert(0, Word { raw, text: prefix });
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! JUnit XML, in its many dialects.
+
+use roxmltree::{Document, Node};
+
+use super::TestState;
+use super::job::Ran;
+use super::tally::{Report, Tally};
+
+/// The parser recurses, so a report nested deeper is refused.
+const DEPTH: usize = 100;
+
+pub const MAVEN: &str = "**/target/*-reports/TEST-*.xml";
+pub const GRADLE: &str = "**/test-results/**/*.xml";
+pub const USUAL_PLACES: [&str; 6] = [
+    MAVEN,
+    GRADLE,
+    "**/test-reports/**/*.xml",
+    "**/reports/*.xml",
+    "**/*junit*.xml",
+    "**/{report,results,test-results,test-report,test_results,test_detail,TEST-*}.xml",
+];
+
+/// Adds the tests in a run's reports to its tally.
+pub fn read(ran: &mut Ran) {
+    ran.reports.sort();
+    for (_, xml) in ran.reports.iter().filter(|(path, _)| path.ends_with(".xml")) {
+        parse(&encoding_rs::UTF_8.decode(xml).0, &mut ran.tally);
+    }
+}
+
+pub fn parse(xml: &str, tally: &mut Tally) {
+    if !xml.contains("<testsuite") {
+        return;
+    }
+    // Writers copy a test's control characters into the report, where XML forbids them.
+    let xml: String = xml.trim_start().chars().filter(|c| *c >= ' ' || matches!(c, '\n' | '\t')).collect();
+    let Some(Ok(document)) = is_shallow(&xml).then(|| Document::parse(&xml)) else {
+        return tally.saw(Report::Cut);
+    };
+    tally.saw(Report::Whole);
+    for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
+        let fault =
+            case.children().find(|child| child.has_tag_name("failure") || child.has_tag_name("error"));
+        let is_skipped = case.children().any(|child| child.has_tag_name("skipped"))
+            || matches!(case.attribute("status"), Some("notrun" | "disabled" | "skipped"));
+        let title = case.attribute("name").unwrap_or_default();
+        let suite = case.parent_element().and_then(|suite| suite.attribute("name"));
+        let class = case.attribute("classname").or(suite).unwrap_or_default();
+        let is_class = matches!(title, "" | "classMethod" | "initializationError") || title == class;
+        let message = fault.map(account).unwrap_or_default();
+        match fault {
+            // pytest names a module that it could not import, and leaves the class empty.
+            Some(fault) if fault.attribute("message") == Some("collection failure") => {
+                tally.set(format!("{class}.{title}").trim_matches('.'), TestState::Unloadable, &message);
+            }
+            Some(fault) if is_class && (title != class || fault.has_tag_name("error")) => {
+                tally.set(class, TestState::Unloadable, &message);
+            }
+            _ => {
+                let state = if is_skipped { TestState::Skipped } else { TestState::Passed };
+                let name =
+                    if class.is_empty() || is_class { title.into() } else { format!("{class}#{title}") };
+                tally.add(&name, if fault.is_some() { TestState::Failed } else { state }, &message);
+            }
+        }
+    }
+}
+
+fn account(fault: Node) -> String {
+    let text = fault.text().map(str::trim).filter(|text| !text.is_empty());
+    text.or(fault.attribute("message")).unwrap_or_default().to_owned()
+}
+
+fn is_shallow(xml: &str) -> bool {
+    let (mut rest, mut depth) = (xml, 0_usize);
+    while let Some((_, tag)) = rest.split_once('<') {
+        let ends = [("![CDATA[", "]]>"), ("!--", "-->"), ("?", "?>")];
+        if let Some((_, end)) = ends.iter().find(|(start, _)| tag.starts_with(start)) {
+            rest = tag.split_once(end).map_or("", |(_, after)| after);
+            continue;
+        }
+        let mut quote = None;
+        let end = tag.find(|c| {
+            quote = if quote == Some(c) { None } else { quote.or(matches!(c, '"' | '\'').then_some(c)) };
+            c == '>' && quote.is_none()
+        });
+        let (inner, after) = tag.split_at(end.unwrap_or(tag.len()));
+        depth = if inner.starts_with('/') {
+            depth.saturating_sub(1)
+        } else {
+            depth + usize::from(!inner.ends_with('/'))
+        };
+        if depth > DEPTH {
+            return false;
+        }
+        rest = after;
+    }
+    true
+}
