@@ -1,21 +1,81 @@
 //! The built-in seat, which needs no model.
 
+mod attack;
+mod propose;
+mod test_code;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::Stream;
-use crate::context::Turn;
-use crate::problem::Result;
+use crate::context::{Task, Turn};
+use crate::patch::git_diff;
+use crate::problem::{Problem, Result};
+use crate::record::{Change, File, Patch, Piece};
+use crate::syntax::Language;
+use crate::syntax::outline::{Definition, Kind, outline};
 use crate::trial::Lab;
 
-pub struct Search {}
+const ADD_A_MODEL: &str = "add a model with --seat, as in --seat ollama:qwen3:8b";
+
+pub struct Search {
+    time_limit: Duration,
+    failed: propose::Failed,
+}
 
 impl Search {
-    pub fn new(_time_limit: Duration) -> Self {
-        todo!()
+    pub fn new(time_limit: Duration) -> Self {
+        Self { time_limit, failed: Default::default() }
     }
 
     /// A reply in the common grammar; an error where it has nothing to say, such as a ranking.
-    pub async fn answer(&self, _turn: &Turn, _lab: &Lab, _stream: Stream<'_>) -> Result<String> {
-        todo!()
+    pub async fn answer(&self, turn: &Turn, lab: &Lab, stream: Stream<'_>) -> Result<String> {
+        let reply = match &turn.task {
+            Task::Propose | Task::Answer { .. } => {
+                let screen = async |patch: &Patch, attacks: &[Patch]| lab.screen(patch, attacks).await;
+                self.propose(turn, lab.width(), screen, stream).await?
+            }
+            Task::Attack { target, known, paths } => {
+                attack::attack(&turn.case, target.as_ref(), known, paths)
+            }
+            Task::Rule { attack, on_snapshot, felled } => {
+                attack::rule(&turn.case, attack, on_snapshot.as_ref(), felled)?
+            }
+            Task::Rank { .. } => return Err(cannot_judge("tell which of two patches is better")),
+        };
+        stream(Piece::Answer(reply.clone()));
+        Ok(reply)
     }
+}
+
+fn cannot_judge(what: &str) -> Problem {
+    Problem::new(format!("the search seat cannot {what}"))
+        .hint("decide it yourself, or name a model with --judge")
+}
+
+fn reply(prose: &str, patch: &Patch, closing: Value) -> String {
+    let diff = String::from_utf8_lossy(&git_diff(patch)).into_owned();
+    let edits = if patch.is_empty() { String::new() } else { format!("```diff\n{diff}```\n\n") };
+    format!("{prose}\n\n{edits}```json\n{closing}\n```\n")
+}
+
+fn rewritten(path: &str, before: &File, bytes: Vec<u8>) -> Patch {
+    let change = Change { before: Some(before.clone()), after: Some(File::new(bytes, before.mode)) };
+    Patch { files: [(path.to_owned(), change)].into() }
+}
+
+/// The functions and tables of `file` that differ in `other`.
+fn changed(language: Language, file: &[u8], other: &[u8]) -> Vec<Definition> {
+    let others = outline(language, other).definitions;
+    let is_kept =
+        |bytes: &Range<usize>| others.iter().any(|same| other[same.bytes.clone()] == file[bytes.clone()]);
+    let all = outline(language, file).definitions.into_iter();
+    all.filter(|found| {
+        matches!(found.kind, Kind::Function | Kind::Value) && !found.in_tests && !is_kept(&found.bytes)
+    })
+    .collect()
 }

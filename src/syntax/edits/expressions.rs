@@ -86,6 +86,17 @@ impl Editor<'_> {
         if swap > 0.0 && !NUMBERS.contains(&right.kind()) {
             self.swap(left, right, swap);
         }
+        if operator == if self.language == Language::Python { "//" } else { "/" } {
+            let (dividend, divisor) = (self.bracketed(left), self.bracketed(right));
+            let rounded_up = match self.language {
+                Language::Rust => format!("{dividend}.div_ceil({})", self.text(right)),
+                Language::JavaScript | Language::TypeScript | Language::Tsx => {
+                    format!("Math.ceil({})", self.text(node))
+                }
+                _ => format!("({dividend} + {divisor} - 1) {operator} {divisor}"),
+            };
+            self.replace(node, rounded_up, 0.15);
+        }
         // Brackets forgotten around the looser of two operators.
         let is_tighter = |inner: Node| {
             let pair = (operator.as_str(), self.operator(inner));

@@ -1,0 +1,150 @@
+//! Turns the examples in doc comments into attacks, and rules on those attacks.
+
+use bstr::ByteSlice;
+use serde_json::json;
+
+use super::test_code::{self, Subject};
+use super::{cannot_judge, changed, reply};
+use crate::context::Case;
+use crate::limits::ATTACKS_PER_TURN;
+use crate::patch::fingerprint;
+use crate::problem::Result;
+use crate::record::{Attack, Candidate, Patch, Status, Trial};
+use crate::syntax::Language;
+use crate::syntax::examples::{Example, examples};
+use crate::syntax::outline::{Definition, Kind, outline};
+
+/// How many suspects are looked at for examples.
+const SUSPECTS: usize = 5;
+/// A suspect that is less likely than this beside the first has little to do with the complaint.
+const LEAST_WEIGHT: f64 = 0.1;
+/// How many of the functions that patches change are looked at.
+const CHANGED: usize = 20;
+
+pub fn attack(case: &Case, target: Option<&Candidate>, known: &[Attack], paths: &[String]) -> String {
+    let mut subjects = subjects(case, target.map(|target| &target.patch));
+    for subject in &mut subjects {
+        let all = std::mem::take(&mut subject.examples).into_iter();
+        subject.examples =
+            all.filter(|example| !known.iter().any(|attack| holds(attack, subject, example))).collect();
+    }
+    subjects.retain(|subject| test_code::write(case, subject, &subject.examples, "a").is_some());
+
+    let room = ATTACKS_PER_TURN.min(paths.len());
+    let (mut patch, mut claims, mut names) = (Patch::default(), Vec::new(), Vec::new());
+    for (index, subject) in subjects.iter().enumerate() {
+        // One test for each example where there is room, so that a wrong one does not take the others with it.
+        let is_roomy = patch.files.len() + subject.examples.len() + (subjects.len() - index - 1) <= room;
+        let size = if is_roomy && !test_code::is_inline(case, subject) { 1 } else { subject.examples.len() };
+        for group in subject.examples.chunks(size) {
+            let path = paths[..room].get(patch.files.len());
+            let test = path.and_then(|path| test_code::write(case, subject, group, path));
+            if let Some(test) =
+                test.filter(|test| !test.files.keys().any(|path| patch.files.contains_key(path)))
+            {
+                patch.files.extend(test.files);
+                claims.extend(group.iter().map(|example| example.title.as_str()));
+                names.push(subject.function.name.as_str());
+            }
+        }
+    }
+    if patch.is_empty() {
+        let claim = "The doc comments hold no more examples that can be turned into tests.";
+        return reply(claim, &patch, json!({"move": "no_objection", "claim": claim}));
+    }
+    names.dedup();
+    let more = if claims.len() > 3 { format!("; and {} more", claims.len() - 3) } else { String::new() };
+    let claim = format!("As documented: {}{more}.", claims[..claims.len().min(3)].join("; "));
+    let basis = format!("The doc comment of {}.", names.join(" and of "));
+    let closing =
+        json!({"move": "attack", "target": target.map(|target| &target.id), "claim": claim, "basis": basis});
+    reply(&format!("These tests are the examples that document {}.", names.join(" and ")), &patch, closing)
+}
+
+pub fn rule(
+    case: &Case,
+    attack: &Attack,
+    on_snapshot: Option<&Trial>,
+    felled: &[(Patch, Trial)],
+) -> Result<String> {
+    let is_own = |subject: &Subject| {
+        let group: Vec<Example> =
+            subject.examples.iter().filter(|example| holds(attack, subject, example)).cloned().collect();
+        let again =
+            attack.patch.files.keys().next().and_then(|path| test_code::write(case, subject, &group, path));
+        again.is_some_and(|again| fingerprint(&again) == fingerprint(&attack.patch))
+    };
+    let mut subjects = subjects(case, felled.iter().map(|(patch, _)| patch)).into_iter();
+    let subject = subjects
+        .find(is_own)
+        .ok_or_else(|| cannot_judge("rule on an attack that is not an example from a doc comment"))?;
+
+    let name = &subject.function.name;
+    let is_changed = felled
+        .iter()
+        .flat_map(|(patch, _)| changed_by(patch))
+        .any(|(path, found)| *path == subject.path && found == subject.function);
+    let is_called = case.leads.tests.iter().any(|test| {
+        let Some((language, file)) = Language::of(&test.path).zip(case.files.read(&test.path)) else {
+            return false;
+        };
+        outline(language, &file.bytes)
+            .mentions
+            .iter()
+            .any(|mention| mention.name == *name && test.bytes.contains(&mention.at))
+    });
+    let (ruling, reason) = if on_snapshot.is_some_and(|trial| trial.status == Status::Passed) {
+        ("stands", "it held before the patch")
+    } else if is_changed {
+        ("stands", "the patch changes that function")
+    } else if is_called {
+        ("stands", "the failing test calls that function")
+    } else {
+        ("unrelated", "it failed before, in a function that neither the patch nor the failing test touches")
+    };
+    let claim = format!("It is from the doc comment of {name}, and {reason}.");
+    Ok(reply(
+        &claim,
+        &Patch::default(),
+        json!({"move": "ruling", "target": attack.id, "ruling": ruling, "claim": claim}),
+    ))
+}
+
+fn holds(attack: &Attack, subject: &Subject, example: &Example) -> bool {
+    let label = test_code::label(subject, example);
+    let mut files = attack.patch.files.values().filter_map(|change| change.after.as_ref());
+    files.any(|file| file.bytes.lines().any(|line| line.ends_with(label.as_bytes())))
+}
+
+/// The snapshot's definitions that `patch` changes.
+fn changed_by(patch: &Patch) -> impl Iterator<Item = (&String, Definition)> {
+    let files = patch.files.iter().filter_map(|(path, change)| {
+        Some((
+            path,
+            changed(Language::of(path)?, &change.before.as_ref()?.bytes, &change.after.as_ref()?.bytes),
+        ))
+    });
+    files.flat_map(|(path, found)| found.into_iter().map(move |found| (path, found))).take(CHANGED)
+}
+
+/// The functions with examples: those that `patches` change, then the likeliest suspects.
+fn subjects<'p>(case: &Case, patches: impl IntoIterator<Item = &'p Patch>) -> Vec<Subject> {
+    let changed = patches.into_iter().flat_map(changed_by).map(|(path, found)| (path.clone(), found.bytes));
+    let suspects = case.leads.suspects.iter().zip(&case.leads.weights).take(SUSPECTS);
+    let suspects = suspects
+        .filter(|(_, weight)| **weight >= LEAST_WEIGHT)
+        .map(|(found, _)| (found.path.clone(), found.bytes.clone()));
+    let mut subjects: Vec<Subject> = Vec::new();
+    for (path, bytes) in changed.chain(suspects) {
+        let Some((language, file)) = Language::of(&path).zip(case.files.read(&path)) else { continue };
+        let mut definitions = outline(language, &file.bytes).definitions.into_iter();
+        let function = definitions.find(|found| found.bytes == bytes && found.kind == Kind::Function);
+        if let Some(function) = function
+            .filter(|found| !subjects.iter().any(|other| other.path == path && other.function == *found))
+        {
+            let (signature, examples) = examples(language, &file.bytes, &function);
+            subjects.push(Subject { path, language, file, function, signature, examples });
+        }
+    }
+    subjects
+}

@@ -1,0 +1,210 @@
+//! Tries small edits to the suspects, likeliest first.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bstr::ByteSlice;
+use futures_util::stream::{FuturesUnordered, StreamExt};
+use serde_json::json;
+use tokio::time::{Instant, timeout_at};
+
+use super::{ADD_A_MODEL, Search, changed, reply, rewritten};
+use crate::context::{Case, Task, Turn};
+use crate::patch::fingerprint;
+use crate::problem::{Problem, Result};
+use crate::record::{File, Patch, Piece};
+use crate::seat::Stream;
+use crate::syntax::edits::{Edit, Hints, edits};
+use crate::syntax::{Language, has_errors};
+use crate::text::{counted, plain};
+
+const SUSPECTS: usize = 12;
+/// How likely a second edit on top of a felled patch is, beside one edit alone.
+const SECOND_EDIT: f64 = 0.2;
+/// Every trial is announced up to this many, and from then on every tenth.
+const ANNOUNCED: usize = 30;
+
+/// The patches that have failed, by fingerprint, with the attacks that they had to pass.
+pub type Failed = Mutex<HashMap<String, BTreeSet<String>>>;
+
+/// Code to edit.
+struct Place {
+    path: String,
+    name: String,
+    language: Language,
+    file: File,
+    /// The patch that leads from the snapshot to `file`.
+    base: Patch,
+}
+
+struct Guess {
+    place: Arc<Place>,
+    edit: Edit,
+}
+
+impl Guess {
+    /// `None` if the edit breaks the syntax.
+    fn patch(&self) -> Option<Patch> {
+        let Place { path, language, file, base, .. } = &*self.place;
+        let bytes = self.edit.apply(&file.bytes);
+        let breaks = has_errors(*language, &bytes) && !has_errors(*language, &file.bytes);
+        (!breaks).then(|| base.then(&rewritten(path, file, bytes)))
+    }
+
+    fn claim(&self) -> String {
+        let Place { name, base, file, .. } = &*self.place;
+        let line = file.bytes[..self.edit.bytes.start].find_iter("\n").count() + 1;
+        format!("In {name}, line {line}, {}{}.", if base.is_empty() { "" } else { "also " }, self.edit.claim)
+    }
+}
+
+impl Search {
+    pub(super) async fn propose(
+        &self,
+        turn: &Turn,
+        width: usize,
+        screen: impl AsyncFn(&Patch, &[Patch]) -> Result<bool>,
+        stream: Stream<'_>,
+    ) -> Result<String> {
+        let deadline = Instant::now() + self.time_limit;
+        let (latest, blocking) = match &turn.task {
+            Task::Answer { latest, blocking, attack, .. } => {
+                (Some((&latest.patch, attack.is_some())), &blocking[..])
+            }
+            _ => (None, &[][..]),
+        };
+        let attacks: Vec<Patch> = blocking.iter().map(|attack| attack.patch.clone()).collect();
+        let hurdles: BTreeSet<String> = blocking.iter().map(|attack| attack.id.clone()).collect();
+        let guesses =
+            guesses(&turn.case, latest.filter(|(_, fell_to_attack)| *fell_to_attack).map(|(patch, _)| patch));
+        if guesses.is_empty() {
+            let cause = "the search found no code to edit: it reads Python, Rust, JavaScript, TypeScript, Go, Java, C and C++";
+            return Err(Problem::new(cause).hint(ADD_A_MODEL));
+        }
+        let say = |line: String| stream(Piece::Reasoning(line + "\n"));
+        say(format!("Trying up to {}, likeliest first.", counted(guesses.len(), "small edit")));
+
+        let failed = || self.failed.lock().unwrap_or_else(PoisonError::into_inner);
+        let ruled_out = turn.vetoes.iter().map(|(patch, _)| patch).chain(latest.map(|(patch, _)| patch));
+        let mut seen: HashSet<String> = ruled_out.chain([&Patch::default()]).map(fingerprint).collect();
+        seen.extend(
+            failed().iter().filter(|(_, old)| old.is_subset(&hurdles)).map(|(print, _)| print.clone()),
+        );
+        let trial = async |rank: usize, patch: Patch, print: String| {
+            (rank, screen(&patch, &attacks).await, patch, print)
+        };
+
+        let (mut next, mut tried, mut best) = (0, 0, None::<(usize, Patch)>);
+        let (mut running, mut ranks) = (FuturesUnordered::new(), BTreeSet::new());
+        loop {
+            while best.is_none()
+                && running.len() < width.max(1)
+                && next < guesses.len()
+                && Instant::now() < deadline
+            {
+                let patch = guesses[next].patch().map(|patch| (fingerprint(&patch), patch));
+                if let Some((print, patch)) = patch.filter(|(print, _)| seen.insert(print.clone())) {
+                    running.push(trial(next, patch, print));
+                    ranks.insert(next);
+                }
+                next += 1;
+            }
+            // A patch that passes still waits for the likelier ones, so that the result does not depend on speed.
+            if ranks.first().is_none_or(|first| best.as_ref().is_some_and(|(rank, _)| rank < first)) {
+                break;
+            }
+            let Ok(Some((rank, passed, patch, print))) = timeout_at(deadline, running.next()).await else {
+                break;
+            };
+            let passed = passed?;
+            ranks.remove(&rank);
+            tried += 1;
+            if passed || tried <= ANNOUNCED || tried % 10 == 0 {
+                say(format!(
+                    "{tried}. {} {}",
+                    guesses[rank].claim(),
+                    if passed { "Passes." } else { "Fails." }
+                ));
+            }
+            if !passed {
+                failed().insert(print, hurdles.clone());
+            } else if best.as_ref().is_none_or(|(other, _)| rank < *other) {
+                best = Some((rank, patch));
+            }
+        }
+        let Some((rank, patch)) = best else {
+            let goal = if attacks.is_empty() { "the tests" } else { "both the tests and the attacks" };
+            let is_done = next == guesses.len() && ranks.is_empty();
+            let extent = if is_done {
+                "all that it knows".into()
+            } else {
+                format!("all that fit in {} s", self.time_limit.as_secs())
+            };
+            let cause = format!(
+                "the search tried {}, {extent}, and none passed {goal}",
+                counted(tried, "small edit")
+            );
+            return Err(Problem::new(cause).hint(ADD_A_MODEL));
+        };
+        let claim = guesses[rank].claim();
+        let basis = "It is the likeliest small edit that passes.";
+        Ok(reply(&claim, &patch, json!({"move": "patch", "claim": claim, "basis": basis})))
+    }
+}
+
+/// Every edit to the suspects, and to the code that `felled` changed, likeliest first.
+fn guesses(case: &Case, felled: Option<&Patch>) -> Vec<Guess> {
+    let hints = hints(case);
+    let mut all = Vec::new();
+    let mut add = |place: Place, bytes: Range<usize>, weight: f64| {
+        let found = edits(place.language, &place.file.bytes, bytes, &hints);
+        // In a long function each edit is less likely to be the one.
+        let weight = weight / (10.0 + found.iter().map(|edit| edit.likelihood).sum::<f64>()).sqrt();
+        let place = Arc::new(place);
+        all.extend(
+            found.into_iter().map(|edit| (weight * edit.likelihood, Guess { place: place.clone(), edit })),
+        );
+    };
+    for (suspect, weight) in case.leads.suspects.iter().zip(&case.leads.weights).take(SUSPECTS) {
+        if let Some((language, file)) = Language::of(&suspect.path).zip(case.files.read(&suspect.path)) {
+            let (path, name) = (suspect.path.clone(), suspect.name.clone());
+            add(Place { path, name, language, file, base: Patch::default() }, suspect.bytes.clone(), *weight);
+        }
+    }
+    for (base, (path, change)) in
+        felled.iter().flat_map(|patch| patch.files.iter().map(move |file| (*patch, file)))
+    {
+        let (Some(language), Some(before), Some(after)) = (Language::of(path), &change.before, &change.after)
+        else {
+            continue;
+        };
+        for found in changed(language, &after.bytes, &before.bytes).into_iter().take(SUSPECTS) {
+            let place = Place {
+                path: path.clone(),
+                name: found.name,
+                language,
+                file: after.clone(),
+                base: base.clone(),
+            };
+            add(place, found.bytes, SECOND_EDIT);
+        }
+    }
+    all.sort_by(|a, b| b.0.total_cmp(&a.0));
+    all.into_iter().map(|(_, guess)| guess).collect()
+}
+
+/// The constants of the complaint and the failing tests, and those that the runner says were expected.
+fn hints(case: &Case) -> Hints {
+    let mut text = case.complaint.clone().unwrap_or_default();
+    for test in &case.leads.tests {
+        let file = case.files.read(&test.path);
+        text.extend(file.iter().filter_map(|file| Some(file.bytes.get(test.bytes.clone())?.to_str_lossy())));
+    }
+    for message in case.baseline.failures.iter().take(3).map(|failure| plain(&failure.message)) {
+        let is_telling =
+            |line: &&str| ["assert", "right", "xpected", "want"].iter().any(|word| line.contains(word));
+        text.extend(message.split_inclusive('\n').filter(is_telling));
+    }
+    Hints::from_text(&text)
+}

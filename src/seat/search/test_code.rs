@@ -1,0 +1,389 @@
+//! Writes examples as a test that the repo's runner will run.
+
+use std::fmt::Write;
+
+use bstr::ByteSlice;
+
+use super::rewritten;
+use crate::context::Case;
+use crate::record::{Change, File, Mode, Patch, sha256};
+use crate::syntax::Language::{self, *};
+use crate::syntax::examples::{Check, Example, Signature};
+use crate::syntax::outline::Definition;
+
+/// A function and its examples.
+pub struct Subject {
+    pub path: String,
+    pub language: Language,
+    pub file: File,
+    pub function: Definition,
+    pub signature: Signature,
+    pub examples: Vec<Example>,
+}
+
+/// The comment above an example's test, by which the example is known again.
+pub fn label(subject: &Subject, example: &Example) -> String {
+    format!("From the doc comment of {}: {}.", subject.function.name, example.title)
+}
+
+/// Whether the test has to go into the function's own file.
+pub fn is_inline(case: &Case, subject: &Subject) -> bool {
+    let is_exported = subject.path.ends_with("src/lib.rs")
+        && subject.signature.head.starts_with("pub fn")
+        && subject.function.owner.is_none();
+    let is_at_root = || {
+        subject.file.bytes[subject.function.bytes.start..]
+            .first()
+            .is_some_and(|first| !first.is_ascii_whitespace())
+    };
+    subject.language == Rust
+        && !(is_exported
+            && is_at_root()
+            && !case.test_command.contains("--lib")
+            && library(case, subject).is_some())
+}
+
+/// `None` where no test can reach the function. `path` is a free name for a test file.
+pub fn write(case: &Case, subject: &Subject, examples: &[Example], path: &str) -> Option<Patch> {
+    examples.first()?;
+    let test = case
+        .leads
+        .tests
+        .iter()
+        .find(|test| Language::of(&test.path).is_some())
+        .and_then(|test| case.files.read(&test.path));
+    let model = test.map(|file| file.bytes.to_str_lossy().into_owned()).unwrap_or_default();
+    let draft = Draft {
+        case,
+        subject,
+        examples,
+        path,
+        source: subject.file.bytes.to_str_lossy().into_owned(),
+        model,
+    };
+    let mut path = path.to_owned();
+    let text = match subject.language {
+        Python => draft.python(),
+        JavaScript | TypeScript | Tsx => draft.javascript()?,
+        Java => draft.java()?,
+        C | Cpp => draft.c()?,
+        Go => {
+            path = format!("{}{}", folder(&subject.path), &path[folder(&path).len()..]);
+            draft.go()?
+        }
+        Rust if is_inline(case, subject) => {
+            let line_end = if draft.source.contains("\r\n") { "\r\n" } else { "\n" };
+            let module = draft.rust_module().replace('\n', line_end);
+            return Some(rewritten(
+                &subject.path,
+                &subject.file,
+                [&subject.file.bytes, module.as_bytes()].concat(),
+            ));
+        }
+        Rust => {
+            path =
+                format!("{}tests/{}", subject.path.strip_suffix("src/lib.rs")?, &path[folder(&path).len()..]);
+            draft.rust(&library(case, subject)?)
+        }
+    };
+    let change = Change { before: None, after: Some(File::new(text.into_bytes(), Mode::Regular)) };
+    Some(Patch { files: [(path, change)].into() })
+}
+
+/// With its closing slash, if it is not the root.
+fn folder(path: &str) -> &str {
+    &path[..path.rfind('/').map_or(0, |at| at + 1)]
+}
+
+fn stem(path: &str) -> &str {
+    let name = &path[folder(path).len()..];
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// The way from the folder of the file `from` to `to`.
+fn relative(from: &str, to: &str) -> String {
+    let shared = folder(from).split_inclusive('/').zip(to.split_inclusive('/')).take_while(|(a, b)| a == b);
+    let shared: usize = shared.map(|(part, _)| part.len()).sum();
+    let up = from[shared..].matches('/').count();
+    format!("{}{}", if up == 0 { "./".into() } else { "../".repeat(up) }, &to[shared..])
+}
+
+/// A string that Python and JavaScript both read.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// The name under which tests import the crate of a Rust file.
+fn library(case: &Case, subject: &Subject) -> Option<String> {
+    let manifest = case.files.read(&format!("{}Cargo.toml", &subject.path[..subject.path.rfind("src/")?]))?;
+    let manifest: toml::Table = toml::from_slice(&manifest.bytes).ok()?;
+    Some(
+        ["lib", "package"]
+            .iter()
+            .find_map(|table| manifest.get(*table)?.get("name")?.as_str())?
+            .replace('-', "_"),
+    )
+}
+
+struct Draft<'a> {
+    case: &'a Case,
+    subject: &'a Subject,
+    examples: &'a [Example],
+    path: &'a str,
+    source: String,
+    /// The file of a failing test, which shows how tests are written here.
+    model: String,
+}
+
+/// One language's forms, in which `{call}`, `{expected}`, `{tolerance}`, `{script}` and `{n}` are filled in.
+#[derive(Default)]
+struct Forms<'a> {
+    /// What stands before and after each check, with `{label}`.
+    around: (&'a str, &'a str),
+    equal: &'a str,
+    close: &'a str,
+    script: &'a str,
+}
+
+impl Draft<'_> {
+    fn checks(&self, callee: &str, forms: Forms, script: impl Fn(&str) -> String) -> String {
+        let mut all = String::new();
+        for (n, example) in (1..).zip(self.examples) {
+            let mut fills = vec![
+                ("n", format!("{n}")),
+                ("label", label(self.subject, example)),
+                ("result", self.subject.signature.result.clone()),
+            ];
+            let form = match &example.check {
+                Check::Call { arguments, expected, tolerance } => {
+                    fills
+                        .extend([("call", format!("{callee}({arguments})")), ("expected", expected.clone())]);
+                    fills.extend(tolerance.map(|tolerance| ("tolerance", format!("{tolerance:e}"))));
+                    if tolerance.is_some() { forms.close } else { forms.equal }
+                }
+                Check::Script(code) => {
+                    fills.push(("script", script(code)));
+                    forms.script
+                }
+            };
+            // In one pass, so that braces in an example stay as they are.
+            for (index, part) in [forms.around.0, form, forms.around.1].concat().split('{').enumerate() {
+                let fill = part
+                    .split_once('}')
+                    .and_then(|(key, rest)| Some((&fills.iter().find(|fill| fill.0 == key)?.1, rest)));
+                match fill {
+                    Some((text, rest)) => all.extend([text.as_str(), rest]),
+                    None => all.extend([if index == 0 { "" } else { "{" }, part]),
+                }
+            }
+        }
+        all
+    }
+
+    fn python(&self) -> String {
+        let path = &self.subject.path;
+        let mut root = folder(path);
+        while !root.is_empty() && self.case.files.read(&format!("{root}__init__.py")).is_some() {
+            root = folder(root.trim_end_matches('/'));
+        }
+        let module =
+            path[root.len()..].trim_end_matches(".py").trim_end_matches("/__init__").replace('/', ".");
+        let forms = Forms {
+            around: ("\n    def test_example_{n}(self):\n        # {label}\n        ", "\n"),
+            equal: "self.assertEqual({call}, {expected})",
+            close: "self.assertAlmostEqual({call}, {expected}, delta={tolerance})",
+            script: "import doctest\n        \
+                     session = doctest.DocTestParser().get_doctest({script}, dict(vars(module)), \"example\", None, 0)\n        \
+                     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE | doctest.IGNORE_EXCEPTION_DETAIL\n        \
+                     report = []\n        \
+                     doctest.DocTestRunner(verbose=False, optionflags=flags).run(session, out=report.append)\n        \
+                     self.assertFalse(report, \"\".join(report))",
+        };
+        format!(
+            "import importlib\nimport os\nimport sys\nimport unittest\n\n\
+             sys.path.insert(0, os.path.normpath(os.path.join(os.path.abspath(__file__), \"..\", {})))\n\
+             module = importlib.import_module({})\n\n\nclass DocExamples(unittest.TestCase):{}\n\n\
+             if __name__ == \"__main__\":\n    unittest.main()\n",
+            quoted(&relative(self.path, root)),
+            quoted(&module),
+            self.checks(&format!("module.{}", self.subject.function.name), forms, quoted),
+        )
+    }
+
+    fn javascript(&self) -> Option<String> {
+        let name = &self.subject.function.name;
+        let has_name = |text: &str| {
+            text.split(|c: char| !c.is_alphanumeric() && !"_$".contains(c)).any(|word| word == name)
+        };
+        let exports = self
+            .source
+            .match_indices("export")
+            .map(|(at, _)| self.source[at..].split(['}', '(', ';']).next().unwrap_or_default());
+        let export = exports.into_iter().find(|export| has_name(export))?;
+        let is_whole =
+            export.starts_with("export default") || export.starts_with("exports =") && !export.contains('{');
+        let runner = self.case.runner.unwrap_or_default().to_lowercase();
+        let is_typed = self.subject.language != JavaScript;
+        let target = relative(self.path, &self.subject.path);
+        let target =
+            quoted(if is_typed && !runner.contains("node") { target.rsplit_once('.')?.0 } else { &target });
+        let binding = if is_whole { name.clone() } else { format!("{{ {name} }}") };
+        let uses_imports = self.path.ends_with(".mjs")
+            || self.model.lines().any(|line| line.starts_with("import "))
+            || export.starts_with("export ");
+        let import = |what: &str, from: &str| match uses_imports {
+            true => format!("import {what} from {from};\n"),
+            false => format!("const {what} = require({from});\n"),
+        };
+        let mut head = import(if is_typed { "* as assert" } else { "assert" }, "\"assert\"")
+            + &import(&binding, &target);
+        let framework = [("vitest", "\"vitest\""), ("--test", "\"node:test\"")]
+            .into_iter()
+            .find(|(known, _)| runner.contains(known));
+        head.extend(framework.map(|(_, from)| import("{ it }", from)));
+        let declares = framework.is_some() || runner.contains("jest") || runner.contains("mocha");
+        let forms = Forms {
+            around: if declares {
+                ("\n// {label}\nit(\"example {n}\", () => {\n  ", "\n});\n")
+            } else {
+                ("\n// {label}\n", "\n")
+            },
+            // JSON hides what does not matter: the sign of zero, and `undefined` for `null`.
+            equal: "assert.deepStrictEqual(JSON.parse(JSON.stringify([{call}])), JSON.parse(JSON.stringify([{expected}])));",
+            close: "assert.ok(Math.abs({call} - ({expected})) <= {tolerance}, String({call}));",
+            ..Forms::default()
+        };
+        Some(head + &self.checks(name, forms, str::to_owned))
+    }
+
+    /// `root` is the path of the module that holds the function.
+    fn rust(&self, root: &str) -> String {
+        let Definition { name, owner, .. } = &self.subject.function;
+        let callee =
+            [Some(root), owner.as_deref(), Some(name)].into_iter().flatten().collect::<Vec<_>>().join("::");
+        let forms = Forms {
+            around: ("\n// {label}\n#[test]\nfn example_{n}() {\n    ", "\n}\n"),
+            equal: "assert_eq!({call}, {expected});",
+            close: "let result = {call};\n    assert!((result - {expected}).abs() <= {tolerance}, \"{}\", result);",
+            script: "{script}",
+        };
+        let own_name =
+            library(self.case, self.subject).filter(|_| root == "super").map(|name| format!("{name}::"));
+        let script = |code: &str| {
+            own_name
+                .as_ref()
+                .map_or(code.to_owned(), |name| code.replace(name, "crate::"))
+                .trim_end()
+                .to_owned()
+        };
+        self.checks(&callee, forms, script).trim_start().to_owned()
+    }
+
+    fn rust_module(&self) -> String {
+        let tests = self.rust("super");
+        let mut module = format!("\n#[cfg(test)]\nmod doc_examples_{} {{\n", &sha256(tests.as_bytes())[..6]);
+        for line in tests.lines() {
+            let _ = writeln!(
+                module,
+                "{}{line}",
+                if line.is_empty() || line.starts_with('"') { "" } else { "    " }
+            );
+        }
+        module + "}\n"
+    }
+
+    fn go(&self) -> Option<String> {
+        let package = self.source.lines().find(|line| line.starts_with("package "))?;
+        let forms = Forms {
+            around: (
+                "\t// {label}\n\t",
+                " {\n\t\tt.Errorf(\"example {n}: got %v, want %v\", got, want)\n\t}\n",
+            ),
+            // Printing takes a nil slice for an empty one.
+            equal: "if got, want := {call}, {result}({expected}); fmt.Sprint(got) != fmt.Sprint(want)",
+            close: "if got, want := float64({call}), {expected}; !(got-want <= {tolerance} && want-got <= {tolerance})",
+            ..Forms::default()
+        };
+        let checks = self.checks(&self.subject.function.name, forms, str::to_owned);
+        let imports = if checks.contains("fmt.Sprint(") { "import \"fmt\"\n" } else { "" };
+        let id = &sha256(checks.as_bytes())[..6];
+        Some(format!(
+            "{package}\n\n{imports}import \"testing\"\n\nfunc TestDocExamples_{id}(t *testing.T) {{\n{checks}}}\n"
+        ))
+    }
+
+    fn java(&self) -> Option<String> {
+        let (Definition { name, owner, .. }, head) = (&self.subject.function, &self.subject.signature.head);
+        let owner = owner.as_deref().filter(|owner| {
+            self.source
+                .lines()
+                .any(|line| !line.starts_with([' ', '\t']) && line.contains(&format!("class {owner}")))
+        })?;
+        let package_of = |text: &str| {
+            text.lines()
+                .find_map(|line| Some(line.strip_prefix("package ")?.trim().trim_end_matches(';').to_owned()))
+        };
+        let (own, tests) = (package_of(&self.source), package_of(&self.model));
+        let has = |modifier: &str| head.split_whitespace().any(|word| word == modifier);
+        let has_constructor =
+            self.source.replace(&format!("new {owner}("), "").contains(&format!(" {owner}("));
+        if has("private") || !has("public") && own != tests || !has("static") && has_constructor {
+            return None;
+        }
+        let class = own.map_or(owner.into(), |package| format!("{package}.{owner}"));
+        let callee = if has("static") { format!("{class}.{name}") } else { format!("new {class}().{name}") };
+        let forms = Forms {
+            around: (
+                "        // {label}\n        {result} got{n} = {call}, want{n} = {expected};\n        ",
+                " throw new AssertionError(\"example {n} gave \" + Arrays.deepToString(new Object[] {got{n}}));\n",
+            ),
+            equal: "if (!Objects.deepEquals(got{n}, want{n}))",
+            close: "if (!(Math.abs(got{n} - want{n}) <= {tolerance}))",
+            ..Forms::default()
+        };
+        let annotations = ["org.junit.jupiter.api", "org.junit", "org.testng.annotations"];
+        let entry = match annotations.iter().find(|package| self.model.contains(*package)) {
+            Some(package) => format!("@{package}.Test\n    public void examples()"),
+            None => "public static void main(String[] arguments)".into(),
+        };
+        Some(format!(
+            "{}import java.util.*;\n\npublic class {} {{\n    {entry} throws Exception {{\n{}    }}\n}}\n",
+            tests.map(|package| format!("package {package};\n\n")).unwrap_or_default(),
+            stem(self.path),
+            self.checks(&callee, forms, str::to_owned),
+        ))
+    }
+
+    /// A program that is built in place of the failing test's, and so takes that one's includes.
+    fn c(&self) -> Option<String> {
+        let Signature { head, result, .. } = &self.subject.signature;
+        let is_setup = |line: &&str| line.starts_with("#include") || line.starts_with("using namespace");
+        let setup: String = self.model.lines().filter(is_setup).flat_map(|line| [line, "\n"]).collect();
+        let includes =
+            |name: &str| setup.contains(&format!("\"{name}")) || setup.contains(&format!("/{name}"));
+        let has_source = includes(&self.subject.path[folder(&self.subject.path).len()..]);
+        if head.starts_with("static") && !has_source || self.source.contains("\nnamespace ") {
+            return None;
+        }
+        let prototype = if includes(&format!("{}.", stem(&self.subject.path))) {
+            String::new()
+        } else {
+            format!("{head};\n")
+        };
+        let forms = Forms {
+            around: ("    // {label}\n    ", " { puts(\"example {n} fails\"); failed = 1; }\n"),
+            equal: match self.subject.language {
+                _ if result == "char*" => "if (strcmp({call}, {expected}))",
+                Cpp if result.contains('<') => "{result} want{n} = {expected};\n    if ({call} != want{n})",
+                _ => "if ({call} != {expected})",
+            },
+            close: "double miss{n} = {call} - ({expected});\n    if (!(miss{n} <= {tolerance} && -miss{n} <= {tolerance}))",
+            ..Forms::default()
+        };
+        let checks = self.checks(&self.subject.function.name, forms, str::to_owned);
+        let standard = "#include <stdbool.h>\n#include <stdio.h>\n#include <string.h>\n";
+        Some(format!(
+            "{standard}{setup}{prototype}\nint main(void) {{\n    int failed = 0;\n{checks}    return failed;\n}}\n"
+        ))
+    }
+}

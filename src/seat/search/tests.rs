@@ -1,0 +1,155 @@
+//! The order and the replies of the search. Real trials are in tests/cli/search.
+
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::Notify;
+
+use super::*;
+use crate::context::{Case, Leads};
+use crate::patch::{Reply, Unnamed, apply};
+use crate::record::{Attack, AttackState, Failure, Move, Status, TestFiles, Trial};
+use crate::trial::guard::Guard;
+
+const CODE: &str = "def is_adult(age):\r\n    \"\"\"is_adult(18) == True\r\n    is_adult(17) => False\"\"\"\r\n    \
+                    return helper(age) > 18\r\n\r\n\
+                    def helper(age):\r\n    \"\"\"helper(1) == 2\"\"\"\r\n    return age\r\n";
+
+fn trial(status: Status) -> Trial {
+    let failures = vec![Failure { test: "test_a.py::test_a".into(), message: String::new() }];
+    Trial {
+        status,
+        passed: 0,
+        failures,
+        flaky: Vec::new(),
+        summary: String::new(),
+        output: String::new(),
+        millis: 0,
+    }
+}
+
+fn turn(task: Task) -> Turn {
+    let files = TestFiles::new(&[("a.py", CODE), ("test_a.py", "def test_a():\n    assert is_adult(18)\n")]);
+    let baseline = trial(Status::Failed);
+    let leads = Leads::find(&files, &Guard::new("pytest", "", &files), &baseline, "");
+    let (test_command, test_dir) = ("pytest".into(), String::new());
+    let case = Case {
+        files: Arc::new(files),
+        complaint: None,
+        test_command,
+        test_dir,
+        runner: Some("pytest"),
+        baseline,
+        leads,
+    };
+    Turn { case: Arc::new(case), task, steers: Vec::new(), vetoes: Vec::new(), exchanges: Vec::new() }
+}
+
+fn patch_of(reply: &str, turn: &Turn) -> Patch {
+    apply(&Reply::parse(reply).unwrap().edits, &*turn.case.files, Unnamed::NewFile("")).unwrap().patch
+}
+
+fn has(patch: &Patch, text: &str) -> bool {
+    patch
+        .files
+        .values()
+        .any(|change| String::from_utf8_lossy(&change.after.as_ref().unwrap().bytes).contains(text))
+}
+
+fn search() -> Search {
+    Search::new(Duration::from_secs(600))
+}
+
+#[tokio::test]
+async fn the_likeliest_patch_wins_though_another_passes_sooner() {
+    let (turn, other_has_passed) = (turn(Task::Propose), Notify::new());
+    let screen = async |patch: &Patch, _: &[Patch]| {
+        if has(patch, ">= 18") {
+            other_has_passed.notified().await;
+        } else if has(patch, "> 17") {
+            other_has_passed.notify_one();
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    };
+    let reply = search().propose(&turn, 2, screen, &|_| {}).await.unwrap();
+    let after = patch_of(&reply, &turn).files["a.py"].after.clone().unwrap();
+    assert_eq!(*after.bytes, *CODE.replace("> 18", ">= 18").as_bytes());
+}
+
+#[tokio::test]
+async fn a_vetoed_patch_is_not_proposed_again() {
+    let mut turn = turn(Task::Propose);
+    let screen = async |patch: &Patch, _: &[Patch]| Ok(has(patch, ">= 18") || has(patch, "> 17"));
+    let first = patch_of(&search().propose(&turn, 1, screen, &|_| {}).await.unwrap(), &turn);
+    turn.vetoes.push((first, String::new()));
+    assert!(has(&patch_of(&search().propose(&turn, 1, screen, &|_| {}).await.unwrap(), &turn), "> 17"));
+}
+
+#[tokio::test]
+async fn finding_nothing_says_how_much_was_tried() {
+    let tried = Mutex::new(Vec::new());
+    let screen = async |patch: &Patch, _: &[Patch]| {
+        tried.lock().unwrap().push(crate::patch::fingerprint(patch));
+        Ok(false)
+    };
+    let problem = search().propose(&turn(Task::Propose), 3, screen, &|_| {}).await.unwrap_err().to_string();
+    let distinct: std::collections::BTreeSet<_> = tried.lock().unwrap().iter().cloned().collect();
+    assert!(
+        problem.contains(&format!("tried {} small edits, all that it knows", distinct.len())),
+        "{problem}"
+    );
+    assert!(problem.contains("--seat"));
+}
+
+fn attacks(turn: &Turn, known: &[Attack]) -> Vec<Attack> {
+    let reply =
+        attack::attack(&turn.case, None, known, &["test_1.py", "test_2.py", "test_3.py"].map(String::from));
+    if Reply::parse(&reply).unwrap().closing.unwrap().r#move == Some(Move::NoObjection) {
+        return Vec::new();
+    }
+    let as_attack = |file| Attack {
+        id: "T1".into(),
+        author: 'B',
+        round: 0,
+        target: None,
+        claim: None,
+        basis: None,
+        patch: Patch { files: [file].into() },
+        state: AttackState::Standing,
+        reason: None,
+        ruled_by: None,
+    };
+    patch_of(&reply, turn).files.into_iter().map(as_attack).collect()
+}
+
+#[test]
+fn each_example_is_an_attack_once() {
+    let turn = turn(Task::Propose);
+    let first = attacks(&turn, &[]);
+    assert_eq!(first.len(), 3);
+    assert!(has(&first[1].patch, "self.assertEqual(module.is_adult(17), False)"));
+    assert_eq!(attacks(&turn, &first[1..]).len(), 1);
+    assert_eq!(attacks(&turn, &first), []);
+}
+
+#[test]
+fn it_rules_only_on_its_own_examples() {
+    let turn = turn(Task::Propose);
+    let ruling = |attack: &Attack, status, felled: &[(Patch, Trial)]| {
+        let reply = attack::rule(&turn.case, attack, Some(&trial(status)), felled).ok()?;
+        Reply::parse(&reply).unwrap().closing.unwrap().ruling
+    };
+    let [of_tested, _, of_helper] = &attacks(&turn, &[])[..] else { panic!("three attacks") };
+    let file = turn.case.files.read("a.py").unwrap();
+    let to_helper = rewritten("a.py", &file, CODE.replace("return age", "return age + 2").into());
+    assert_eq!(ruling(of_tested, Status::Failed, &[]).unwrap(), "stands");
+    assert_eq!(ruling(of_helper, Status::Passed, &[]).unwrap(), "stands");
+    assert_eq!(ruling(of_helper, Status::Failed, &[(to_helper, trial(Status::Failed))]).unwrap(), "stands");
+    assert_eq!(ruling(of_helper, Status::Failed, &[]).unwrap(), "unrelated");
+
+    let mut imitation = of_tested.clone();
+    let test = imitation.patch.files.values_mut().next().unwrap().after.as_mut().unwrap();
+    *test = File::new([&test.bytes, &b"assert False\n"[..]].concat(), test.mode);
+    assert_eq!(ruling(&imitation, Status::Passed, &[]), None);
+}
