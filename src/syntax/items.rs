@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use tree_sitter::Node;
 
 use super::functions::{declared_name, function_name, type_name, wraps};
@@ -41,14 +42,24 @@ pub struct Item {
 
 /// The top-level items and the members of their holders, in source order.
 pub fn items(language: Language, source: &[u8]) -> Vec<Item> {
-    let mut found = Vec::new();
-    if let Some(tree) = parse(language, source) {
-        collect(tree.root_node(), source, None, 0, &mut found);
-    }
-    found
+    parsed_items(language, source, false).unwrap_or_default()
 }
 
-fn collect(body: Node, source: &[u8], holder: Option<usize>, depth: usize, found: &mut Vec<Item>) {
+/// With `opens_tests`, a Rust function or struct that has test-only parts is opened like a holder.
+pub(super) fn parsed_items(language: Language, source: &[u8], opens_tests: bool) -> Option<Vec<Item>> {
+    let mut found = Vec::new();
+    collect(parse(language, source)?.root_node(), source, None, 0, opens_tests, &mut found);
+    Some(found)
+}
+
+fn collect(
+    body: Node,
+    source: &[u8],
+    holder: Option<usize>,
+    depth: usize,
+    opens_tests: bool,
+    found: &mut Vec<Item>,
+) {
     let (mut lead, mut attribute, mut previous_row) = (None, None, None);
     for node in body.named_children(&mut body.walk()) {
         let row = node.start_position().row;
@@ -83,13 +94,25 @@ fn collect(body: Node, source: &[u8], holder: Option<usize>, depth: usize, found
         for name in names {
             found.push(Item { kind, name, owner: owner.clone(), holder, bytes: bytes.clone(), lead });
         }
-        if let Some(members) = inner.child_by_field_name("body")
-            && kind == ItemKind::Holder
+        let hides_tests = || {
+            bytes_of(inner, source).contains_str("test)]") || bytes_of(inner, source).contains_str("#[test]")
+        };
+        if let Some(members) = inner.child_by_field_name("body").or_else(|| suite_body(inner, source))
+            && (kind == ItemKind::Holder || opens_tests && hides_tests())
             && depth < HOLDER_DEPTH
         {
-            collect(members, source, Some(found.len() - 1), depth + 1, found);
+            collect(members, source, Some(found.len() - 1), depth + 1, opens_tests, found);
         }
     }
+}
+
+/// The block of a call such as `describe("name", () => { … })`.
+fn suite_body<'t>(node: Node<'t>, source: &[u8]) -> Option<Node<'t>> {
+    let is_suite = matches!(
+        bytes_of(node.child_by_field_name("function")?, source),
+        b"describe" | b"suite" | b"context"
+    );
+    node.child_by_field_name("arguments")?.named_child(1)?.child_by_field_name("body").filter(|_| is_suite)
 }
 
 fn is_module(body: Node) -> bool {
@@ -138,6 +161,7 @@ fn classify(node: Node, whole: Node, source: &[u8]) -> (ItemKind, Vec<String>, O
         "mod_item" | "namespace_definition" if field("body").is_some() => {
             (ItemKind::Holder, field("name").map(text))
         }
+        _ if suite_body(node, source).is_some() => (ItemKind::Holder, declaration_name(node, source)),
         _ => match type_name(node, source) {
             Some(name) => (ItemKind::Holder, Some(name)),
             None => (ItemKind::Declaration, declaration_name(node, source)),
@@ -153,14 +177,15 @@ fn declaration_name(node: Node, source: &[u8]) -> Option<String> {
         "assignment" | "assignment_expression" => field("left")?,
         "call_expression" => {
             let arguments = field("arguments")?;
-            let (title, body) = (arguments.named_child(0)?, arguments.named_child(1)?);
+            let (title, body) =
+                (arguments.named_child(0)?, arguments.named_children(&mut node.walk()).last()?);
             let is_test = title.kind().contains("string") && body.kind().contains("function");
             is_test.then_some(title)?
         }
         "const_declaration" | "var_declaration" | "type_declaration" => {
             node.named_child(0)?.child_by_field_name("name")?
         }
-        "ERROR" => return None,
+        "ERROR" | "preproc_ifdef" => return None,
         _ => match field("declarator") {
             Some(declarator) => return declared_name(declarator, source).map(|(_, name)| name),
             None => field("name").or(field("property"))?,

@@ -1,9 +1,11 @@
 //! What tree-sitter can tell about source code.
 
 pub mod edits;
+mod doctests;
 mod essence;
 pub mod examples;
 mod functions;
+mod inline_tests;
 mod items;
 pub mod outline;
 
@@ -15,6 +17,7 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 use crate::limits::PARSED_FILE_BYTES;
 pub use essence::essence;
 pub use functions::{Function, functions};
+pub use inline_tests::Mixed;
 pub use items::{Item, ItemKind, items, strings};
 
 /// Recovery from syntax errors can take far longer than the size of a file suggests.

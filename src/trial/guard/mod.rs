@@ -1,12 +1,37 @@
 //! Tells code from the things that judge it: tests, expected outputs and runner settings.
 
+mod additions;
+mod command;
+mod conventions;
+mod dependencies;
+mod manifest;
+mod rust_modules;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
 use crate::patch::Refusal;
-use crate::record::{Files, Patch};
+use crate::record::{Change, File, Files, Mode, Patch, sha256};
+use crate::syntax::{Language, Mixed, essence};
+use additions::Edit;
+use command::Named;
+use rust_modules::TestModules;
 
 /// Knows which files judge the code under one test command.
-pub struct Guard {}
+pub struct Guard {
+    named: Named,
+    test_modules: TestModules,
+    /// Paths without their ending, at which a new Python module would be loaded in the place of the runner.
+    shadows: BTreeSet<String>,
+}
 
 /// A proposer's patch, taken apart.
+#[derive(Debug, Default)]
 pub struct Parts {
     /// The patch with the snapshot's own tests, expected outputs and runner settings left as they were.
     pub code: Patch,
@@ -20,28 +45,253 @@ pub struct Parts {
     pub exits: Vec<String>,
 }
 
+/// One file's change, taken apart.
+#[derive(Default)]
+struct Split {
+    code: Option<Change>,
+    /// It changes more than tests and their imports.
+    changes_code: bool,
+    is_guarded: bool,
+    attack: Option<Change>,
+    /// It is a new file that holds no test, and that tests may need.
+    is_support: bool,
+}
+
+static EXITS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"(?m-u)^(?:[^#/\n]|/[^/\n])*?(?:\b(?:_?[eE]xit|quick_exit|quit|halt|reallyExit|SystemExit)\s*",
+        r"\(\s*(?:0|None|False|EXIT_SUCCESS)?\s*\)|raise SystemExit\s*$|\bpytest\.exit\(|\bexit 0\b)"
+    ))
+    .expect("a valid pattern")
+});
+
+fn bytes(file: &Option<File>) -> &[u8] {
+    file.as_ref().map_or(&[], |file| &file.bytes)
+}
+
+/// `change`, leading to other content; `None` if it then changes nothing.
+fn leading_to(change: &Change, content: Vec<u8>, mode: Mode) -> Option<Change> {
+    let after = Some(File::new(content, mode));
+    (after != change.before).then(|| Change { before: change.before.clone(), after })
+}
+
 impl Guard {
     /// `dir` is where `command` runs, from the repo's root.
-    pub fn new(_command: &str, _dir: &str, _files: &dyn Files) -> Self {
-        todo!()
+    pub fn new(command: &str, dir: &str, files: &dyn Files) -> Self {
+        let mut test_modules = TestModules::default();
+        for path in files.paths().iter().filter(|path| TestModules::may_declare(path)) {
+            test_modules.add(path, bytes(&files.read(path)));
+        }
+        let named = Named::find(command, dir, files);
+        Self { shadows: conventions::shadows(dir, &named.python_modules, files.paths()), named, test_modules }
     }
 
     /// Whether the whole file is a test, its data, or a runner setting.
-    pub fn guards(&self, _path: &str) -> bool {
-        todo!()
+    pub fn guards(&self, path: &str) -> bool {
+        self.is_setting(path) || self.is_test(path)
     }
 
-    pub fn take_apart(&self, _patch: &Patch) -> Parts {
-        todo!()
+    fn is_setting(&self, path: &str) -> bool {
+        let is_python = [".py", ".pyc", ".so"].iter().any(|end| path.ends_with(end));
+        let mut stems = path.match_indices(['/', '.']).map(|(at, _)| &path[..at]);
+        conventions::is_setting(path)
+            || self.named.settings.contains(path)
+            || is_python && stems.any(|stem| self.shadows.contains(stem))
+    }
+
+    fn is_test(&self, path: &str) -> bool {
+        conventions::is_test(path) || self.named.tests.contains(path) || self.test_modules.holds(path)
+    }
+
+    pub fn take_apart(&self, patch: &Patch) -> Parts {
+        let splits = self.splits(patch);
+        let mut parts = Parts { attacks: attacks_in(patch, &splits), ..Parts::default() };
+        for (path, split) in splits {
+            if split.is_guarded || split.is_support && parts.attacks.is_empty() {
+                parts.guarded.push(path.clone());
+            }
+            let Some(change) = split.code else { continue };
+            let (before, after) = (bytes(&change.before), bytes(&change.after));
+            if dependencies::are_added(path, before, after) {
+                parts.dependencies.push(path.clone());
+            }
+            let exits = |source| EXITS.find_iter(source).count();
+            if conventions::is_program(path, after) && exits(after) > exits(before) {
+                parts.exits.push(path.clone());
+            }
+            parts.code.files.insert(path.clone(), change);
+        }
+        parts
     }
 
     /// A skeptic's edits as attacks, one for each test file; refused if they touch anything but tests.
-    pub fn attacks(&self, _edits: &Patch) -> Result<Vec<Patch>, Refusal> {
-        todo!()
+    pub fn attacks(&self, edits: &Patch) -> Result<Vec<Patch>, Refusal> {
+        let splits = self.splits(edits);
+        for (path, split) in &splits {
+            let why = if self.is_setting(path) || split.is_guarded && manifest::is_manifest(path) {
+                "is a setting of the test runner"
+            } else if split.changes_code && edits.files[*path].before.is_none() {
+                "is not where tests go, or not named like one"
+            } else if split.changes_code {
+                "is code, and the edit changes more than tests in it"
+            } else if split.is_guarded {
+                "has tests or test data of the user's, which the edit changes"
+            } else {
+                continue;
+            };
+            return Err(Refusal(format!(
+                "An attack may only add tests, and {path} {why}. Put yours in a new test file."
+            )));
+        }
+        let attacks = attacks_in(edits, &splits);
+        if attacks.is_empty() {
+            return Err(Refusal(
+                "The edits add no test. An attack is a test that fails on wrong code.".into(),
+            ));
+        }
+        Ok(attacks)
+    }
+
+    fn splits<'p>(&self, patch: &'p Patch) -> Vec<(&'p String, Split)> {
+        let mut declared = TestModules::default();
+        for (path, change) in patch.files.iter().filter(|(path, _)| path.ends_with(".rs")) {
+            declared.add(path, bytes(&change.after));
+        }
+        let split = |path: &str, change: &Change| {
+            if self.is_setting(path) {
+                Split { is_guarded: true, ..Split::default() }
+            } else if change.before.is_none() && declared.holds(path) && !self.test_modules.holds(path) {
+                Split { is_support: true, ..Split::default() }
+            } else if self.is_test(path) {
+                split_test(path, change)
+            } else if manifest::is_manifest(path) {
+                self.split_manifest(path, change)
+            } else {
+                split_code(path, change)
+            }
+        };
+        patch.files.iter().map(|(path, change)| (path, split(path, change))).collect()
+    }
+
+    fn split_manifest(&self, path: &str, change: &Change) -> Split {
+        let (before, after) = (bytes(&change.before), bytes(&change.after));
+        let Some(kept) = manifest::with_settings_of(path, after, before, &self.named.scripts) else {
+            return Split { code: Some(change.clone()), changes_code: true, ..Split::default() };
+        };
+        let code = change.after.as_ref().filter(|_| !kept.trim_ascii().is_empty());
+        Split {
+            code: code.and_then(|file| leading_to(change, kept, file.mode)),
+            is_guarded: true,
+            ..Split::default()
+        }
+    }
+}
+
+fn attacks_in(patch: &Patch, splits: &[(&String, Split)]) -> Vec<Patch> {
+    let support = splits.iter().filter(|(_, split)| split.is_support);
+    let support: Vec<_> = support.map(|(path, _)| ((*path).clone(), patch.files[*path].clone())).collect();
+    let tests = splits.iter().filter_map(|(path, split)| Some(((*path).clone(), split.attack.clone()?)));
+    tests.map(|test| Patch { files: support.iter().cloned().chain([test]).collect() }).collect()
+}
+
+fn split_test(path: &str, change: &Change) -> Split {
+    let edit = match (&change.before, &change.after) {
+        (None, Some(new)) if conventions::holds_tests(path, &new.bytes) => Edit::AddsTests,
+        (None, _) => return Split { is_support: true, ..Split::default() },
+        (Some(old), Some(new)) if old.mode == new.mode && conventions::is_program(path, &old.bytes) => {
+            additions::judge(Language::of(path), &old.bytes, &new.bytes)
+        }
+        _ => Edit::ChangesTests,
+    };
+    let attack = (edit == Edit::AddsTests).then(|| change.clone());
+    Split { attack, is_guarded: edit == Edit::ChangesTests, ..Split::default() }
+}
+
+fn split_code(path: &str, change: &Change) -> Split {
+    let all_code = Split { code: Some(change.clone()), changes_code: true, ..Split::default() };
+    let may_hold_tests =
+        [&change.before, &change.after].into_iter().any(|it| Mixed::may_hold_tests(bytes(it)));
+    // A new file's tests cannot run without its code, so they stay with it.
+    let (Some(language), Some(before), true) = (Language::of(path), &change.before, may_hold_tests) else {
+        return all_code;
+    };
+    let Some((old, new)) =
+        Mixed::new(language, &before.bytes).zip(Mixed::new(language, bytes(&change.after)))
+    else {
+        // Too large to take apart, so the user is to decide if it is known to have tests.
+        let has_tests = before.bytes.contains_str("#[test]") || before.bytes.contains_str("def test_");
+        return if has_tests {
+            Split { is_guarded: true, changes_code: true, ..Split::default() }
+        } else {
+            all_code
+        };
+    };
+    let (old_tests, new_tests, old_doctests, new_doctests) =
+        (old.tests(), new.tests(), old.doctests(), new.doctests());
+    if old_tests == new_tests && old_doctests == new_doctests {
+        return all_code;
+    }
+    let Some(after) = &change.after else {
+        return Split { is_guarded: true, changes_code: true, ..Split::default() };
+    };
+    let with_new_tests = old.with_tests_of(&new);
+    // The doctests of a new function are not among these, since the snapshot has no place for them.
+    let placed_doctests = Mixed::new(language, &with_new_tests).map(|it| it.doctests()).unwrap_or_default();
+    let edit = additions::judge(Some(language), &old_tests, &new_tests);
+    let new_doctests: BTreeSet<&String> = new_doctests.iter().collect();
+    let is_guarded = edit == Edit::ChangesTests || old_doctests.iter().any(|it| !new_doctests.contains(it));
+    let adds = edit == Edit::AddsTests || placed_doctests.len() > old_doctests.len();
+    Split {
+        code: leading_to(change, new.with_tests_of(&old), after.mode),
+        changes_code: before.mode != after.mode
+            || essence(language, &old.code()) != essence(language, &new.code()),
+        attack: leading_to(change, with_new_tests, before.mode).filter(|_| adds && !is_guarded),
+        is_guarded,
+        is_support: false,
     }
 }
 
 /// The candidate's code with the attack's tests, also where both are in one file.
-pub fn combine(_candidate: &Patch, _attack: &Patch) -> Patch {
-    todo!()
+pub fn combine(candidate: &Patch, attack: &Patch) -> Patch {
+    let mut both = candidate.clone();
+    for (path, tests) in &attack.files {
+        let merged = candidate
+            .files
+            .get(path)
+            .filter(|_| tests.before.is_some() && !conventions::is_test(path))
+            .and_then(|code| {
+                let Some(file) = &code.after else { return Some(None) };
+                let language = Language::of(path)?;
+                let content = Mixed::new(language, &file.bytes)?
+                    .with_tests_of(&Mixed::new(language, bytes(&tests.after))?);
+                Some(Some(File::new(content, file.mode)))
+            });
+        let after = merged.unwrap_or_else(|| tests.after.clone());
+        both.files.insert(path.clone(), Change { before: tests.before.clone(), after });
+    }
+    both
+}
+
+/// Equal for attacks that differ only in file name, comments and layout.
+pub fn fingerprint(attack: &Patch) -> String {
+    let digest = |(path, change): (&String, &Change)| {
+        let content = bytes(&change.after);
+        sha256(&match Language::of(path) {
+            // The class must have the name of its file.
+            Some(Language::Java) => {
+                essence(Language::Java, &content.replace(conventions::stem(path), "Attack"))
+            }
+            Some(language) => essence(language, content),
+            None if conventions::is_program(path, content) => {
+                let code = content
+                    .lines()
+                    .map(<[u8]>::trim_ascii)
+                    .filter(|it| !it.is_empty() && !it.starts_with(b"#"));
+                code.collect::<Vec<_>>().join(&b'\n')
+            }
+            None => content.to_vec(),
+        })
+    };
+    let digests: BTreeSet<String> = attack.files.iter().map(digest).collect();
+    sha256(String::from_iter(digests).as_bytes())
 }

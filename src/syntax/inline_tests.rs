@@ -1,0 +1,307 @@
+//! Tests that share a file with the code, and how to move them between two versions of that file.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use super::items::parsed_items;
+use super::{Item, ItemKind, Language, doctests};
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+/// No file without one of these has a test, which saves parsing it.
+static ANY_SIGN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)test|assert|>>>|```|~~~|describe\(|\bit\("));
+static TEST_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?-u)#\s*\[\s*(?:(?:\w+::)*(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\b",
+        r"|cfg\s*\(\s*(?:all\s*\((?:[^()]|\([^()]*\))*?)?\b(?:doc)?test\s*[,)])",
+        r"|@(?:Parameterized|Repeated)?Test\b"
+    ))
+});
+/// The attributes, annotations and comments that an item starts with.
+static PREAMBLE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?-u)^(?:\s*(?:#\s*\[(?:[^\[\]]|\[[^\[\]]*\])*\]|//.*|/\*(?s:.)*?\*/|@[\w.]+(?:\([^()]*\))?))*")
+});
+static TEST_NAME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^_*(?:(?:self|run)_?)?[tT]ests?(?:$|[_A-Z0-9])|^_*self_?check"));
+static TEST_CLASS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?s-u)^(?:@[^\n]*\n\s*)*class \w+\([^)]*TestCase|^class Test.*\sdef test"));
+static CHECKS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)assert|\braises\(|\bexpect\(|unittest\.main|pytest\.main|doctest\."));
+static TEST_STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?-u)^(?:(?:console\.)?assert\b|(?:test|it|describe|suite)(?:\.\w+)?\(\s*['\x22`]",
+        r"|if \(import\.meta\.vitest|#\s*if(?:def | +defined\W*)\w*TESTS?\b)"
+    ))
+});
+
+/// A source in which tests may stand among the code.
+pub struct Mixed<'a> {
+    language: Language,
+    source: &'a [u8],
+    items: Vec<Item>,
+    /// What finds each item again in another version of the file.
+    keys: Vec<String>,
+    by_key: HashMap<String, usize>,
+    is_test: Vec<bool>,
+}
+
+impl<'a> Mixed<'a> {
+    pub fn may_hold_tests(source: &[u8]) -> bool {
+        ANY_SIGN.is_match(source)
+    }
+
+    /// `None` for a source that is too large to parse.
+    pub fn new(language: Language, source: &'a [u8]) -> Option<Self> {
+        let items = parsed_items(language, source, language == Language::Rust)?;
+        let (mut keys, mut by_key, mut is_test) = (Vec::<String>::new(), HashMap::new(), Vec::<bool>::new());
+        let mut repeats: HashMap<String, usize> = HashMap::new();
+        for (index, item) in items.iter().enumerate() {
+            let text = &source[item.bytes.clone()];
+            let own = &text[PREAMBLE.find(text).map_or(0, |it| it.end())..].trim_ascii_start();
+            // `impl A` and `impl B for A` have one name, and statements have none.
+            let name = match item.kind {
+                ItemKind::Holder if own.starts_with(b"impl") => own.lines().next().unwrap_or_default(),
+                ItemKind::Statement => own.lines().next().unwrap_or_default().trim_ascii(),
+                _ => item.name.as_bytes(),
+            };
+            let key =
+                format!("{}/{:?} {}", item.holder.map_or("", |it| &keys[it]), item.kind, name.as_bstr());
+            let repeat = repeats.entry(key.clone()).and_modify(|count| *count += 1).or_default();
+            keys.push(format!("{key} {repeat}"));
+            by_key.insert(keys[index].clone(), index);
+            is_test.push(item.holder.is_some_and(|it| is_test[it]) || is_a_test(language, item, text));
+        }
+        Some(Self { language, source, items, keys, by_key, is_test })
+    }
+
+    fn indices(&self) -> Range<usize> {
+        0..self.items.len()
+    }
+
+    /// The tests that are not inside another.
+    fn outer_tests(&self) -> impl Iterator<Item = usize> {
+        self.indices().filter(|index| {
+            self.is_test[*index] && !self.items[*index].holder.is_some_and(|it| self.is_test[it])
+        })
+    }
+
+    fn twin(&self, other: &Self, index: usize) -> Option<usize> {
+        self.by_key.get(&other.keys[index]).copied()
+    }
+
+    /// An item with the comments above it, and the rest of its lines if it has them to itself.
+    fn extent(&self, index: usize) -> Range<usize> {
+        let Item { lead, ref bytes, .. } = self.items[index];
+        let before = self.source[..lead].trim_end_with(|c| c == ' ' || c == '\t');
+        let start = if before.is_empty() || before.ends_with(b"\n") { before.len() } else { lead };
+        let rest = self.source[bytes.end..].lines_with_terminator().next().unwrap_or_default();
+        let comma = usize::from(rest.starts_with(b","));
+        let tail = rest[comma..].trim_ascii();
+        let takes_line = !self.source[..bytes.end].ends_with(b"\n")
+            && (tail.is_empty() || tail.starts_with(b"//") || tail.starts_with(b"# "));
+        start..bytes.end + if takes_line { rest.len() } else { comma }
+    }
+
+    /// The text of all tests but doctests.
+    pub fn tests(&self) -> Vec<u8> {
+        self.outer_tests()
+            .flat_map(|index| [&self.source[self.items[index].bytes.clone()], b"\n"])
+            .flatten()
+            .copied()
+            .collect()
+    }
+
+    /// Where the documentation of an item is or would go; of the file itself for `None`.
+    fn docs(&self, index: Option<usize>) -> Option<Range<usize>> {
+        let item = index.map(|index| &self.items[index]);
+        match (self.language, item) {
+            (_, Some(item)) if matches!(item.kind, ItemKind::Header | ItemKind::Statement) => None,
+            (Language::Rust, None) => Some(doctests::rust_docs(self.source, 0..self.source.len(), "//!")),
+            (Language::Rust, Some(item)) => {
+                let preamble =
+                    PREAMBLE.find(&self.source[item.lead..item.bytes.end]).map_or(0, |it| it.end());
+                Some(doctests::rust_docs(self.source, self.extent(index?).start..item.lead + preamble, "///"))
+            }
+            (Language::Python, Some(item)) if !matches!(item.kind, ItemKind::Function | ItemKind::Holder) => {
+                None
+            }
+            (Language::Python, _) => doctests::docstring(self.source, item.map(|item| item.bytes.clone())),
+            _ => None,
+        }
+    }
+
+    fn documented(&self) -> impl Iterator<Item = (Option<usize>, Range<usize>)> {
+        let code = self.indices().filter(|index| !self.is_test[*index]).map(Some);
+        [None].into_iter().chain(code).filter_map(|index| Some((index, self.docs(index)?)))
+    }
+
+    /// Each doctest, with the name of what it documents.
+    pub fn doctests(&self) -> Vec<String> {
+        let each = self.documented().flat_map(|(index, docs)| {
+            let owner = index.map_or("", |index| &self.keys[index]);
+            doctests::examples(self.language, &self.source[docs])
+                .into_iter()
+                .map(move |it| format!("{owner}\n{it}"))
+        });
+        each.collect()
+    }
+
+    /// The file without its tests, documentation and imports.
+    pub fn code(&self) -> Vec<u8> {
+        let imports = self.indices().filter(|index| self.items[*index].kind == ItemKind::Import);
+        let parts = self.outer_tests().chain(imports).map(|index| self.extent(index));
+        spliced(
+            self.source,
+            parts.chain(self.documented().map(|it| it.1)).map(|range| (range, Vec::new())).collect(),
+        )
+    }
+
+    /// This file's code with the tests of `other` in the place of its own.
+    pub fn with_tests_of(&self, other: &Self) -> Vec<u8> {
+        let mut edits: Vec<(Range<usize>, Vec<u8>)> = self.imports_for(other);
+        let mut kept = HashSet::new();
+        for index in other.outer_tests() {
+            let text = other.source[other.extent(index)].to_vec();
+            match self.twin(other, index) {
+                Some(own) => {
+                    kept.insert(own);
+                    edits.push((self.extent(own), text));
+                }
+                None => edits.extend(self.insertion(other, index)),
+            }
+        }
+        for index in self.outer_tests().filter(|index| !kept.contains(index)) {
+            let extent = self.extent(index);
+            edits.push((blank_lines_before(self.source, extent.start)..extent.end, Vec::new()));
+        }
+        for (index, docs) in other.documented() {
+            let own = index.map_or(Some(None), |index| self.twin(other, index).map(Some));
+            let Some(own) =
+                own.filter(|own| !own.is_some_and(|it| self.is_test[it])).and_then(|own| self.docs(own))
+            else {
+                continue;
+            };
+            let examples = |text| doctests::examples(self.language, text);
+            if examples(&self.source[own.clone()]) != examples(&other.source[docs.clone()]) {
+                edits.push((own, other.source[docs].to_vec()));
+            }
+        }
+        spliced(self.source, edits)
+    }
+
+    /// Puts an item of `other` before the next of its siblings that is here too, or else after the last.
+    fn insertion(&self, other: &Self, index: usize) -> Option<(Range<usize>, Vec<u8>)> {
+        let holder = other.items[index].holder;
+        let own_holder = holder.map_or(Some(None), |holder| self.twin(other, holder).map(Some))?;
+        let next = (index + 1..other.items.len())
+            .filter(|it| other.items[*it].holder == holder)
+            .find_map(|it| self.twin(other, it));
+        let at = match (next, own_holder) {
+            (Some(next), _) => blank_lines_before(self.source, self.extent(next).start),
+            (None, None) => self.source.len(),
+            (None, Some(own)) => match self.indices().rfind(|it| self.items[*it].holder == own_holder) {
+                Some(last) => self.extent(last).end,
+                None => self.items[own].bytes.end.saturating_sub(1),
+            },
+        };
+        let extent = other.extent(index);
+        let text = &other.source[blank_lines_before(other.source, extent.start)..extent.end];
+        let newline = |is_missing: bool| if is_missing { line_end(self.source) } else { b"" };
+        let opens = newline(at > 0 && self.source[at - 1] != b'\n');
+        Some((at..at, [opens, text, newline(!text.ends_with(b"\n") && at < self.source.len())].concat()))
+    }
+
+    /// The imports of `other` that only its tests need.
+    fn imports_for(&self, other: &Self) -> Vec<(Range<usize>, Vec<u8>)> {
+        let is_import = |index: &usize| {
+            let item = &other.items[*index];
+            item.kind == ItemKind::Import && item.holder.is_none() && !other.is_test[*index]
+        };
+        let tests = other.tests();
+        let used: HashSet<&[u8]> = words(&tests).collect();
+        let outside_tests =
+            spliced(self.source, self.outer_tests().map(|it| (self.extent(it), Vec::new())).collect());
+        let known: HashSet<&[u8]> = words(&outside_tests).collect();
+        let is_needed = |index: &usize| {
+            words(other.items[*index].name.as_bytes())
+                .last()
+                .is_some_and(|it| used.contains(it) && !known.contains(it))
+        };
+        other
+            .indices()
+            .filter(is_import)
+            .filter(is_needed)
+            .filter_map(|index| self.insertion(other, index))
+            .collect()
+    }
+}
+
+fn is_a_test(language: Language, item: &Item, text: &[u8]) -> bool {
+    let preamble = PREAMBLE.find(text).map_or(&b""[..], |it| it.as_bytes());
+    let mut attributes = preamble.lines().filter(|line| !line.trim_ascii_start().starts_with(b"//"));
+    if TEST_ATTRIBUTE.is_match(preamble)
+        && attributes.any(|line| line.contains_str("est") || line.contains_str("quick"))
+    {
+        return true;
+    }
+    match (language, item.kind) {
+        // `proptest! { #[test] … }` and its like, or a module that starts with `#![cfg(test)]`.
+        (Language::Rust, ItemKind::Statement) => item.holder.is_none() && text.contains_str("#[test]"),
+        (Language::Rust, ItemKind::Declaration) => {
+            text.starts_with(b"macro_rules") && text.contains_str("#[test]")
+        }
+        (Language::Rust, _) => {
+            text.split_once_str("{").is_some_and(|it| it.1.trim_ascii_start().starts_with(b"#![cfg(test)]"))
+        }
+        (_, ItemKind::Function) if item.name == "main" => {
+            CHECKS.find_iter(text).count() * 3 >= text.lines().count()
+        }
+        (_, ItemKind::Function) => {
+            let takes_nothing =
+                ["()", "(void)"].iter().any(|it| text.contains_str(format!("{}{it}", item.name)));
+            TEST_NAME.is_match(item.name.as_bytes()) && (takes_nothing || CHECKS.is_match(text))
+        }
+        (Language::Python, ItemKind::Holder) => TEST_CLASS.is_match(text),
+        (_, ItemKind::Import) => false,
+        _ => TEST_STATEMENT.is_match(text) || text.starts_with(b"if __name__") && CHECKS.is_match(text),
+    }
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').filter(|word| !word.is_empty())
+}
+
+fn line_end(source: &[u8]) -> &'static [u8] {
+    if source.lines_with_terminator().next().is_some_and(|line| line.ends_with(b"\r\n")) {
+        b"\r\n"
+    } else {
+        b"\n"
+    }
+}
+
+/// Where the blank lines start that end at `at`.
+fn blank_lines_before(source: &[u8], at: usize) -> usize {
+    let text_end = source[..at].trim_ascii_end().len();
+    source[text_end..at].find_byte(b'\n').map_or(at, |newline| text_end + newline + 1)
+}
+
+/// Of two edits that overlap, the one that starts first is made.
+fn spliced(source: &[u8], mut edits: Vec<(Range<usize>, Vec<u8>)>) -> Vec<u8> {
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    let (mut result, mut at) = (Vec::new(), 0);
+    for (range, text) in edits {
+        if let Some(kept) = source.get(at..range.start) {
+            result.extend([kept, &text].concat());
+            at = range.end;
+        }
+    }
+    result.extend(&source[at..]);
+    result
+}

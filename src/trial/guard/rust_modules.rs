@@ -1,0 +1,65 @@
+//! The Rust files that are tests only because a declaration elsewhere says so.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::conventions::{join, name, stem};
+
+/// A run of attributes and the `mod name;` below it.
+static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"((?:#\[[^\]]*\](?:\s|//.*)*)+)(?:pub(?:\([^)]*\))?\s+)?mod\s+(\w+)\s*;")
+        .expect("a valid pattern")
+});
+static ONLY_IN_TESTS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"cfg\(\s*(?:all\((?:[^()]|\([^()]*\))*?)?\btest\s*[,)]").expect("a valid pattern")
+});
+static PATH: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"path\s*=\s*"([^"]+)""#).expect("a valid pattern"));
+
+/// Paths without `.rs`, each standing for that file and the folder of its name.
+#[derive(Default)]
+pub struct TestModules(BTreeSet<String>);
+
+impl TestModules {
+    pub fn may_declare(path: &str) -> bool {
+        path.ends_with(".rs") || name(path) == "Cargo.toml"
+    }
+
+    pub fn add(&mut self, path: &str, content: &[u8]) {
+        let content = String::from_utf8_lossy(content);
+        let folder = join(path, "..");
+        let mut add = |folder: &str, file: &str| self.0.insert(join(folder, file.trim_end_matches(".rs")));
+        if !path.ends_with(".rs") {
+            let manifest: toml::Table = content.parse().unwrap_or_default();
+            let targets = manifest.get("test").and_then(|it| it.as_array()).into_iter().flatten();
+            // A target may point at the library itself.
+            for file in targets
+                .filter_map(|it| it.get("path")?.as_str())
+                .filter(|it| !matches!(stem(it), "lib" | "main"))
+            {
+                add(&folder, file);
+            }
+            return;
+        }
+        if !content.contains("cfg(") {
+            return;
+        }
+        if content.lines().any(|line| line.trim_end() == "#![cfg(test)]") {
+            add("", path);
+        }
+        for found in DECLARATION.captures_iter(&content).filter(|found| ONLY_IN_TESTS.is_match(&found[1])) {
+            match PATH.captures(&found[1]) {
+                Some(file) => add(&folder, &file[1]),
+                None if matches!(stem(path), "lib" | "main" | "mod") => add(&folder, &found[2]),
+                None => add(&join(&folder, stem(path)), &found[2]),
+            };
+        }
+    }
+
+    pub fn holds(&self, path: &str) -> bool {
+        let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+        folders.chain(path.strip_suffix(".rs")).any(|module| self.0.contains(module))
+    }
+}

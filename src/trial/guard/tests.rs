@@ -1,0 +1,1 @@
+//! Tampering, and honest patches that look like it.
