@@ -36,7 +36,13 @@ impl Search {
     pub async fn answer(&self, turn: &Turn, lab: &Lab, stream: Stream<'_>) -> Result<String> {
         let reply = match &turn.task {
             Task::Propose | Task::Answer { .. } => {
-                let screen = async |patch: &Patch, attacks: &[Patch]| lab.screen(patch, attacks).await;
+                let attacks: &Vec<Patch> = &match &turn.task {
+                    Task::Answer { blocking, .. } => {
+                        blocking.iter().map(|attack| attack.patch.clone()).collect()
+                    }
+                    _ => Vec::new(),
+                };
+                let screen = |patch: Patch| async move { lab.screen(&patch, attacks).await };
                 self.propose(turn, lab.width(), screen, stream).await?
             }
             Task::Attack { target, known, paths } => {

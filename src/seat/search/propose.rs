@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bstr::ByteSlice;
+use futures_util::FutureExt;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde_json::json;
 use tokio::time::{Instant, timeout_at};
@@ -60,11 +61,12 @@ impl Guess {
 }
 
 impl Search {
-    pub(super) async fn propose(
+    /// `screen` tells whether a patch passes the tests and the attacks that block.
+    pub(super) async fn propose<Passes: Future<Output = Result<bool>>>(
         &self,
         turn: &Turn,
         width: usize,
-        screen: impl AsyncFn(&Patch, &[Patch]) -> Result<bool>,
+        screen: impl Fn(Patch) -> Passes,
         stream: Stream<'_>,
     ) -> Result<String> {
         let deadline = Instant::now() + self.time_limit;
@@ -74,7 +76,6 @@ impl Search {
             }
             _ => (None, &[][..]),
         };
-        let attacks: Vec<Patch> = blocking.iter().map(|attack| attack.patch.clone()).collect();
         let hurdles: BTreeSet<String> = blocking.iter().map(|attack| attack.id.clone()).collect();
         let guesses =
             guesses(&turn.case, latest.filter(|(_, fell_to_attack)| *fell_to_attack).map(|(patch, _)| patch));
@@ -91,8 +92,8 @@ impl Search {
         seen.extend(
             failed().iter().filter(|(_, old)| old.is_subset(&hurdles)).map(|(print, _)| print.clone()),
         );
-        let trial = async |rank: usize, patch: Patch, print: String| {
-            (rank, screen(&patch, &attacks).await, patch, print)
+        let trial = |rank: usize, patch: Patch, print: String| {
+            screen(patch.clone()).map(move |passed| (rank, passed, patch, print))
         };
 
         let (mut next, mut tried, mut best) = (0, 0, None::<(usize, Patch)>);
@@ -134,7 +135,7 @@ impl Search {
             }
         }
         let Some((rank, patch)) = best else {
-            let goal = if attacks.is_empty() { "the tests" } else { "both the tests and the attacks" };
+            let goal = if blocking.is_empty() { "the tests" } else { "both the tests and the attacks" };
             let is_done = next == guesses.len() && ranks.is_empty();
             let extent = if is_done {
                 "all that it knows".into()

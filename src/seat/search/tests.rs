@@ -62,10 +62,10 @@ fn search() -> Search {
 #[tokio::test]
 async fn the_likeliest_patch_wins_though_another_passes_sooner() {
     let (turn, other_has_passed) = (turn(Task::Propose), Notify::new());
-    let screen = async |patch: &Patch, _: &[Patch]| {
-        if has(patch, ">= 18") {
+    let screen = async |patch: Patch| {
+        if has(&patch, ">= 18") {
             other_has_passed.notified().await;
-        } else if has(patch, "> 17") {
+        } else if has(&patch, "> 17") {
             other_has_passed.notify_one();
         } else {
             return Ok(false);
@@ -80,7 +80,7 @@ async fn the_likeliest_patch_wins_though_another_passes_sooner() {
 #[tokio::test]
 async fn a_vetoed_patch_is_not_proposed_again() {
     let mut turn = turn(Task::Propose);
-    let screen = async |patch: &Patch, _: &[Patch]| Ok(has(patch, ">= 18") || has(patch, "> 17"));
+    let screen = async |patch: Patch| Ok(has(&patch, ">= 18") || has(&patch, "> 17"));
     let first = patch_of(&search().propose(&turn, 1, screen, &|_| {}).await.unwrap(), &turn);
     turn.vetoes.push((first, String::new()));
     assert!(has(&patch_of(&search().propose(&turn, 1, screen, &|_| {}).await.unwrap(), &turn), "> 17"));
@@ -89,8 +89,8 @@ async fn a_vetoed_patch_is_not_proposed_again() {
 #[tokio::test]
 async fn finding_nothing_says_how_much_was_tried() {
     let tried = Mutex::new(Vec::new());
-    let screen = async |patch: &Patch, _: &[Patch]| {
-        tried.lock().unwrap().push(crate::patch::fingerprint(patch));
+    let screen = async |patch: Patch| {
+        tried.lock().unwrap().push(crate::patch::fingerprint(&patch));
         Ok(false)
     };
     let problem = search().propose(&turn(Task::Propose), 3, screen, &|_| {}).await.unwrap_err().to_string();

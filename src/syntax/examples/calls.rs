@@ -5,6 +5,7 @@ use crate::syntax::outline::Definition;
 
 /// A longer line holds no example.
 const LINE_BYTES: usize = 1_000;
+const RESULT_LINES: usize = 10;
 
 /// What stands between a call and its result, longest first where one starts another.
 const LINKS: &[&str] = &[
@@ -51,7 +52,15 @@ pub fn find(doc: &str, function: &Definition) -> Vec<Call> {
     let opening = format!("{}(", function.name);
     let mut found = Vec::new();
     for (number, line) in lines.iter().enumerate().filter(|(_, line)| line.len() <= LINE_BYTES) {
-        let next = lines.get(number + 1).copied().filter(|next| next.len() <= LINE_BYTES).unwrap_or("");
+        let mut next = String::new();
+        // A long list goes on over several lines.
+        for more in lines[number + 1..].iter().take_while(|more| more.len() <= LINE_BYTES).take(RESULT_LINES)
+        {
+            next += more;
+            if !more.ends_with([',', '[', '{']) {
+                break;
+            }
+        }
         for (at, _) in line.match_indices(&opening) {
             let qualifiers =
                 function.owner.iter().flat_map(|owner| [format!("{owner}::"), format!("{owner}.")]);
@@ -59,7 +68,7 @@ pub fn find(doc: &str, function: &Definition) -> Vec<Call> {
                 .chain(["_.".into()])
                 .find_map(|name| line[..at].strip_suffix(&name))
                 .unwrap_or(&line[..at]);
-            found.extend(call(before, &line[at + opening.len()..], next));
+            found.extend(call(before, &line[at + opening.len()..], &next));
         }
     }
     found
