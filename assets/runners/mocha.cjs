@@ -49,7 +49,10 @@ module.exports = function Reporter(runner) {
     // A hook that fails takes with it the tests that were still to come.
     const lost = [];
     if (failed.type === "hook") failed.parent?.eachTest?.((test) => test.state || test.pending || lost.push(test));
-    (lost.length ? lost : [failed]).forEach((test) => end(test, "failed", error));
+    if (failed.type === "hook" && !lost.length) {
+      log("unloadable", testName(failed.file, failed.titlePath().slice(0, -1)), error.stack);
+    }
+    (failed.type === "hook" ? lost : [failed]).forEach((test) => end(test, "failed", error));
   });
   runner.once("end", () => {
     log("end");

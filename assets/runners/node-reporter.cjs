@@ -1,7 +1,7 @@
 // A reporter for `node --test` that logs each test.
 "use strict";
 const path = require("path");
-const { log, fileName, testName } = require("./plan.cjs");
+const { log, fileName, testName, declaresTests } = require("./plan.cjs");
 
 module.exports = async function* report(events) {
   const reported = []; // The titles of the tests around the one being reported.
@@ -22,7 +22,7 @@ module.exports = async function* report(events) {
       const error = data.details?.error;
       const cause = error?.cause ?? error;
       const name = isFile ? fileName(data.file) : testName(data.file, reported.slice(0, data.nesting + 1));
-      const isSuite = data.details?.type === "suite";
+      const isSuite = data.details?.type === "suite" || (isFile && declaresTests(data.file));
       if (data.skip !== undefined || data.todo !== undefined) log("skipped", name);
       else if (isSuite && (!error || error.failureType === "subtestsFailed")) log("stop", name);
       else if (!error) log("passed", name);

@@ -19,3 +19,5 @@ exports.log = (event, name = "", message = "") => {
 exports.fileName = (file) => path.relative(folder, existsSync(file) ? realpathSync(file) : file);
 
 exports.testName = (file, titles) => `${exports.fileName(file || "")}::${titles.join(" > ")}`;
+
+exports.declaresTests = (file) => existsSync(file) && readFileSync(file, "utf8").includes("node:test");

@@ -121,7 +121,8 @@ class Log:
         name = report.nodeid
         event, message = self.results.get(name, ("skipped", ""))
         if report.failed:
-            event = "unloadable" if name in Script.unloadable else "failed"
+            lacks_fixture = plan.ATTACK and type(report.longrepr).__name__ == "FixtureLookupErrorRepr"
+            event = "unloadable" if lacks_fixture or name in Script.unloadable else "failed"
             message += report.longreprtext
         elif report.when == "call" and event == "skipped" and report.passed:
             event = "passed"

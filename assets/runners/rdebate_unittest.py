@@ -77,7 +77,9 @@ def prune(suite, keep):
 
 
 def planned(test):
-    return plan.wanted(name_of(test), ".") or (type(test).__name__ == "_FailedTest" and not plan.DONE)
+    name = name_of(test)
+    hides_chosen = type(test).__name__ == "_FailedTest" and any(name + "." in only for only in plan.ONLY or ())
+    return plan.wanted(name, ".") or (hides_chosen and name not in plan.DONE)
 
 
 def run_logged(runner, suite, run=unittest.TextTestRunner.run):

@@ -1,6 +1,6 @@
 // Loaded before a test file. Sees what its exit status would not show.
 "use strict";
-const { log, fileName } = require("./plan.cjs");
+const { plan, log, fileName } = require("./plan.cjs");
 
 const isTestFile = !process.execArgv.includes("--test") && !process.send && require("worker_threads").isMainThread;
 if (isTestFile && process.argv[1]) {
@@ -23,6 +23,13 @@ if (isTestFile && process.argv[1]) {
       log("unloadable", name, stack);
     }
   });
+
+  const fatal = plan.fatal.filter((test) => test.startsWith(`${name}::`));
+  if (fatal.length) {
+    require("node:test").beforeEach(({ fullName, name: title }) => {
+      if (fatal.includes(`${name}::${fullName || title}`)) throw new Error("This test ended an earlier process.");
+    });
+  }
 
   process.on("beforeExit", () => (drained = true));
   process.on("exit", () => {

@@ -9,7 +9,7 @@ use similar::{ChangeTag, TextDiff};
 use super::job::{Job, pattern};
 use super::paths::{self, extension, file_name, parent};
 use super::recognise::Kind;
-use super::{Bench, Results, Runner, Target, node, other};
+use super::{Bench, Ending, Results, Runner, Target, node, other};
 use crate::problem::Result;
 use crate::record::{File, Files, Mode, Patch};
 
@@ -105,18 +105,45 @@ pub async fn run(runner: &Runner, job: &mut Job<'_, impl Bench>, patch: &Patch) 
     let kinds =
         if is_plain_javascript && runner.kind != Kind::NodeTest { &[Kind::NodeScript] } else { kinds };
     let registers = additions.iter().any(|file| file_name(&file.path) == "CMakeLists.txt");
-    match runner.program(kinds) {
+    let results = match runner.program(kinds) {
         Some((Kind::NodeScript, command)) => node::scripts(job, command, &files).await,
         Some((Kind::Ctest, command)) if registers || !files[0].is_new => {
             runner.drive(job, Kind::Ctest, command, Target::Attack(&additions)).await
         }
         Some((Kind::Ctest, _)) | None => other::attack(runner, job, &files).await,
         Some((kind, command)) => runner.drive(job, kind, command, Target::Attack(&files)).await,
+    };
+    Ok(without_old_titles(results?, &files))
+}
+
+/// Where tests have titles for names, the whole of an old file has run. Its old tests are not the attack's.
+fn without_old_titles(mut results: Results, files: &[Addition]) -> Results {
+    let string = pattern(r#"^\s*@?(?:it|test|tape|t\.test)[.\w]*[( ]\s*['"`](.*?)['"`]\s*[,){]"#);
+    let (mut old, mut new) = (BTreeSet::new(), BTreeSet::new());
+    for file in files.iter().filter(|file| !file.is_new) {
+        for (line, number) in file.text.lines().zip(1..) {
+            let titles = if file.lines.binary_search(&number).is_ok() { &mut new } else { &mut old };
+            titles.extend(string.captures(line).and_then(|found| found.get(1)).map(|title| title.as_str()));
+        }
     }
+    if new.is_empty() {
+        return results;
+    }
+    let ending = pattern(r"^(?:.*?::)?(?:.* > )?(.*?)(?: #[0-9]+)?$");
+    let is_old =
+        |name: &str| ending.captures(name).is_some_and(|at| old.contains(&at[1]) && !new.contains(&at[1]));
+    let others: Vec<_> = results.tests.extract_if(.., |name, _| is_old(name)).collect();
+    let only_others_failed = others.iter().any(|(_, test)| test.state.is_bad())
+        && !results.tests.values().any(|test| test.state.is_bad());
+    if results.ending == Ending::Failed && only_others_failed {
+        results.ending = Ending::Succeeded;
+    }
+    results
 }
 
 pub fn path(runner: &Runner, stem: &str, beside: Option<&str>, files: &dyn Files) -> String {
-    let folder = &runner.command.folder;
+    // ctest runs in the build folder.
+    let folder = if runner.kind == Kind::Ctest { "" } else { &runner.command.folder };
     let own = LANGUAGES.iter().find(|(_, kinds)| kinds.contains(&runner.kind));
     let of = |path: &str| LANGUAGES.iter().find(|(extensions, _)| extensions.contains(&extension(path)));
     let mut tests =
@@ -125,7 +152,7 @@ pub fn path(runner: &Runner, stem: &str, beside: Option<&str>, files: &dyn Files
         || tests.find_map(|path| of(path)).or_else(|| files.paths().iter().find_map(|path| of(path)));
     let extensions = own.or_else(|| of(beside?)).or_else(guessed).map_or(&["sh"][..], |language| language.0);
     let beside = beside.filter(|path| extensions.contains(&extension(path)));
-    let near = beside.map_or(folder.as_str(), parent);
+    let near = beside.map_or(folder, parent);
 
     // The attack copies the place and the ending of the nearest test, which the runner is known to find.
     let distance = |path: &&String| {
@@ -143,7 +170,15 @@ pub fn path(runner: &Runner, stem: &str, beside: Option<&str>, files: &dyn Files
     let ending = model.map(String::as_str).or(beside).map_or(extensions[0], extension);
     let named = |stem: &str| match extensions[0] {
         "py" if model.is_some_and(|path| path.ends_with("_test.py")) => format!("{place}/{stem}_test.py"),
-        "rs" => format!("{}/tests/{stem}.rs", paths::nearest(files, near, "Cargo.toml").unwrap_or(folder)),
+        "rs" => {
+            let around = [near, place]
+                .into_iter()
+                .find_map(|at| Some(runner.crates.holding(&paths::join(at, stem))?.0));
+            format!(
+                "{}/tests/{stem}.rs",
+                around.or(runner.crates.0.first()).map_or(folder, |package| &package.folder)
+            )
+        }
         "go" => format!("{}/{stem}_test.go", if beside.is_some() { near } else { place }),
         "js" => {
             let infix = pattern(r"[._-](test|spec)\.\w+$");

@@ -108,6 +108,9 @@ impl<'a> Call<'a> {
 
     async fn run(&self, job: &mut Job<'_, impl Bench>) -> Result<Ran> {
         let (mut ran, reader) = self.once(job).await?;
+        if let Some(name) = reader.unharnessed.as_ref().filter(|_| ran.was_stopped()) {
+            ran.tally.set(name, TestState::Failed, NEVER_ENDED);
+        }
         for program in reader.cut.iter().filter(|program| program.selectors != ["--doc"]) {
             self.resume(job, program, &mut ran).await?;
         }

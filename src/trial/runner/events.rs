@@ -98,6 +98,9 @@ fn read_log(log: &[u8], tally: &mut Tally) -> Vec<String> {
             Event::Stop => {}
             Event::Passed => _ = tally.add(&name, TestState::Passed, ""),
             Event::Skipped => _ = tally.add(&name, TestState::Skipped, ""),
+            // A file that did not load is reported by its own process and by the runner.
+            Event::Failed if tally.tests.get(&name).is_some_and(|old| old.state == TestState::Unloadable) => {
+            }
             Event::Failed => _ = tally.add(&name, TestState::Failed, &message),
             Event::Unloadable => tally.set(&name, TestState::Unloadable, &message),
         }

@@ -15,6 +15,8 @@ const WITH_VALUE: &str = "-run -skip -count -timeout -tags -p -parallel -cpu -be
     -coverprofile -ldflags -gcflags -asmflags -mod -modfile -exec -o -vet -shuffle -list -C -overlay -toolexec";
 /// How many running tests have their output kept.
 const KEPT_OUTPUTS: usize = 1024;
+/// How many tests of one package are followed.
+const TESTS: usize = 100_000;
 
 #[derive(Clone)]
 struct Call {
@@ -124,6 +126,8 @@ struct Package {
     any_started: bool,
     /// Whether the test program reached its own last line.
     finished: bool,
+    /// Whether a test panicked and was reported, so that those running beside it are not to blame.
+    panicked: bool,
 }
 
 #[derive(Default)]
@@ -144,6 +148,7 @@ impl Events {
         }
         let package = self.packages.entry(path.clone()).or_default();
         let output = output.trim_end();
+        package.panicked |= output.starts_with("panic: ") && output.contains(" [recovered");
         let state = match &*action {
             "run" => {
                 (self.building, package.any_started) = (false, true);
@@ -156,7 +161,7 @@ impl Events {
                 package.finished |= matches!(output, "PASS" | "FAIL") || output.ends_with("[no test files]");
                 if ["Test", "Example", "Fuzz"].iter().any(|start| output.starts_with(start)) && self.building
                 {
-                    self.listed.insert(output.to_owned());
+                    self.listed.extend((self.listed.len() < TESTS).then(|| output.to_owned()));
                 }
                 return append(&mut package.output, output);
             }
@@ -183,7 +188,7 @@ impl Events {
 
     fn end_package(&mut self, path: &str, state: TestState) {
         let package = self.packages.remove(path).unwrap_or_default();
-        for (test, message) in &package.running {
+        for (test, message) in package.running.iter().filter(|_| !package.panicked) {
             self.tally.set(
                 &format!("{path}::{test}"),
                 TestState::Failed,
@@ -225,6 +230,46 @@ impl Reader for Events {
         for path in open.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
             self.end_package(&path, TestState::Failed);
         }
+        std::mem::take(&mut self.tally)
+    }
+}
+
+/// `go test -v`, for a command that cannot be asked for JSON. The package is named after its tests.
+#[derive(Default)]
+pub struct Verbose {
+    tally: Tally,
+    package: Tally,
+    running: BTreeSet<String>,
+}
+
+impl Reader for Verbose {
+    fn line(&mut self, line: &str) {
+        if let Some(test) = line.strip_prefix("=== RUN   ").filter(|_| self.running.len() < TESTS) {
+            self.running.insert(test.to_owned());
+        } else if let Some((word, rest)) =
+            line.trim_start().strip_prefix("--- ").and_then(|rest| rest.split_once(": "))
+            && let Some(test) = self.running.take(rest.split(' ').next().unwrap_or_default())
+        {
+            let state = match word {
+                "PASS" => TestState::Passed,
+                "SKIP" => TestState::Skipped,
+                _ => TestState::Failed,
+            };
+            self.package.set(&test, state, "");
+        } else if let Some(rest) = line.strip_prefix("ok  \t").or_else(|| line.strip_prefix("FAIL\t")) {
+            let path = rest.split([' ', '\t']).next().unwrap_or_default();
+            for test in std::mem::take(&mut self.running) {
+                self.package.set(&test, TestState::Failed, NEVER_ENDED);
+                self.tally.saw(Report::Cut);
+            }
+            for (test, result) in std::mem::take(&mut self.package).tests {
+                self.tally.set(&format!("{path}::{test}"), result.state, &result.message);
+                self.tally.saw(Report::Whole);
+            }
+        }
+    }
+
+    fn finish(&mut self) -> Tally {
         std::mem::take(&mut self.tally)
     }
 }

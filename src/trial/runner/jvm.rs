@@ -9,6 +9,8 @@ use super::tally::{NEVER_ENDED, Report, Tally};
 use super::{Bench, Target, TestState, junit, paths};
 use crate::problem::Result;
 
+const RUNNING_CLASSES: usize = 1024;
+
 /// Classes, each with some of its methods or, for all of them, none.
 fn chosen(target: Target) -> BTreeSet<(String, Option<String>)> {
     let class = |name: &String| (name.split('#').next().unwrap_or_default().to_owned(), None);
@@ -28,7 +30,7 @@ fn added_tests(file: &Addition) -> Vec<(String, Option<String>)> {
     methods.into_iter().map(|method| (class.clone(), Some(method))).collect()
 }
 
-/// Notices a JVM that died, and which class it had reached.
+/// Notices a JVM that died, and which classes it had reached.
 #[derive(Default)]
 struct Log {
     testing: bool,
@@ -40,17 +42,19 @@ impl Reader for Log {
     fn line(&mut self, line: &str) {
         let line =
             line.strip_prefix('[').and_then(|rest| rest.split_once("] ")).map_or(line, |(_, rest)| rest);
+        self.testing |= line == " T E S T S" || line == "rdebate: testing";
         if let Some(class) = line.strip_prefix("Running ").filter(|class| !class.contains(' ')) {
-            if self.testing && class.starts_with(char::is_alphabetic) && self.running.len() < 64 {
+            if self.testing && self.running.len() < RUNNING_CLASSES {
                 self.running.insert(class.to_owned());
             }
         } else if line.starts_with("Tests run: ") {
-            self.running.clear();
-        } else if line.contains("The forked VM terminated") || line.contains("Process 'Gradle Test Executor")
+            self.running.remove(line.rsplit(' ').next().unwrap_or_default());
+        } else if line.contains("The forked VM terminated")
+            || line.contains("Process 'Gradle Test Executor")
+            || line == "rdebate: unfinished"
         {
             self.died = true;
         }
-        self.testing |= line == " T E S T S" || line == "rdebate: testing";
     }
 
     fn building(&self) -> bool {
@@ -64,13 +68,22 @@ impl Reader for Log {
     }
 }
 
-async fn run(job: &mut Job<'_, impl Bench>, command: &Command) -> Result<Ran> {
+async fn once(job: &mut Job<'_, impl Bench>, command: &Command) -> Result<Ran> {
     let mut log = Log::default();
     let mut ran = job.run(command.script(), &mut log).await?;
     junit::read(&mut ran);
     if log.died || ran.was_stopped() {
         // Only the class is known, and its name begins those of its tests.
         log.running.iter().for_each(|class| ran.tally.set(class, TestState::Unloadable, NEVER_ENDED));
+    }
+    Ok(ran)
+}
+
+/// After a crash, runs again with `apart`, the option that gives each class a JVM of its own.
+async fn run(job: &mut Job<'_, impl Bench>, mut command: Command, apart: &str) -> Result<Ran> {
+    let mut ran = once(job, &command).await?;
+    if ran.tally.report == Report::Cut && !ran.was_stopped() {
+        ran.absorb(once(job, command.add([apart])).await?);
     }
     Ok(ran)
 }
@@ -98,11 +111,7 @@ pub async fn maven(job: &mut Job<'_, impl Bench>, mut command: Command, target: 
             "-Dspotless.check.skip",
         ]);
     }
-    let mut ran = run(job, &command).await?;
-    if ran.tally.report == Report::Cut && !ran.was_stopped() {
-        ran.absorb(run(job, command.add(["-DreuseForks=false"])).await?);
-    }
-    Ok(ran)
+    run(job, command, "-DreuseForks=false").await
 }
 
 pub async fn gradle(job: &mut Job<'_, impl Bench>, mut command: Command, target: Target<'_>) -> Result<Ran> {
@@ -120,5 +129,5 @@ pub async fn gradle(job: &mut Job<'_, impl Bench>, mut command: Command, target:
     command.remove(&["--fail-fast", "-t", "--continuous", "--daemon", "--no-daemon", "--continue"]);
     command.add_first(["--init-script", &script, "--continue", "--no-daemon"]);
     command.add_first((job.offline() && !command.has(&["--offline"])).then_some("--offline"));
-    run(job, &command).await
+    run(job, command, "-Prdebate.apart").await
 }

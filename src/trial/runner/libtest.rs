@@ -12,6 +12,9 @@ use super::job::{Reader, pattern};
 use super::paths;
 use super::tally::{Report, Tally};
 
+/// How many tests of one program are read.
+const TESTS: usize = 200_000;
+
 static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^test result: \w+\. ([0-9]+) passed; ([0-9]+) failed; ([0-9]+) ignored; ([0-9]+)")
 });
@@ -61,6 +64,8 @@ pub struct Libtest<'a> {
     tally: Tally,
     /// Programs that ended before their summary.
     pub cut: Vec<Program>,
+    /// The last program, if it was one test with no harness.
+    pub unharnessed: Option<String>,
     /// What `--list` printed.
     pub listed: Vec<(Program, String)>,
 }
@@ -96,6 +101,7 @@ impl<'a> Libtest<'a> {
             building: false,
             tally: Tally::default(),
             cut: Vec::new(),
+            unharnessed: None,
             listed: Vec::new(),
         }
     }
@@ -120,6 +126,11 @@ impl<'a> Libtest<'a> {
     }
 
     fn announces(&mut self, line: &str) -> Option<Program> {
+        // A program that exits in a test leaves that test's line open.
+        let line = line
+            .strip_prefix("test ")
+            .and_then(|rest| rest.split_once(" ... "))
+            .map_or(line, |(_, rest)| rest);
         if line.starts_with("   Doc-tests ") {
             return Some(Program { label: String::new(), selectors: vec!["--doc".into()] });
         }
@@ -140,7 +151,10 @@ impl<'a> Libtest<'a> {
     }
 
     fn close_section(&mut self, is_whole: bool) {
-        let Some(section) = self.section.take() else { return };
+        // With neither Cargo's heading nor a summary, the words may be any program's.
+        let Some(section) = self.section.take().filter(|_| is_whole || self.program.is_some()) else {
+            return;
+        };
         let program = self.program.clone().unwrap_or_default();
         self.tally.saw(if is_whole { Report::Whole } else { Report::Cut });
         let mut tests: Vec<_> = section.tests.iter().collect();
@@ -151,7 +165,7 @@ impl<'a> Libtest<'a> {
             let state = match state {
                 _ if section.last_list.contains(test) => TestState::Failed,
                 Some(state) => *state,
-                None if is_whole => TestState::Passed,
+                None if is_whole && section.tests.len() == section.expected => TestState::Passed,
                 None => continue,
             };
             let title =
@@ -179,7 +193,7 @@ impl Section {
             self.read_recap(line);
         } else if let Some((before, result)) = line.split_once(" ... ")
             && let Some((_, name)) = before.split_once("test ")
-            && self.tests.len() < self.expected.saturating_mul(2)
+            && self.tests.len() < TESTS
         {
             let name = without_mode(name);
             self.undecided = Some(name.to_owned());
@@ -240,7 +254,7 @@ impl Reader for Libtest<'_> {
                 (self.has_harness, self.building) = (true, false);
             }
         } else if let Some(program) = &self.program {
-            if let Some(test) = line.strip_suffix(": test") {
+            if let Some(test) = line.strip_suffix(": test").filter(|_| self.listed.len() < TESTS) {
                 self.has_harness = true;
                 self.listed.push((program.clone(), test.to_owned()));
             } else if !self.has_harness && line.starts_with("error: test failed, to rerun pass") {
@@ -256,6 +270,8 @@ impl Reader for Libtest<'_> {
     }
 
     fn finish(&mut self) -> Tally {
+        let last = self.program.as_ref().filter(|program| !self.has_harness && !program.is_doctests());
+        self.unharnessed = last.map(|program| program.name("main"));
         self.close_program();
         std::mem::take(&mut self.tally)
     }

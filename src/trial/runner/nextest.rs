@@ -33,7 +33,7 @@ pub async fn run(
     command.take(&["--max-fail"]);
     for (option, value) in OUTPUT {
         command.take(&[option]);
-        command.add_first([option, value]);
+        command.add_first([format!("{option}={value}")]);
     }
     command.add_first(["--no-fail-fast"]);
     let (part, matcher) = match target {

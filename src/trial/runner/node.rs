@@ -50,6 +50,11 @@ pub fn watched(job: &mut Job<impl Bench>, mut command: Command) -> Command {
     command
 }
 
+/// The same for every `node` of a command line, as a shell function.
+pub fn watching_function(job: &mut Job<impl Bench>) -> String {
+    format!("node() {{ command node {} \"$@\"; }}", watched(job, Command::default()).script())
+}
+
 pub async fn test(job: &mut Job<'_, impl Bench>, mut command: Command, target: Target<'_>) -> Result<Ran> {
     let files = chosen_files(job, &command, target);
     command

@@ -126,6 +126,7 @@ fn formats<'a>(job: &Job<impl Bench>, crates: &'a Crates, folder: &str) -> Forma
         Box::new(Tap::new(&job.in_tree(""))),
         Box::new(Libtest::overheard(crates, folder)),
         Box::new(go::Events::default()),
+        Box::new(go::Verbose::default()),
         Box::new(ctest::Progress::default()),
     ])
 }
@@ -140,10 +141,9 @@ pub async fn run(runner: &Runner, job: &mut Job<'_, impl Bench>) -> Result<Ran> 
         Kind::NodeScript => node::watched(job, runner.command.clone()).script(),
         _ => runner.line.clone(),
     };
-    let script = format!(
-        "export PYTEST_ADDOPTS=\"$PYTEST_ADDOPTS \"{pytest}; \
-         if command -v go >/dev/null; then export GOFLAGS=\"$(go env GOFLAGS) -count=1\"; fi\n{line}"
-    );
+    let go = runner.program(&[Kind::Go]).map_or("", |_| r#" GOFLAGS="$(go env GOFLAGS) -count=1""#);
+    let node = if runner.line.contains("node ") { node::watching_function(job) } else { String::new() };
+    let script = format!("export PYTEST_ADDOPTS=\"$PYTEST_ADDOPTS \"{pytest}{go}; {node}\n{line}");
     let mut reader = formats(job, &runner.crates, &runner.command.folder);
     let mut ran = job.run(script, &mut reader).await?;
     // A report that repeats the output would count each test twice.

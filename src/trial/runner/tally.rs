@@ -8,7 +8,7 @@ const MESSAGE_BYTES: usize = 8 * 1024;
 /// Later failures keep their names and lose their messages.
 const ALL_MESSAGES_BYTES: usize = 4 * 1024 * 1024;
 /// A report with more counts as cut short.
-const ALL_NAMES_BYTES: usize = 48 * 1024 * 1024;
+const ALL_NAMES_BYTES: usize = 32 * 1024 * 1024;
 /// What the map spends on a test besides its name.
 const ENTRY_BYTES: usize = 100;
 
@@ -39,8 +39,12 @@ impl Tally {
 
     /// Records a result. Of two under one name, the worse stays.
     pub fn set(&mut self, name: &str, state: TestState, message: &str) {
-        let rank =
-            |state| [TestState::Skipped, TestState::Passed].iter().take_while(|s| **s != state).count();
+        let rank = |state| {
+            [TestState::Skipped, TestState::Passed, TestState::Failed]
+                .iter()
+                .take_while(|s| **s != state)
+                .count()
+        };
         match self.tests.get(name) {
             Some(old) if rank(old.state) >= rank(state) => return self.explain(name, message),
             None if self.name_bytes > ALL_NAMES_BYTES => return self.saw(Report::Cut),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::command::Command;
-use super::job::{Job, Ran, Reader};
+use super::job::{Job, RESTARTS, Ran, Reader};
 use super::recognise::listed;
 use super::tally::{NEVER_ENDED, Report, Tally};
 use super::{Bench, Target, TestState};
@@ -30,6 +30,7 @@ pub struct Tap {
     levels: Vec<Level>,
     /// Whether a version or a plan has shown that the output is TAP.
     is_tap: bool,
+    has_version: bool,
     /// Whether a comment starts a test whose points are its assertions, as with tape. Their titles change
     /// with their results, so they cannot be names.
     grouped: Option<bool>,
@@ -72,10 +73,10 @@ impl Tap {
     }
 
     fn fail_group(&mut self) {
-        if let Some((title, name)) = self.group.clone().filter(|_| !self.is_met()) {
+        if let Some((title, name)) = self.group.take().filter(|_| !self.is_met()) {
             let name = name.unwrap_or_else(|| self.tally.add(&title, TestState::Failed, ""));
             self.tally.set(&name, TestState::Failed, NEVER_ENDED);
-            self.fatal.push(title);
+            self.fatal.extend((self.fatal.len() < RESTARTS).then_some(title));
         }
     }
 
@@ -116,7 +117,7 @@ impl Tap {
         };
         let title = title.trim().trim_start_matches("- ");
         let name = match &mut self.group {
-            Some(_) if title.starts_with("test exited without ending") => {
+            _ if title.starts_with("test exited without ending") => {
                 self.tally.saw(Report::Cut);
                 return self.fail_group();
             }
@@ -187,7 +188,7 @@ impl Reader for Tap {
             self.level(depth).plan.get_or_insert(plan);
         } else if line.starts_with("TAP version ") {
             self.end_stream();
-            self.is_tap = true;
+            (self.is_tap, self.has_version) = (true, true);
             self.level(0);
         } else if line.starts_with("Bail out!") && self.is_tap {
             self.tally.saw(Report::Cut);
@@ -196,7 +197,12 @@ impl Reader for Tap {
 
     fn finish(&mut self) -> Tally {
         self.end_stream();
-        if self.is_tap { std::mem::take(&mut self.tally) } else { Tally::default() }
+        // A range such as `1..3` with nothing else may be any program's.
+        if self.is_tap && (self.has_version || !self.tally.tests.is_empty()) {
+            std::mem::take(&mut self.tally)
+        } else {
+            Tally::default()
+        }
     }
 }
 
@@ -222,12 +228,12 @@ impl Prove {
 
 impl Reader for Prove {
     fn line(&mut self, line: &str) {
-        let heading = line.split_once(" ..").filter(|(file, dots)| {
-            !file.contains(' ') && dots.trim_start_matches('.').starts_with(' ') && self.file.is_none()
-        });
+        let heading =
+            line.strip_prefix(&self.tap.root).unwrap_or(line).split_once(" ..").filter(|(file, dots)| {
+                !file.contains(' ') && dots.trim_start_matches('.').starts_with(' ') && self.file.is_none()
+            });
         if self.summarised {
         } else if let Some((file, rest)) = heading {
-            let file = file.strip_prefix(&self.tap.root).unwrap_or(file);
             (self.tap.prefix, self.tap.grouped) = (format!("{file}::"), Some(false));
             match rest.contains(" skipped: ") {
                 true => self.tap.tally.set(file, TestState::Skipped, ""),

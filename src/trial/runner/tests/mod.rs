@@ -1,5 +1,8 @@
 //! Tiny projects, run by the real tools with no sandbox.
 
+mod commands;
+mod formats;
+mod projects;
 mod real_runners;
 mod rust;
 
@@ -185,7 +188,7 @@ impl Seen {
         let mut expected: Vec<_> = tests.iter().map(|test| test.to_string()).collect();
         expected.sort_by(|a, b| a[1..].cmp(&b[1..]));
         let seen = (self.results.ending, marked(&self.results.tests));
-        assert_eq!(seen, (ending, expected), "\n{}", crate::text::head_and_tail(&self.transcript, 6000));
+        assert_eq!(seen, (ending, expected), "\n{}", crate::text::head_and_tail(&self.transcript, 3000));
         self
     }
 
@@ -205,4 +208,9 @@ fn marked(tests: &BTreeMap<String, TestResult>) -> Vec<String> {
         TestState::Unloadable => '!',
     };
     tests.iter().map(|(name, test)| format!("{}{name}", mark(test.state))).collect()
+}
+
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, cases: 500, ..Default::default() }
 }

@@ -44,7 +44,9 @@ fn cargo_names_the_test_that_ends_its_program_and_runs_the_rest() {
                    #[test] fn hangs() { std::fs::write(\"hanging\", \"\").unwrap(); loop { std::thread::park() } }";
     let mut project = Project::new(&[("Cargo.toml", &manifest("ends")), ("src/lib.rs", library)]);
     project.all("cargo test --lib -- --skip hangs").is(Crashed, &["+a", "-b", "+c", "-d", "+e"]);
-    project.only("cargo test --lib", &["d"]).is(Crashed, &["-d"]);
+    project.write("tests/next.rs", "#[test] fn f() {}\n");
+    let chosen = project.only("cargo test -- --test-threads=1", &["d", "tests/next.rs::f"]);
+    chosen.is(Crashed, &["-d", "+tests/next.rs::f"]);
     project.only("cargo test --lib -- --test-threads 1", &["a", "hangs"]).is(TimedOut, &["+a", "-hangs"]);
 }
 

@@ -22,6 +22,7 @@ fn nextest() {
 fn go() {
     let tests = r#"package a
 import ("fmt"; "testing")
+func TestBeside(t *testing.T) { t.Parallel() }
 func TestSum(t *testing.T) {
     t.Run("one two", func(t *testing.T) { t.Error("wrong sum") })
     t.Run("fine", func(t *testing.T) { fmt.Println("hello") })
@@ -36,7 +37,15 @@ func TestLater(t *testing.T) { t.Skip() }
         ("b/b_test.go", "package b\nfunc broken() { missing() }\n"),
         ("c/c.go", "package c\n"),
     ]);
-    let all = ["-TestSum", "-TestSum/one_two", "+TestSum/fine", "-TestPanics", "+TestAfter", "~TestLater"];
+    let all = [
+        "-TestSum",
+        "-TestSum/one_two",
+        "+TestSum/fine",
+        "-TestPanics",
+        "+TestAfter",
+        "~TestLater",
+        "+TestBeside",
+    ];
     let all = all.map(|name| name.replace("Test", "example.test/m/a::Test"));
     let all: Vec<_> = all.iter().map(String::as_str).chain(["!example.test/m/b"]).collect();
     let seen = project.all("go test -failfast ./...");
@@ -130,7 +139,7 @@ fn gradle() {
     let mut project = reports_java("gradle test", "--tests p.OtherTest", &[("build.gradle", build)]);
     project
         .all("gradle test")
-        .is(Crashed, &["-p.OtherTest#right", "+p.SumTest#right", "-p.SumTest#wrong", "~p.SumTest#later"]);
+        .is(Crashed, &["!p.OtherTest", "+p.SumTest#right", "-p.SumTest#wrong", "~p.SumTest#later"]);
 }
 
 #[test]

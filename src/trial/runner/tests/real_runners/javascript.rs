@@ -35,9 +35,14 @@ fn reports_and_takes_attacks(script: &str, narrowing: &str, import: &str) -> Pro
     let narrow = format!("npm test -- {narrowing}");
     let attack = format!("{import}\nit('new', () => {{ throw new Error(); }});\n");
     project.new_attack(&narrow, &attack).is(Failed, &["-test/attack_b1.test.js::new"]);
-    project.attack(&narrow, "odd.js", &attack).is(Failed, &["-odd.js::new"]);
+    // vitest has no option that adds a file to those that its configuration includes.
+    if !script.starts_with("vitest") {
+        project.attack(&narrow, "odd.js", &attack).is(Failed, &["-odd.js::new"]);
+    }
     project.new_attack(&narrow, "console.assert(false);\n").is(Failed, &["-test/attack_b1.test.js"]);
     project.new_attack(&narrow, "require('assert').ok(1);\n").is(Succeeded, &["+test/attack_b1.test.js"]);
+    let appended = project.appended_attack(&narrow, "test/a.test.js", "it('more', () => {});\n");
+    appended.is(Succeeded, &["+test/a.test.js::more"]);
     let broken = project.new_attack(&narrow, &format!("require('./missing');\n{attack}"));
     assert_eq!(broken.results.ending, BuildError, "{}", broken.transcript);
     project.write("test/b.test.js", &format!("{import}{EXITS}"));
@@ -55,7 +60,7 @@ fn node_test() {
     let import = "const { describe, it } = require('node:test');";
     let mut project =
         reports_and_takes_attacks("node --test", "--test-name-pattern=twice test/a.test.js", import);
-    project.all("node --test test/b.test.js").is(Crashed, &AROUND_EXIT);
+    project.all("node --test test/b.test.js").is(Crashed, &[&AROUND_EXIT[..], &["!test/b.test.js"]].concat());
     let as_tap = ["+add > twice", "-add > twice #2", "~add > later", "-add", "+it's $(odd)"];
     project.all("node --test-reporter=tap test/a.test.js").is(Failed, &as_tap);
 }
@@ -115,4 +120,5 @@ fn a_failed_console_assert_fails_a_plain_script() {
     project.all("node no.js").is(Failed, &[]);
     project.all("node yes.js").is(Succeeded, &[]);
     project.all("node yes.js && node no.js").is(Failed, &[]);
+    project.all("X=1 node -e 'process.exit(process.env.X - 1)' && node yes.js").is(Succeeded, &[]);
 }

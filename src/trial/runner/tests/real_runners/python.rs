@@ -46,7 +46,7 @@ fn pytest_reports_every_test() {
     project.only("python3 -m pytest", &["tests/test_b.py"]).is(BuildError, &all[5..]);
     project.all("python3 -m pytest --no-such-flag").is(CannotStart, &[]);
     project.all("python3 -S -m pytest").is(CannotStart, &[]);
-    let hidden = project.all("sh -c 'python3 -m pytest -k \"add or known\"'");
+    let hidden = project.all("sh -c 'python3 -m pytest --cache-clear -k \"add or known\"'");
     hidden.is(Failed, &["-tests.test_a#test_add", "~tests.test_a#test_known", "!tests.test_b"]);
     project.write("conftest.py", "import missing\n");
     project.all("python3 -m pytest").is(BuildError, &[]);
@@ -71,6 +71,8 @@ fn pytest_runs_attacks_outside_the_command() {
         .new_attack(command, "import no\nassert 0\n")
         .is(BuildError, &["!tests/test_attack_b1.py::script"]);
     project.new_attack(command, "def test_x(:\n").is(BuildError, &["!tests/test_attack_b1.py"]);
+    let fixture = project.new_attack(command, "def test_x(no): pass\n");
+    fixture.is(BuildError, &["!tests/test_attack_b1.py::test_x"]);
     project.new_attack(command, "def unused(): assert 0\n").is(Failed, &[]);
 }
 
