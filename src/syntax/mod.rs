@@ -1,7 +1,7 @@
 //! What tree-sitter can tell about source code.
 
-pub mod edits;
 mod doctests;
+pub mod edits;
 mod essence;
 pub mod examples;
 mod functions;

@@ -8,6 +8,7 @@ use regex::Regex;
 use super::index::Index;
 use super::words::{identifiers, stem};
 use crate::record::Trial;
+use crate::syntax::Language;
 use crate::syntax::outline::Kind;
 use crate::text::{head_and_tail, plain};
 
@@ -105,10 +106,12 @@ impl Failure {
         }
         if tests.is_empty() {
             let mut scripts: Vec<&str> = in_command.into_iter().filter(|path| guard.guards(path)).collect();
-            let looks_like_test =
-                |path: &&str| guard.guards(path) && (path.contains("test") || path.contains("spec"));
-            scripts
-                .extend(index.paths().filter(looks_like_test).take(3usize.saturating_sub(3 * scripts.len())));
+            // A shell script in the command may only start the real tests.
+            if !scripts.iter().any(|path| Language::of(path).is_some()) {
+                let is_named =
+                    |path: &str| ["test", "spec"].iter().any(|word| path.to_lowercase().contains(word));
+                scripts.extend(index.paths().filter(|path| is_named(path) && guard.guards(path)).take(3));
+            }
             for path in scripts.into_iter().take(FAILURES) {
                 tests.extend(index.open(path).map(|source| index.whole(source)));
             }

@@ -24,12 +24,11 @@ const ADD_A_MODEL: &str = "add a model with --seat, as in --seat ollama:qwen3:8b
 
 pub struct Search {
     time_limit: Duration,
-    failed: propose::Failed,
 }
 
 impl Search {
     pub fn new(time_limit: Duration) -> Self {
-        Self { time_limit, failed: Default::default() }
+        Self { time_limit }
     }
 
     /// A reply in the common grammar; an error where it has nothing to say, such as a ranking.

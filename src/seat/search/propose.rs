@@ -1,8 +1,8 @@
 //! Tries small edits to the suspects, likeliest first.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 use futures_util::FutureExt;
@@ -25,9 +25,6 @@ const SUSPECTS: usize = 12;
 const SECOND_EDIT: f64 = 0.2;
 /// Every trial is announced up to this many, and from then on every tenth.
 const ANNOUNCED: usize = 30;
-
-/// The patches that have failed, by fingerprint, with the attacks that they had to pass.
-pub type Failed = Mutex<HashMap<String, BTreeSet<String>>>;
 
 /// Code to edit.
 struct Place {
@@ -76,7 +73,6 @@ impl Search {
             }
             _ => (None, &[][..]),
         };
-        let hurdles: BTreeSet<String> = blocking.iter().map(|attack| attack.id.clone()).collect();
         let guesses =
             guesses(&turn.case, latest.filter(|(_, fell_to_attack)| *fell_to_attack).map(|(patch, _)| patch));
         if guesses.is_empty() {
@@ -86,15 +82,10 @@ impl Search {
         let say = |line: String| stream(Piece::Reasoning(line + "\n"));
         say(format!("Trying up to {}, likeliest first.", counted(guesses.len(), "small edit")));
 
-        let failed = || self.failed.lock().unwrap_or_else(PoisonError::into_inner);
         let ruled_out = turn.vetoes.iter().map(|(patch, _)| patch).chain(latest.map(|(patch, _)| patch));
         let mut seen: HashSet<String> = ruled_out.chain([&Patch::default()]).map(fingerprint).collect();
-        seen.extend(
-            failed().iter().filter(|(_, old)| old.is_subset(&hurdles)).map(|(print, _)| print.clone()),
-        );
-        let trial = |rank: usize, patch: Patch, print: String| {
-            screen(patch.clone()).map(move |passed| (rank, passed, patch, print))
-        };
+        let trial =
+            |rank: usize, patch: Patch| screen(patch.clone()).map(move |passed| (rank, passed, patch));
 
         let (mut next, mut tried, mut best) = (0, 0, None::<(usize, Patch)>);
         let (mut running, mut ranks) = (FuturesUnordered::new(), BTreeSet::new());
@@ -104,9 +95,8 @@ impl Search {
                 && next < guesses.len()
                 && Instant::now() < deadline
             {
-                let patch = guesses[next].patch().map(|patch| (fingerprint(&patch), patch));
-                if let Some((print, patch)) = patch.filter(|(print, _)| seen.insert(print.clone())) {
-                    running.push(trial(next, patch, print));
+                if let Some(patch) = guesses[next].patch().filter(|patch| seen.insert(fingerprint(patch))) {
+                    running.push(trial(next, patch));
                     ranks.insert(next);
                 }
                 next += 1;
@@ -115,7 +105,7 @@ impl Search {
             if ranks.first().is_none_or(|first| best.as_ref().is_some_and(|(rank, _)| rank < first)) {
                 break;
             }
-            let Ok(Some((rank, passed, patch, print))) = timeout_at(deadline, running.next()).await else {
+            let Ok(Some((rank, passed, patch))) = timeout_at(deadline, running.next()).await else {
                 break;
             };
             let passed = passed?;
@@ -128,9 +118,7 @@ impl Search {
                     if passed { "Passes." } else { "Fails." }
                 ));
             }
-            if !passed {
-                failed().insert(print, hurdles.clone());
-            } else if best.as_ref().is_none_or(|(other, _)| rank < *other) {
+            if passed && best.as_ref().is_none_or(|(other, _)| rank < *other) {
                 best = Some((rank, patch));
             }
         }
@@ -140,7 +128,7 @@ impl Search {
             let extent = if is_done {
                 "all that it knows".into()
             } else {
-                format!("all that fit in {} s", self.time_limit.as_secs())
+                format!("all that fit in {} s", self.time_limit.as_secs_f64())
             };
             let cause = format!(
                 "the search tried {}, {extent}, and none passed {goal}",

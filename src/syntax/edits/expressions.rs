@@ -78,7 +78,8 @@ impl Editor<'_> {
             _ => return,
         };
         for (kept, likelihood) in [(left, keep_left), (right, keep_right)] {
-            let is_constant = NUMBERS.contains(&kept.kind());
+            let in_larger = node.parent().is_some_and(|parent| BINARY.contains(&parent.kind()));
+            let is_constant = NUMBERS.contains(&kept.kind()) && !in_larger;
             if likelihood > 0.0 {
                 self.replace(node, self.text(kept), likelihood * if is_constant { 0.2 } else { 1.0 });
             }
@@ -249,7 +250,7 @@ impl Editor<'_> {
         };
         for step in ["+ 1", "- 1"] {
             // One that is there already is changed as a constant or dropped as an operand.
-            if !text.ends_with("+ 1") && !text.ends_with("- 1") {
+            if !text.strip_suffix('1').is_some_and(|rest| rest.trim_end().ends_with(['+', '-'])) {
                 add(
                     if in_product { format!("({text} {step})") } else { format!("{text} {step}") },
                     likelihood * as_number,

@@ -63,6 +63,7 @@ pub fn edits(language: Language, source: &[u8], within: Range<usize>, hints: &Hi
     }
     editor.exchange_results(&sites);
     editor.repeat_edits();
+    editor.thin_crowds();
     editor.found.sort_by(|a, b| b.likelihood.total_cmp(&a.likelihood));
     editor.found
 }
@@ -145,6 +146,13 @@ impl Editor<'_> {
                 format!("swap {} and {}", brief(&a), brief(&b)),
             );
         }
+    }
+
+    /// An edit that fits in many places is less likely to be wanted in any one of them.
+    fn thin_crowds(&mut self) {
+        let mut counts: BTreeMap<String, f64> = BTreeMap::new();
+        self.found.iter().for_each(|edit| *counts.entry(edit.claim.clone()).or_default() += 1.0);
+        self.found.iter_mut().for_each(|edit| edit.likelihood /= counts[&edit.claim].powf(0.4));
     }
 
     /// A mistake is often made the same way in each of a few places.

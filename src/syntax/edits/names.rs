@@ -264,8 +264,23 @@ impl Editor<'_> {
             return;
         }
         for group in SIBLINGS.iter().filter(|group| group.contains(&name.as_str())) {
-            let likelihood = if matches!(&*name, "len" | "append" | "push" | "int") { 0.1 } else { 0.9 };
-            let others = group.iter().filter(|other| **other != name);
+            let likelihood = if matches!(
+                &*name,
+                "len" | "append" | "push" | "int" | "float" | "index" | "split" | "replace"
+            ) {
+                0.1
+            } else {
+                0.9
+            };
+            // The table mixes languages, whose styles tell them apart.
+            let is_foreign = |other: &str| match scope.language {
+                Language::Python | Language::Rust => {
+                    other.contains(char::is_uppercase) && other.contains(char::is_lowercase)
+                }
+                Language::C | Language::Cpp => false,
+                _ => other.contains('_') && other.contains(char::is_lowercase),
+            };
+            let others = group.iter().filter(|other| **other != name && !is_foreign(other));
             (1..)
                 .zip(others)
                 .for_each(|(rank, other)| self.replace(site.node, *other, likelihood / f64::from(rank)));
@@ -301,12 +316,13 @@ impl Editor<'_> {
                 1 => 1.5,
                 _ => 1.0,
             };
-            by_shape * by_use * (1.0 + likeness(&name, other))
+            let is_nearer = new.visible.len() < old.visible.len() && new.visible.end < old.visible.end;
+            by_shape * by_use * if is_nearer { 1.8 } else { 1.0 } * (1.0 + likeness(&name, other))
         };
         let visible =
             scope.variables.iter().filter(|(other, new)| **other != name && new.visible.contains(&at));
         let fits = visible.map(|variable| (variable.0, fit(variable))).collect();
-        self.offer(site.node, fits, if old.reads <= 1 && !is_written { 0.08 } else { 0.22 });
+        self.offer(site.node, fits, if old.reads <= 1 && !is_written { 0.1 } else { 0.28 });
     }
 
     /// Tries the best fitting names. The more there are, the less likely each is.
