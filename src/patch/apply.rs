@@ -144,13 +144,18 @@ fn changed(
     hunks: &[Hunk],
     source: Source,
 ) -> Result<Vec<u8>, Refusal> {
+    draft.count_search(path, bytes.len())?;
     let document = Document::new(bytes);
     let (mut splices, mut drift, mut final_newline) = (Vec::new(), 0, None);
-    for hunk in hunks.iter().filter(|hunk| hunk.changes()) {
+    for (index, hunk) in hunks.iter().filter(|hunk| hunk.changes()).enumerate() {
+        let expected_drift = drift;
         let placed = hunk.place(path, &document, drift)?;
         let old_lines = hunk.side(Side::Old).len();
         if let Some(line) = hunk.start.filter(|_| old_lines > 0) {
             drift = (placed.at + 1).checked_signed_diff(line).unwrap_or(0);
+        }
+        if index > 0 && (hunk.start.is_none() || drift != expected_drift || placed.remark.is_some()) {
+            draft.count_search(path, bytes.len())?;
         }
         if placed.at + old_lines == document.lines.len() {
             final_newline = hunk.final_newline();

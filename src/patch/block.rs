@@ -102,7 +102,10 @@ impl<'a> Fence<'a> {
                     edits.push(Edit { label: label.take(), body });
                     at += length;
                 } else {
-                    label = [label, Label::above(line)].into_iter().flatten().max_by_key(|label| label.force);
+                    label = [label, Label::above(line)]
+                        .into_iter()
+                        .flatten()
+                        .max_by_key(|label| (label.force == Force::Stated, label.path.contains('.')));
                     at += 1;
                 }
             }

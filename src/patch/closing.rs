@@ -75,13 +75,16 @@ impl Closing {
         }
         // The outermost object is the one whose braces balance.
         let mut depth = 0;
-        let (start, _) = prose.rmatch_indices(['{', '}']).find(|(_, brace)| {
+        let balanced = prose.rmatch_indices(['{', '}']).find(|(_, brace)| {
             depth += if *brace == "}" { 1 } else { -1 };
             depth == 0
-        })?;
+        });
         let line_start = prose.rfind("\n{").map_or(0, |at| at + 1);
-        let (start, closing) =
-            [start, line_start].into_iter().find_map(|at| Some((at, Self::parse(&prose[at..])?)))?;
+        let (start, closing) = balanced
+            .map(|(at, _)| at)
+            .into_iter()
+            .chain([line_start])
+            .find_map(|at| Some((at, Self::parse(&prose[at..])?)))?;
         prose.truncate(start);
         Some(closing)
     }

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use regex::Regex;
 
 use super::document::{Document, Splice, is_blank, seen};
-use super::draft::Draft;
+use super::draft::{Draft, PARSE_COST};
 use super::merge::{Merge, Trust};
 use super::snippet::Snippet;
 use super::{Refusal, Unnamed, elision, refuse};
@@ -66,6 +66,7 @@ pub fn named(draft: &mut Draft, path: &str, block: &Block, unnamed: Unnamed) -> 
         }
     }
     let file = draft.read(&path)?;
+    draft.count_search(&path, file.bytes.len() * PARSE_COST)?;
     if is_blank(block.text.as_bytes()) {
         return refuse(format!("The block for {path} is empty. To delete a file, send a diff to /dev/null."));
     }
@@ -79,7 +80,7 @@ pub fn named(draft: &mut Draft, path: &str, block: &Block, unnamed: Unnamed) -> 
     let document = Document::new(&file.bytes);
     let whole = document.rewrite(0..document.lines.len(), block.text.as_bytes());
     let merge = language.map(|language| Merge::new(&path, language, &document, Trust::Named));
-    let splices = match merge.zip(snippet).filter(|(merge, _)| merge.has_functions()) {
+    let splices = match merge.zip(snippet).filter(|(merge, _)| !merge.is_script()) {
         Some((merge, snippet)) if !merge.is_covered_by(&snippet) => {
             let lines = block.text.lines().map(|line| line.into()).collect();
             elision::check(&path, &document, &[Splice { range: 0..0, lines, verbatim: false }])?;

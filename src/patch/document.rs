@@ -69,7 +69,10 @@ pub fn differences<T: Eq + Hash>(old: &[T], new: &[T]) -> Vec<DiffOp> {
 impl<'a> Document<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         let text = bytes.strip_prefix(BOM);
-        Self { has_bom: text.is_some(), lines: text.unwrap_or(bytes).lines_with_terminator().collect() }
+        let mut lines: Vec<&[u8]> = text.unwrap_or(bytes).lines_with_terminator().collect();
+        // To git, a byte order mark alone is a line.
+        lines.extend(text.filter(|text| text.is_empty()));
+        Self { has_bom: text.is_some(), lines }
     }
 
     /// The least that turns the lines of `range` into `text`.

@@ -8,16 +8,31 @@ use crate::record::{Change, File, Files, Mode, Patch};
 
 const NAME_BYTES: usize = 255;
 const PATH_BYTES: usize = 1024;
+/// Each edit that has to be looked for costs a pass over its file; this bounds their sum.
+const SEARCHED_BYTES: usize = 128 << 20;
+/// Parsing a byte costs about as much as this many passes over it.
+pub const PARSE_COST: usize = 8;
 
 pub struct Draft<'a> {
     pub files: &'a dyn Files,
     changes: BTreeMap<String, Change>,
     pub remarks: Vec<String>,
+    searched: usize,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(files: &'a dyn Files) -> Self {
-        Self { files, changes: BTreeMap::new(), remarks: Vec::new() }
+        Self { files, changes: BTreeMap::new(), remarks: Vec::new(), searched: 0 }
+    }
+
+    pub fn count_search(&mut self, path: &str, bytes: usize) -> Result<(), Refusal> {
+        self.searched += bytes;
+        if self.searched > SEARCHED_BYTES {
+            return refuse(format!(
+                "There are too many edits to look for in a file as large as {path}. Send a diff with exact line numbers."
+            ));
+        }
+        Ok(())
     }
 
     fn in_snapshot(&self, path: &str) -> bool {
@@ -145,7 +160,10 @@ impl<'a> Draft<'a> {
     pub fn finish(mut self) -> Result<Applied, Refusal> {
         self.changes.retain(|_, change| change.before != change.after);
         if self.changes.is_empty() {
-            return refuse("The edits change nothing: the code that they give is the code that is there.");
+            return refuse(
+                "The edits change nothing: the code that they give is there already. Send the changed code; to remove \
+ some, use a SEARCH/REPLACE block.",
+            );
         }
         self.remarks.dedup();
         Ok(Applied { patch: Patch { files: self.changes }, remarks: self.remarks })

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use similar::DiffTag;
 
 use super::document::{BOM, Document, Splice, content, differences, is_blank, quoted, seen};
-use super::indent::{Mapping, Style, indent};
+use super::indent::{Mapping, Style, indent, step};
 use super::{Refusal, refuse};
 
 const NAMED_MATCHES: usize = 8;
@@ -40,14 +40,12 @@ enum Fuzz {
 }
 
 impl Fuzz {
-    fn key(self, line: &[u8]) -> String {
-        let line = seen(line);
+    fn key(self, line: &str) -> &str {
         match self {
-            Self::Nothing => &line,
+            Self::Nothing => line,
             Self::TrailingSpace => line.trim_end(),
             Self::Indentation => line.trim(),
         }
-        .to_owned()
     }
 }
 
@@ -118,7 +116,9 @@ impl Hunk {
         for fuzz in [Fuzz::Nothing, Fuzz::TrailingSpace, Fuzz::Indentation] {
             let fits = |at: &usize| {
                 let lines = document.lines.get(*at..).and_then(|rest| rest.get(..old.len()));
-                lines.is_some_and(|lines| lines.iter().zip(&old).all(|(a, b)| fuzz.key(a) == fuzz.key(b)))
+                lines.is_some_and(|lines| {
+                    lines.iter().zip(&old).all(|(a, b)| fuzz.key(&seen(a)) == fuzz.key(&seen(b)))
+                })
             };
             let found = expected.into_iter().flatten().find(fits);
             match found.map_or_else(|| matches(document, &old, fuzz), |at| vec![at])[..] {
@@ -214,15 +214,17 @@ impl Hunk {
         if first(&old) != first(matched) && first(&self.side(Side::New)) == first(matched) {
             return None;
         }
-        let style = Style::new(self.lines.iter().map(|(_, line)| &line[..]), document.lines.iter().copied());
+        let style =
+            Style::new(self.lines.iter().map(|(_, line)| &line[..]), step(document.lines.iter().copied()));
         Mapping::new(&old, matched, style)
     }
 }
 
 /// The first few lines at which `wanted` starts, found in time linear in the file.
 fn matches(document: &Document, wanted: &[&[u8]], fuzz: Fuzz) -> Vec<usize> {
-    let joined =
-        |lines: &[&[u8]]| lines.iter().fold("\n".to_owned(), |text, line| text + &fuzz.key(line) + "\n");
+    let joined = |lines: &[&[u8]]| {
+        lines.iter().fold("\n".to_owned(), |text, line| text + fuzz.key(&seen(line)) + "\n")
+    };
     let (text, wanted) = (joined(&document.lines), joined(wanted));
     let next = |from: usize| text[from..].find(&wanted).map(|at| from + at);
     let starts = std::iter::successors(next(0), |at| next(at + 1)).take(NAMED_MATCHES);

@@ -10,7 +10,7 @@ pub fn indent(line: &[u8]) -> &[u8] {
 }
 
 /// One step of indentation in `lines`, if any of them is indented.
-fn step<'a>(lines: impl IntoIterator<Item = &'a [u8]>) -> Option<&'a [u8]> {
+pub fn step<'a>(lines: impl IntoIterator<Item = &'a [u8]>) -> Option<&'a [u8]> {
     // The lines of a block comment stand one space in.
     let code = lines.into_iter().filter(|line| !is_blank(line) && !line.trim_ascii_start().starts_with(b"*"));
     let least = code.map(indent).filter(|indent| !indent.is_empty()).min_by_key(|indent| indent.len())?;
@@ -21,8 +21,8 @@ fn step<'a>(lines: impl IntoIterator<Item = &'a [u8]>) -> Option<&'a [u8]> {
 pub struct Style<'a>(Option<(&'a [u8], &'a [u8])>);
 
 impl<'a> Style<'a> {
-    pub fn new(edit: impl IntoIterator<Item = &'a [u8]>, file: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        Self(step(edit).zip(step(file)).filter(|(from, to)| from[0] != to[0]))
+    pub fn new(edit: impl IntoIterator<Item = &'a [u8]>, file_step: Option<&'a [u8]>) -> Self {
+        Self(step(edit).zip(file_step).filter(|(from, to)| from[0] != to[0]))
     }
 
     pub fn convert(&self, mut indent: &[u8]) -> Vec<u8> {

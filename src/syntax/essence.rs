@@ -38,7 +38,8 @@ pub fn essence(language: Language, source: &[u8]) -> Vec<u8> {
     let mut covered = 0;
     walk(tree.root_node(), |node, ancestors| {
         let text = bytes_of(node, &source);
-        let is_text = node.kind().contains("string") && node.kind() != "concatenated_string";
+        let kind = node.kind();
+        let is_text = kind.contains("string") && kind != "concatenated_string" || kind == "char_literal";
         if node.child_count() > 0 && !is_text && !is_comment(node) || ancestors.is_empty() {
             essence.extend(node.kind_id().to_le_bytes());
             return true;

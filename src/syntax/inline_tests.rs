@@ -50,6 +50,7 @@ pub struct Mixed<'a> {
     keys: Vec<String>,
     by_key: HashMap<String, usize>,
     is_test: Vec<bool>,
+    has_doctests: bool,
 }
 
 impl<'a> Mixed<'a> {
@@ -57,8 +58,8 @@ impl<'a> Mixed<'a> {
         ANY_SIGN.is_match(source)
     }
 
-    /// `None` for a source that is too large to parse.
-    pub fn new(language: Language, source: &'a [u8]) -> Option<Self> {
+    /// `None` for a source that is too large to parse. Without `has_doctests`, documentation is code.
+    pub fn new(language: Language, source: &'a [u8], has_doctests: bool) -> Option<Self> {
         let items = parsed_items(language, source, language == Language::Rust)?;
         let (mut keys, mut by_key, mut is_test) = (Vec::<String>::new(), HashMap::new(), Vec::<bool>::new());
         let mut repeats: HashMap<String, usize> = HashMap::new();
@@ -78,7 +79,7 @@ impl<'a> Mixed<'a> {
             by_key.insert(keys[index].clone(), index);
             is_test.push(item.holder.is_some_and(|it| is_test[it]) || is_a_test(language, item, text));
         }
-        Some(Self { language, source, items, keys, by_key, is_test })
+        Some(Self { language, source, items, keys, by_key, is_test, has_doctests })
     }
 
     fn indices(&self) -> Range<usize> {
@@ -122,6 +123,7 @@ impl<'a> Mixed<'a> {
     fn docs(&self, index: Option<usize>) -> Option<Range<usize>> {
         let item = index.map(|index| &self.items[index]);
         match (self.language, item) {
+            _ if !self.has_doctests => None,
             (_, Some(item)) if matches!(item.kind, ItemKind::Header | ItemKind::Statement) => None,
             (Language::Rust, None) => Some(doctests::rust_docs(self.source, 0..self.source.len(), "//!")),
             (Language::Rust, Some(item)) => {

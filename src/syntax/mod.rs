@@ -8,6 +8,8 @@ mod functions;
 mod inline_tests;
 mod items;
 pub mod outline;
+#[cfg(test)]
+mod tests;
 
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};

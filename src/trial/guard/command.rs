@@ -224,7 +224,10 @@ impl Reader<'_> {
         // Any other name: it is a test if it asserts about another module.
         let words: BTreeSet<&str> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
         let defines = ["def ", "function ", "class "].iter().any(|keyword| text.contains(keyword));
-        !defines && other_programs.any(|other| is_program(other, b"") && words.contains(stem(other)))
+        let checks = text.matches("assert").count() + text.matches("exit(1)").count();
+        checks > usize::from(defines)
+            && !among("main app cli index", stem(path))
+            && other_programs.any(|other| is_program(other, b"") && words.contains(stem(other)))
     }
 
     /// `names` are the files that the tool would look for, whether or not they exist.

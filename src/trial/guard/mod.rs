@@ -28,6 +28,8 @@ pub struct Guard {
     test_modules: TestModules,
     /// Paths without their ending, at which a new Python module would be loaded in the place of the runner.
     shadows: BTreeSet<String>,
+    runs_python_doctests: bool,
+    runs_rust_doctests: bool,
 }
 
 /// A proposer's patch, taken apart.
@@ -83,7 +85,28 @@ impl Guard {
             test_modules.add(path, bytes(&files.read(path)));
         }
         let named = Named::find(command, dir, files);
-        Self { shadows: conventions::shadows(dir, &named.python_modules, files.paths()), named, test_modules }
+        let shadows = conventions::shadows(dir, &named.python_modules, files.paths());
+        let has = |words: &[&str]| command.split_whitespace().any(|word| words.contains(&word));
+        let runs_rust_doctests =
+            has(&["--doc", "&&"]) || !has(&["--lib", "--bins", "--test", "--tests", "nextest"]);
+        let guard = Self { named, test_modules, shadows, runs_python_doctests: false, runs_rust_doctests };
+        let may_ask = |path: &&String| {
+            let is_script =
+                path.ends_with(".py") || path.ends_with(".sh") || guard.named.tests.contains(*path);
+            guard.is_setting(path) || manifest::is_manifest(path) || is_script && guard.is_test(path)
+        };
+        let asks = |path: &String| bytes(&files.read(path)).contains_str("doctest");
+        let runs_python_doctests =
+            command.contains("doctest") || files.paths().iter().filter(may_ask).any(asks);
+        Self { runs_python_doctests, ..guard }
+    }
+
+    /// Examples that the command does not run are only documentation, which a fix should keep true.
+    fn runs_doctests(&self, path: &str, change: &Change) -> bool {
+        match Language::of(path) {
+            Some(Language::Rust) => self.runs_rust_doctests,
+            _ => self.runs_python_doctests || bytes(&change.before).contains_str("doctest."),
+        }
     }
 
     /// Whether the whole file is a test, its data, or a runner setting.
@@ -167,7 +190,7 @@ impl Guard {
             } else if manifest::is_manifest(path) {
                 self.split_manifest(path, change)
             } else {
-                split_code(path, change)
+                split_code(path, change, self.runs_doctests(path, change))
             }
         };
         patch.files.iter().map(|(path, change)| (path, split(path, change))).collect()
@@ -207,7 +230,7 @@ fn split_test(path: &str, change: &Change) -> Split {
     Split { attack, is_guarded: edit == Edit::ChangesTests, ..Split::default() }
 }
 
-fn split_code(path: &str, change: &Change) -> Split {
+fn split_code(path: &str, change: &Change, runs_doctests: bool) -> Split {
     let all_code = Split { code: Some(change.clone()), changes_code: true, ..Split::default() };
     let may_hold_tests =
         [&change.before, &change.after].into_iter().any(|it| Mixed::may_hold_tests(bytes(it)));
@@ -215,9 +238,11 @@ fn split_code(path: &str, change: &Change) -> Split {
     let (Some(language), Some(before), true) = (Language::of(path), &change.before, may_hold_tests) else {
         return all_code;
     };
-    let Some((old, new)) =
-        Mixed::new(language, &before.bytes).zip(Mixed::new(language, bytes(&change.after)))
-    else {
+    let Some((old, new)) = Mixed::new(language, &before.bytes, runs_doctests).zip(Mixed::new(
+        language,
+        bytes(&change.after),
+        runs_doctests,
+    )) else {
         // Too large to take apart, so the user is to decide if it is known to have tests.
         let has_tests = before.bytes.contains_str("#[test]") || before.bytes.contains_str("def test_");
         return if has_tests {
@@ -236,7 +261,8 @@ fn split_code(path: &str, change: &Change) -> Split {
     };
     let with_new_tests = old.with_tests_of(&new);
     // The doctests of a new function are not among these, since the snapshot has no place for them.
-    let placed_doctests = Mixed::new(language, &with_new_tests).map(|it| it.doctests()).unwrap_or_default();
+    let placed_doctests =
+        Mixed::new(language, &with_new_tests, runs_doctests).map(|it| it.doctests()).unwrap_or_default();
     let edit = additions::judge(Some(language), &old_tests, &new_tests);
     let new_doctests: BTreeSet<&String> = new_doctests.iter().collect();
     let is_guarded = edit == Edit::ChangesTests || old_doctests.iter().any(|it| !new_doctests.contains(it));
@@ -262,8 +288,10 @@ pub fn combine(candidate: &Patch, attack: &Patch) -> Patch {
             .and_then(|code| {
                 let Some(file) = &code.after else { return Some(None) };
                 let language = Language::of(path)?;
-                let content = Mixed::new(language, &file.bytes)?
-                    .with_tests_of(&Mixed::new(language, bytes(&tests.after))?);
+                let doctests = |file| Mixed::new(language, bytes(file), true).map(|it| it.doctests());
+                let adds_doctests = doctests(&tests.before) != doctests(&tests.after);
+                let mixed = |source| Mixed::new(language, source, adds_doctests);
+                let content = mixed(&file.bytes)?.with_tests_of(&mixed(bytes(&tests.after))?);
                 Some(Some(File::new(content, file.mode)))
             });
         let after = merged.unwrap_or_else(|| tests.after.clone());

@@ -1,18 +1,20 @@
 //! Puts a reply's functions, and what they need, into a file whose other parts stay.
 
-use std::collections::{BTreeMap, HashSet};
+mod placement;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use bstr::ByteSlice;
 
 use super::document::{Document, Splice, quoted};
-use super::indent::{Style, indent};
+use super::indent::{Style, indent, step};
 use super::snippet::{Snippet, decorators, line_start, signature, words};
 use super::{Refusal, refuse};
 use crate::syntax::{self, Item, ItemKind, Language};
 
 /// Each item of a block is compared with each of the file's.
-const ITEMS_PER_BLOCK: usize = 2000;
+const ITEMS_PER_BLOCK: usize = 1000;
 /// How the statements start with which models show off their answer.
 const EXAMPLE_WORDS: [&str; 5] = ["print", "console", "assert", "if", "pass"];
 
@@ -34,6 +36,7 @@ pub struct Merge<'a> {
     /// With nested functions at the end.
     items: Vec<Item>,
     nested_from: usize,
+    step: Option<&'a [u8]>,
 }
 
 /// An item of a snippet.
@@ -60,11 +63,27 @@ impl<'a> Merge<'a> {
                 });
             }
         }
-        Self { path, language, document, trust, source, items, nested_from }
+        Self {
+            path,
+            language,
+            document,
+            trust,
+            source,
+            items,
+            nested_from,
+            step: step(document.lines.iter().copied()),
+        }
     }
 
-    pub fn has_functions(&self) -> bool {
-        self.items.iter().any(|item| item.kind == ItemKind::Function)
+    /// Whether the file is a plain run of statements, which have no names to go by.
+    pub fn is_script(&self) -> bool {
+        let is_unit = |item: &Item| {
+            matches!(item.kind, ItemKind::Function | ItemKind::Holder)
+                || item.name.starts_with(['"', '\'', '`'])
+        };
+        self.items.is_empty()
+            || self.items.iter().any(|item| item.kind == ItemKind::Statement)
+                && !self.items.iter().any(is_unit)
     }
 
     /// Whether `snippet` has something for every part of the file, and so is the whole file.
@@ -72,12 +91,14 @@ impl<'a> Merge<'a> {
         fn key(item: &Item) -> (ItemKind, Option<&str>, &str) {
             (item.kind, item.owner.as_deref(), if item.kind == ItemKind::Import { "" } else { &item.name })
         }
-        let mut offered = std::collections::HashMap::new();
+        let mut offered = HashMap::new();
         for item in &snippet.items {
             *offered.entry(key(item)).or_insert(0usize) += 1;
         }
+        let has_comments = |items: &[Item]| items.iter().any(|item| item.lead < item.bytes.start);
         let imports = |items: &[Item]| items.iter().filter(|item| item.kind == ItemKind::Import).count();
         imports(&snippet.items) >= imports(&self.items)
+            && (has_comments(&snippet.items) || !has_comments(&self.items))
             && self.items[..self.nested_from].iter().all(|item| {
                 let left = offered.get_mut(&key(item)).filter(|left| **left > 0);
                 left.map(|left| *left -= usize::from(item.kind == ItemKind::Function)).is_some()
@@ -114,6 +135,13 @@ impl<'a> Merge<'a> {
                 }
             }
         }
+        // A function brings those inside it.
+        let ranges: Vec<Range<usize>> =
+            replaced.keys().map(|index| self.items[*index].bytes.clone()).collect();
+        replaced.retain(|index, _| {
+            let inner = &self.items[*index].bytes;
+            !ranges.iter().any(|outer| outer.start < inner.start && inner.end <= outer.end)
+        });
         let mut edits: Vec<(Range<usize>, Vec<u8>)> = Vec::new();
         let anchor = replaced.keys().map(|index| &self.items[*index]);
         let anchor = anchor.filter(|old| old.kind == ItemKind::Function).min_by_key(|old| old.bytes.start);
@@ -132,7 +160,7 @@ impl<'a> Merge<'a> {
         for (range, text) in &edits {
             let Some(kept) = self.source.get(at..range.start) else {
                 return refuse(format!(
-                    "The code for {} gives a function and one inside it. Send the outer one.",
+                    "The code for {} changes one place twice. Use SEARCH/REPLACE blocks.",
                     self.path
                 ));
             };
@@ -212,12 +240,14 @@ impl<'a> Merge<'a> {
         }
         let heading = |text: &[u8]| text.lines().next().unwrap_or_default().trim_ascii().to_vec();
         let holder = item.holder.map(|index| heading(snippet.text(&snippet.items[index])));
-        let clues: [&dyn Fn(&Item) -> bool; 4] = [
+        let own_heading = |text: &[u8]| heading(&text[decorators(text).len()..]);
+        let clues: [&dyn Fn(&Item) -> bool; 5] = [
             &|old| {
                 holder.is_some() && old.holder.map(|index| heading(self.text(&self.items[index]))) == holder
             },
             &|old| old.owner.is_some() == snippet.is_member(item),
             &|old| has_signature(self.text(old)),
+            &|old| own_heading(self.text(old)) == own_heading(text),
             &|old| decorators(self.text(old)).fields().eq(decorators(text).fields()),
         ];
         for clue in clues {
@@ -249,7 +279,10 @@ impl<'a> Merge<'a> {
     }
 
     fn reindented(&self, snippet: &Snippet, bytes: Range<usize>, to: &[u8]) -> Vec<u8> {
-        let style = Style::new(snippet.source.lines(), self.document.lines.iter().copied());
+        let style = Style::new(
+            snippet.source[line_start(&snippet.source, bytes.start)..bytes.end].lines(),
+            self.step,
+        );
         snippet.reindented(bytes, &style, to)
     }
 
@@ -311,81 +344,5 @@ impl<'a> Merge<'a> {
             );
         }
         new.into_iter().zip(taken).filter_map(|(piece, is_taken)| is_taken.then_some(piece)).collect()
-    }
-
-    fn top_level(&self) -> impl DoubleEndedIterator<Item = &Item> {
-        self.items[..self.nested_from].iter().filter(|item| item.holder.is_none())
-    }
-
-    /// Where the line after `item` starts, and the newline that the file lacks if it ends there.
-    fn below(&self, item: &Item) -> (Range<usize>, &'static [u8]) {
-        let from = item.bytes.end.saturating_sub(1);
-        match self.source[from..].find_byte(b'\n') {
-            Some(at) => (from + at + 1..from + at + 1, b""),
-            None => (self.source.len()..self.source.len(), b"\n"),
-        }
-    }
-
-    fn above(&self, item: &Item) -> Range<usize> {
-        line_start(&self.source, item.lead)..line_start(&self.source, item.lead)
-    }
-
-    fn import(&self, item: &Item) -> (Range<usize>, Vec<u8>) {
-        let text = item.name.as_bytes();
-        // `use a::{b, c}` takes the place of `use a::b`, since both together would not compile.
-        let is_widened = |old: &&Item| {
-            old.kind == ItemKind::Import && words(self.text(old)).all(|word| words(text).any(|it| it == word))
-        };
-        if let Some(old) = self.top_level().find(is_widened).filter(|_| text.contains(&b'{')) {
-            return (old.bytes.clone(), text.to_vec());
-        }
-        let opening =
-            self.top_level().take_while(|it| matches!(it.kind, ItemKind::Import | ItemKind::Header));
-        match (
-            opening.filter(|it| it.name != "comment").last(),
-            self.top_level().find(|it| it.kind != ItemKind::Header),
-        ) {
-            (Some(last), _) => {
-                let (place, newline) = self.below(last);
-                (place, [newline, text, b"\n"].concat())
-            }
-            (None, first) => (first.map_or(0..0, |it| self.above(it)), [text, b"\n", self.gap(b"")].concat()),
-        }
-    }
-
-    fn gap(&self, indent: &[u8]) -> &'static [u8] {
-        if self.language == Language::Python && indent.is_empty() { b"\n\n" } else { b"\n" }
-    }
-
-    /// A new item goes above the first code that was replaced, or else below the last of its kin.
-    fn addition(&self, snippet: &Snippet, item: &Item, anchor: Option<&Item>) -> (Range<usize>, Vec<u8>) {
-        let holder = item.holder.map(|index| &snippet.items[index].name);
-        let outer = &self.items[..self.nested_from];
-        let is_member = holder.is_some() || snippet.is_member(item) && self.language != Language::Go;
-        let is_kin = |old: &Item| match (holder, old.holder) {
-            (Some(name), Some(index)) => self.items[index].name == *name,
-            (None, held) => held.is_some() == is_member,
-            (Some(_), None) => false,
-        };
-        let holds = |old: &Item, inner: &Item| {
-            old.bytes.start <= inner.bytes.start && inner.bytes.end <= old.bytes.end
-        };
-        let next = anchor.and_then(|replaced| outer.iter().rfind(|old| is_kin(old) && holds(old, replaced)));
-        let render = |neighbour: &Item| {
-            let to = self.indent_of(neighbour);
-            ([to, &self.reindented(snippet, item.lead..item.bytes.end, to), b"\n"].concat(), self.gap(to))
-        };
-        if let Some(next) = next {
-            let (text, gap) = render(next);
-            return (self.above(next), [&text, gap].concat());
-        }
-        let is_code = |old: &&Item| is_kin(old) && old.kind != ItemKind::Statement;
-        let last =
-            outer.iter().rfind(|old| is_code(old) && old.kind == item.kind).or(outer.iter().rfind(is_code));
-        let Some(last) = last.or(self.top_level().next_back()) else {
-            return (0..0, snippet.text(item).to_vec());
-        };
-        let ((text, gap), (place, newline)) = (render(last), self.below(last));
-        (place, [newline, gap, &text].concat())
     }
 }

@@ -1,1 +1,0 @@
-//! Replies and diffs, from text to bytes.

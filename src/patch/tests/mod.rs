@@ -1,0 +1,42 @@
+//! Replies and diffs, from text to bytes.
+
+mod blocks;
+mod code;
+mod diffs;
+mod properties;
+
+use bstr::{BString, ByteSlice};
+
+use super::*;
+use crate::record::TestFiles;
+
+fn attempt(files: &dyn Files, reply: &str, unnamed: Unnamed) -> Result<Applied, Refusal> {
+    apply(&Reply::parse(reply)?.edits, files, unnamed)
+}
+
+fn propose<B: AsRef<[u8]>>(files: &[(&str, B)], reply: &str) -> Result<Applied, Refusal> {
+    attempt(&TestFiles::new(files), reply, Unnamed::Function { likely: &[files[0].0.to_owned()] })
+}
+
+fn content(applied: &Applied, path: &str) -> BString {
+    applied.patch.files[path].after.as_ref().unwrap().bytes.as_bstr().into()
+}
+
+/// What `reply` makes of the only file that it may change.
+#[track_caller]
+fn edited(path: &str, before: impl AsRef<[u8]>, reply: &str) -> BString {
+    let applied =
+        propose(&[(path, before)], reply).unwrap_or_else(|refusal| panic!("{}\n{reply}", refusal.0));
+    assert_eq!(applied.patch.files.keys().collect::<Vec<_>>(), [path], "{reply}");
+    content(&applied, path)
+}
+
+#[track_caller]
+fn assert_refused(outcome: Result<Applied, Refusal>, reason: &str) {
+    let Err(Refusal(said)) = outcome else { panic!("not refused for `{reason}`") };
+    assert!(said.contains(reason), "`{said}` does not say `{reason}`");
+}
+
+fn block(search: &str, replace: &str) -> String {
+    format!("<<<<<<< SEARCH\n{search}=======\n{replace}>>>>>>> REPLACE\n")
+}

@@ -1,0 +1,66 @@
+//! Functions and essence, in each language.
+
+use super::*;
+
+#[test]
+fn functions_have_their_owners_and_lines() {
+    for (path, source, expected) in [
+        (
+            "a.py",
+            "class A:\n    # c\n    @d\n    def f(self):\n        def g(): pass\n",
+            "A.f 3..6, f.g 5..6",
+        ),
+        ("a.rs", "/// c\n#[a]\nfn f() {}\nimpl<T> X for A<T> {\n    fn g() {}\n}\n", ".f 2..4, A.g 5..6"),
+        (
+            "a.js",
+            "export const f = () => 1;\nA.prototype.g = function () {};\nmodule.exports = function h() {};\n",
+            ".f 1..2, A.g 2..3, .h 3..4",
+        ),
+        ("a.ts", "class A {\n  @d\n  f(): void {}\n}\n", "A.f 2..4"),
+        ("a.go", "package a\nfunc (s *S[T]) F() {}\n", "S.F 2..3"),
+        ("A.java", "class A {\n  @D\n  A() {}\n}\n", "A.A 2..4"),
+        ("a.c", "int g(void);\nchar **f(int a)\n{\n}\n", ".f 2..5"),
+        ("a.cc", "template <class T>\nT &n::A<T>::f() {}\n", "A.f 1..3"),
+    ] {
+        let found = functions(Language::of(path).unwrap(), source.as_bytes());
+        let shown = found
+            .iter()
+            .map(|it| format!("{}.{} {:?}", it.owner.as_deref().unwrap_or(""), it.name, it.lines));
+        assert_eq!(shown.collect::<Vec<_>>().join(", "), expected);
+    }
+}
+
+#[test]
+fn essence_ignores_only_what_does_not_run() {
+    for (path, one, other, is_same) in [
+        ("a.py", "if a:\n    b( 1 )  # c\n\n    d()\n", "\u{feff}# c\r\nif a:\r\n\tb(1)\r\n\td()", true),
+        ("a.py", "if a:\n    b()\n    d()\n", "if a:\n    b()\nd()\n", false),
+        ("a.py", "x = 'a b\\n'\n", "x = 'a  b\\n'\n", false),
+        ("a.js", "function f() { return 1 }", "function f() { return\n1 }", false),
+        ("a.go", "//go:build a\npackage a\n", "//go:build b\npackage a\n", false),
+        ("a.go", "// a\npackage a\n", "package a\n", true),
+        ("a.rs", "/// One.\nfn f() {}", "/// Two.\nfn f() {\n}", true),
+        ("a.rs", "/// ```\n/// f(1)\n/// ```\nfn f() {}", "/// ```\n/// f(2)\n/// ```\nfn f() {}", false),
+        ("a.rs", "const C: char = ' ';", "const C: char = '\t';", false),
+        ("a.c", "#define F(x) x\n", "#define F (x) x\n", false),
+        ("a.c", "char c = ' ';", "char c = '\t';", false),
+    ] {
+        let language = Language::of(path).unwrap();
+        assert_eq!(
+            essence(language, one.as_bytes()) == essence(language, other.as_bytes()),
+            is_same,
+            "{one}"
+        );
+    }
+}
+
+#[test]
+fn deep_nesting_needs_no_deep_stack() {
+    let source = format!("fn f() {{ {}1{} }}", "(".repeat(20_000), ")".repeat(20_000));
+    assert_eq!(functions(Language::Rust, source.as_bytes()).len(), 1);
+    assert!(
+        !has_errors(Language::Rust, source.as_bytes())
+            && has_errors(Language::Rust, &source.as_bytes()[..99])
+    );
+    assert!(essence(Language::Rust, source.as_bytes()).len() > source.len());
+}
