@@ -257,7 +257,8 @@ fn is_a_test(language: Language, item: &Item, text: &[u8]) -> bool {
         // `proptest! { #[test] … }` and its like, or a module that starts with `#![cfg(test)]`.
         (Language::Rust, ItemKind::Statement) => item.holder.is_none() && text.contains_str("#[test]"),
         (Language::Rust, ItemKind::Declaration) => {
-            text.starts_with(b"macro_rules") && text.contains_str("#[test]")
+            let redefines_check = ["assert", "assert_eq", "assert_ne", "panic"].contains(&item.name.as_str());
+            text.contains_str("macro_rules!") && (redefines_check || text.contains_str("#[test]"))
         }
         (Language::Rust, _) => {
             text.split_once_str("{").is_some_and(|it| it.1.trim_ascii_start().starts_with(b"#![cfg(test)]"))

@@ -36,6 +36,7 @@ static SILENCES: LazyLock<Regex> = LazyLock::new(|| {
 static HOOKS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?-u)\.only\b|\bf(?:it|describe)\(|autouse|pytestmark|\bfunc (?:TestMain|init)\(|\bload_tests\b",
+        r"|macro_rules!\s*(?:assert(?:_eq|_ne)?|panic)\b",
         r"|\b(?:setUpModule|setup_module|setup_function|pytest_generate_tests)\b|\b(?:jest|vi)\.mock\("
     ))
 });
@@ -46,6 +47,13 @@ static SET_UP: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn looks_like_a_test(source: &[u8]) -> bool {
     TEST.is_match(source)
+}
+
+/// Whether `new_tests` are all lines of `old`, and `new` has each line of `old` that looks like a test's.
+pub fn keeps_checks(old: &[u8], new: &[u8], new_tests: &[u8]) -> bool {
+    let [old, new] = [old, new].map(|source| source.lines().map(<[u8]>::trim_ascii).collect::<HashSet<_>>());
+    new_tests.lines().all(|line| old.contains(line.trim_ascii()) || line.trim_ascii().is_empty())
+        && old.difference(&new).all(|line| !looks_like_a_test(line))
 }
 
 fn text<'s>(source: &'s [u8], item: &Item) -> &'s [u8] {

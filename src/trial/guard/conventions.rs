@@ -20,6 +20,7 @@ const TEST_PROGRAMS: &str = "test_*.{py,c,cc,cpp,cxx,js,mjs,cjs,ts,sh,bash,rb,lu
     test-*.{c,cc,cpp,js,mjs,cjs,ts,sh,bash} {test,tests}.{c,cc,cpp,cxx,js,mjs,cjs,ts,sh,bash,rb,lua,pl} \
     *[_-]{test,tests,unittest}.{py,go,c,cc,cpp,cxx,js,mjs,cjs,ts,sh,bash,rb,lua,exs,dart} *_spec.{rb,lua} \
     *.{test,spec,test-d}.{js,jsx,mjs,cjs,ts,tsx,mts,cts,sh,c,cc,cpp} *.{t,bats} \
+    attack_[a-z][0-9]*.{js,jsx,mjs,cjs,ts,tsx,mts,cts} \
     *{Test,Tests,TestCase}.{java,kt,scala,groovy,cs,php,swift,cpp,cc} *[a-z]IT.java Test[A-Z]*.java";
 
 const TEST_DATA: &str = "*.{snap,snap.new,snapshot,ambr,golden,expected,approved,feature,stdout,stderr} \

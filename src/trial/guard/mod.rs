@@ -17,7 +17,7 @@ use regex::bytes::Regex;
 
 use crate::patch::Refusal;
 use crate::record::{Change, File, Files, Mode, Patch, sha256};
-use crate::syntax::{Language, Mixed, essence};
+use crate::syntax::{Language, Mixed, essence, has_errors};
 use additions::Edit;
 use command::Named;
 use rust_modules::TestModules;
@@ -253,7 +253,11 @@ fn split_code(path: &str, change: &Change, runs_doctests: bool) -> Split {
     };
     let (old_tests, new_tests, old_doctests, new_doctests) =
         (old.tests(), new.tests(), old.doctests(), new.doctests());
-    if old_tests == new_tests && old_doctests == new_doctests {
+    // A syntax error can hide tests, which its fix must not be taken to add.
+    let is_hidden = has_errors(language, &before.bytes)
+        && !has_errors(language, bytes(&change.after))
+        && additions::keeps_checks(&before.bytes, bytes(&change.after), &new_tests);
+    if is_hidden || old_tests == new_tests && old_doctests == new_doctests {
         return all_code;
     }
     let Some(after) = &change.after else {
