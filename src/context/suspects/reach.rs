@@ -69,8 +69,10 @@ pub fn reach(
         }
         index.open_definers(&wanted, nearness);
         types.extend(uses.iter().filter(|found| found.weight > 0.1).map(|found| found.mention.name.clone()));
+        let by_file: Vec<f64> =
+            index.sources.iter().map(|file| prior(&file.path) * nearness(&file.path)).collect();
         for found in uses.drain(..) {
-            arrivals.extend(resolve(index, &found, &types, nearness));
+            arrivals.extend(resolve(index, &found, &types, &by_file));
         }
     }
     weights
@@ -112,12 +114,7 @@ fn uses_of(index: &Index, unit: usize, weight: f64) -> Vec<Use> {
 }
 
 /// Shares a use's weight among the definitions of its name, by how well each fits.
-fn resolve(
-    index: &Index,
-    found: &Use,
-    types: &BTreeSet<String>,
-    nearness: &dyn Fn(&str) -> f64,
-) -> Vec<(usize, f64)> {
+fn resolve(index: &Index, found: &Use, types: &BTreeSet<String>, by_file: &[f64]) -> Vec<(usize, f64)> {
     let user = found.user.map(|unit| &index.units[unit]);
     let language = found.user.and_then(|unit| index.source_of(unit).language);
     let has_bare_methods = matches!(language, None | Some(Language::Java | Language::Cpp | Language::C));
@@ -147,7 +144,7 @@ fn resolve(
             (true, true) if !same_file && !found.mention.called => 0.3,
             _ => 1.0,
         };
-        by_owner * by_role * prior(&source.path) * nearness(&source.path) * if same_file { 3.0 } else { 1.0 }
+        by_owner * by_role * by_file[index.units[unit].source] * if same_file { 3.0 } else { 1.0 }
     };
     let others = index.named(&found.mention.name).iter().filter(|unit| found.user != Some(**unit));
     let fits: Vec<(usize, f64)> = others.take(BREADTH).map(|unit| (*unit, fit(*unit))).collect();

@@ -6,7 +6,7 @@ mod test_code;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
+use std::collections::HashSet;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -76,11 +76,12 @@ fn rewritten(path: &str, before: &File, bytes: Vec<u8>) -> Patch {
 /// The functions and tables of `file` that differ in `other`.
 fn changed(language: Language, file: &[u8], other: &[u8]) -> Vec<Definition> {
     let others = outline(language, other).definitions;
-    let is_kept =
-        |bytes: &Range<usize>| others.iter().any(|same| other[same.bytes.clone()] == file[bytes.clone()]);
+    let others: HashSet<&[u8]> = others.into_iter().map(|found| &other[found.bytes]).collect();
     let all = outline(language, file).definitions.into_iter();
     all.filter(|found| {
-        matches!(found.kind, Kind::Function | Kind::Value) && !found.in_tests && !is_kept(&found.bytes)
+        matches!(found.kind, Kind::Function | Kind::Value)
+            && !found.in_tests
+            && !others.contains(&file[found.bytes.clone()])
     })
     .collect()
 }

@@ -223,7 +223,7 @@ fn binding(site: Site, language: Language) -> Option<std::ops::Range<usize>> {
         || DECLARATIONS.contains(&parent)
         || LOOPS.contains(&parent)
         || matches!(parent, "let_condition" | "match_arm");
-    if !is_parameter && !(binds && site.is_field(&["left", "name", "pattern", "declarator"])) {
+    if !(is_parameter || binds && site.is_field(&["left", "name", "pattern", "declarator"])) {
         return None;
     }
     let is_scope = |node: &Node| {
