@@ -1,7 +1,10 @@
 //! Every limit on size and count, in one place.
 
+use std::time::Duration;
+
 const KIB: usize = 1024;
 const MIB: usize = 1024 * KIB;
+const GIB: u64 = 1024 * MIB as u64;
 
 // Replies and patches
 
@@ -11,11 +14,15 @@ pub const REPLY_BYTES: usize = 4 * MIB;
 pub const EDITED_FILE_BYTES: usize = 16 * MIB;
 /// A diff given with `--patch`.
 pub const PATCH_BYTES: usize = 32 * MIB;
+/// A complaint read from standard input.
+pub const COMPLAINT_BYTES: usize = MIB;
 
 // Source code
 
 /// A larger file is not parsed for functions or searched.
 pub const PARSED_FILE_BYTES: usize = 2 * MIB;
+/// A larger uncommitted file gets no private copy, and is used as it is.
+pub const KEPT_FILE_BYTES: u64 = 256 * MIB as u64;
 
 // Test reports
 
@@ -28,7 +35,27 @@ pub const OUTPUT_LINE_BYTES: usize = 16 * KIB;
 
 /// How much of a trial's output is kept: a quarter from its head and the rest from its tail.
 pub const KEPT_OUTPUT_BYTES: usize = 128 * KIB;
+/// A command that prints more is ended.
+pub const OUTPUT_BYTES: u64 = 2 * GIB;
+/// A command is ended when free disk space has fallen by this much while it ran.
+pub const TRIAL_DISK_BYTES: u64 = 64 * GIB;
+/// Or when it has taken this much and less than this is left.
+pub const DISK_RESERVE_BYTES: u64 = GIB / 4;
+pub const TRIAL_PROCESSES: usize = 2048;
+/// A build, or tests whose usual time is not known.
+pub const LONGEST_COMMAND: Duration = Duration::from_secs(3600);
+/// Tests whose usual time is not known are taken to hang when they print nothing for this long.
+pub const LONGEST_SILENCE: Duration = Duration::from_secs(90);
+/// How often one trial is run again because files changed beneath it.
+pub const DISTURBED_RUNS: usize = 8;
+/// Failures kept by name for one trial.
+pub const KEPT_FAILURES: usize = 50;
 
 // Debates
 
 pub const ATTACKS_PER_TURN: usize = 3;
+/// Replies that a seat may have refused in one turn.
+pub const TRIES_PER_TURN: usize = 3;
+pub const LOOKS_PER_TURN: usize = 12;
+/// The first prompt of a turn, unless the model's window is smaller.
+pub const PROMPT_TOKENS: usize = 12_000;

@@ -24,3 +24,9 @@ mod tui;
 fn main() -> std::process::ExitCode {
     cli::main()
 }
+
+/// This very binary, which also serves as its own helper processes, even if an update has replaced the file.
+fn this_program() -> std::path::PathBuf {
+    let running = std::path::Path::new("/proc/self/exe");
+    if running.exists() { running.into() } else { std::env::current_exe().unwrap_or_else(|_| "rdebate".into()) }
+}

@@ -1,1 +1,49 @@
-//! repo
+//! The user's repo: its snapshot, accept and undo. Nothing else talks to git.
+
+mod accept;
+mod blobs;
+mod checkout;
+mod disk;
+mod git;
+mod merge;
+mod publish;
+mod snapshot;
+mod transaction;
+
+use std::path::{Path, PathBuf};
+
+pub use accept::Accepts;
+pub use blobs::Blobs;
+pub use disk::{Stamp, is_build_cache, write_whole};
+pub use merge::onto_working_tree;
+pub use publish::{check_committable, commit, create, text_diff};
+pub use snapshot::{Drift, Snapshot};
+pub use transaction::{WRITER_ARGUMENT, writer_main};
+
+use crate::problem::{Attempt, Problem, Result};
+
+#[derive(Clone, Debug)]
+pub struct Repo {
+    /// With no symbolic link in it.
+    pub root: PathBuf,
+}
+
+impl Repo {
+    /// The working tree that holds `dir`.
+    pub fn containing(dir: &Path) -> Result<Self> {
+        let output = git::Git::at(dir).output(["rev-parse", "--show-toplevel"], b"")?;
+        if !output.status.success() {
+            let said = String::from_utf8_lossy(&output.stderr);
+            return Err(if said.contains("not a git repository") {
+                Problem::new(format!("{} is not in a git repo", dir.display())).hint(
+                    "start rdebate inside your project (`git init` makes it a repo), or try `rdebate demo`",
+                )
+            } else {
+                Problem::new(format!("git cannot open the repo at {}: {}", dir.display(), said.trim()))
+                    .hint("start rdebate in a working tree where `git status` works")
+            });
+        }
+        let root = git::path(output.stdout.strip_suffix(b"\n").unwrap_or(&output.stdout));
+        Ok(Self { root: root.canonicalize().cannot(|| format!("open {}", root.display()))? })
+    }
+}

@@ -1,0 +1,92 @@
+//! Patches in git's own forms: a commit, a diff as text, a new repo.
+
+use std::path::Path;
+
+use super::Repo;
+use super::git::Git;
+use crate::patch;
+use crate::problem::{Attempt, Problem, Result};
+use crate::record::{File, Patch};
+
+/// A commit takes whole files, so it would sweep up the user's own changes to them.
+pub fn check_committable(repo: &Repo, patch: &Patch) -> Result<()> {
+    let refuse = |cause: String| Err(Problem::new(cause).hint("nothing was written; accept without the commit"));
+    if Git::reading(&repo.root).run(&["rev-parse", "--quiet", "--verify", "MERGE_HEAD"]).is_ok() {
+        return refuse("a merge is under way, and git commits no single files during one".into());
+    }
+    for path in patch.files.keys() {
+        let inner = Path::new(path).ancestors().skip(1).find(|folder| repo.root.join(folder).join(".git").exists());
+        if let Some(inner) = inner.filter(|folder| !folder.as_os_str().is_empty()) {
+            return refuse(format!("{path} belongs to the repo in {}", inner.display()));
+        }
+        if !Git::reading(&repo.root).run(&["--literal-pathspecs", "status", "--porcelain", "--", path])?.is_empty() {
+            return refuse(format!("{path} has uncommitted changes of yours, which the commit would include"));
+        }
+    }
+    Ok(())
+}
+
+/// Commits the files of `patch` alone, with the user's hooks and signing, and returns the commit's id.
+pub fn commit(repo: &Repo, patch: &Patch, message: &str) -> Result<String> {
+    let on_paths = |words: &[&str], paths: &[&String]| {
+        let paths: Vec<_> = paths.iter().map(|path| format!(":(literal){path}")).collect();
+        let paths: Vec<_> = paths.iter().map(String::as_str).collect();
+        Git::at(&repo.root).run(&[words, &["--"], &paths].concat())
+    };
+    let new: Vec<_> = patch.files.iter().filter(|(_, change)| change.before.is_none()).map(|(path, _)| path).collect();
+    if !new.is_empty() {
+        on_paths(&["add", "--intent-to-add"], &new)?;
+    }
+    let all: Vec<_> = patch.files.keys().collect();
+    if let Err(problem) = on_paths(&["commit", "--quiet", "--only", "--message", message], &all) {
+        if !new.is_empty() {
+            on_paths(&["rm", "--quiet", "--cached", "--force"], &new)?;
+        }
+        return Err(problem.hint("the patch is in your working tree, uncommitted; commit it yourself, or undo"));
+    }
+    Git::reading(&repo.root).line(&["rev-parse", "HEAD"])
+}
+
+/// A git diff that is valid UTF-8: a file whose changed part is not goes in git's binary form.
+pub fn text_diff(patch: &Patch) -> String {
+    let one_file = |(path, change): (&String, &crate::record::Change)| {
+        let exact = patch::git_diff(&Patch { files: [(path.clone(), change.clone())].into() });
+        String::from_utf8(exact).unwrap_or_else(|error| {
+            binary_diff(path, &change.before, &change.after, error.as_bytes())
+                .unwrap_or_else(|| String::from_utf8_lossy(error.as_bytes()).into_owned())
+        })
+    };
+    patch.files.iter().map(one_file).collect()
+}
+
+/// Takes the header, with its modes, from `exact`.
+fn binary_diff(path: &str, before: &Option<File>, after: &Option<File>, exact: &[u8]) -> Option<String> {
+    let [old, new] = [before, after].map(|file| file.as_ref().map_or(&[][..], |file| &file.bytes));
+    let mut options = git2::DiffOptions::new();
+    options.force_binary(true).show_binary(true);
+    let path = Some(Path::new(path));
+    let binary = git2::Patch::from_buffers(old, path, new, path, Some(&mut options)).ok()?.to_buf().ok()?;
+    let binary = String::from_utf8_lossy(&binary);
+    let id = |file: &Option<File>| match file {
+        Some(file) => git2::Oid::hash_object(git2::ObjectType::Blob, &file.bytes).ok().map(|id| id.to_string()),
+        None => Some("0".repeat(40)),
+    };
+    let exact = String::from_utf8_lossy(exact);
+    let header = exact.split_inclusive('\n').take_while(|line| !line.starts_with("--- ") && !line.starts_with("index "));
+    let header: String = header.collect();
+    Some(format!("{header}index {}..{}\n{}", id(before)?, id(after)?, &binary[binary.find("GIT binary patch")?..]))
+}
+
+/// Makes `dir` a repo with all of its files in one commit, whatever the user's git settings.
+pub fn create(dir: &Path, message: &str) -> Result<()> {
+    let committed = (|| {
+        let repo = git2::Repository::init(dir)?;
+        let mut index = repo.index()?;
+        index.add_all(["*"], git2::IndexAddOption::FORCE, None)?;
+        index.write()?;
+        let tree = repo.find_tree(index.write_tree()?)?;
+        let author = git2::Signature::now("rdebate", "rdebate@example.invalid")?;
+        repo.commit(Some("HEAD"), &author, &author, message, &tree, &[]).map(drop)
+    })();
+    committed.cannot(|| format!("make a git repo in {}", dir.display()))
+}

@@ -1,0 +1,325 @@
+//! The files on disk at one moment: HEAD plus private copies of those that differ from it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
+
+use super::checkout::Checkout;
+use super::disk::{self, Stamp};
+use super::{Repo, git};
+use crate::limits::KEPT_FILE_BYTES;
+use crate::problem::{Attempt, Problem, Result};
+use crate::record::{File, Files, Mode};
+
+const FORMAT: u32 = 1;
+
+pub struct Snapshot {
+    pub root: PathBuf,
+    /// The outermost first.
+    checkouts: Vec<Checkout>,
+    entries: HashMap<PathBuf, Entry>,
+    /// Those of `entries` that are UTF-8, which are all that a patch can name.
+    paths: Vec<String>,
+    pub uncommitted_files: usize,
+    copies: PathBuf,
+    /// rdebate's own folders, in case they lie inside the repo.
+    excluded: Vec<PathBuf>,
+    watch: Mutex<Watch>,
+}
+
+struct Entry {
+    stamp: Stamp,
+    source: Source,
+}
+
+enum Source {
+    Blob { checkout: usize, id: String },
+    Copy,
+    /// Too large to copy, or unreadable.
+    AsItIs,
+}
+
+/// What turns the disk back into the snapshot: for each path, a private copy, or `None` to remove it.
+/// It only grows, so two of one length are equal.
+pub type Drift = Arc<BTreeMap<PathBuf, Option<PathBuf>>>;
+
+struct Watch {
+    drift: Drift,
+    /// A folder's stamp changes when a file appears in it.
+    folders: HashMap<PathBuf, Option<Stamp>>,
+    scanned: Instant,
+}
+
+impl Snapshot {
+    /// Keeps what it needs in `folder`.
+    pub fn take(repo: &Repo, folder: &Path, excluded: &[&Path]) -> Result<Self> {
+        let inside = |path: &&Path| Some(path.canonicalize().ok()?.strip_prefix(&repo.root).ok()?.to_owned());
+        let mut snapshot = Self {
+            root: repo.root.clone(),
+            checkouts: Vec::new(),
+            entries: HashMap::new(),
+            paths: Vec::new(),
+            uncommitted_files: 0,
+            copies: folder.join("files"),
+            excluded: excluded.iter().filter_map(inside).collect(),
+            watch: Mutex::new(Watch { drift: Drift::default(), folders: HashMap::new(), scanned: Instant::now() }),
+        };
+        let mut waiting = vec![PathBuf::new()];
+        let mut differing = Vec::new();
+        while let Some(prefix) = waiting.pop() {
+            snapshot.add(Checkout::open(&repo.root, prefix), &mut waiting, &mut differing)?;
+        }
+        snapshot.uncommitted_files = differing.len();
+        snapshot.paths = snapshot.entries.keys().filter_map(|path| path.to_str().map(Into::into)).collect();
+        snapshot.paths.sort_unstable();
+        snapshot.describe(folder, &differing)?;
+        Ok(snapshot)
+    }
+
+    pub fn head(&self) -> Option<String> {
+        self.checkouts.first()?.head.clone()
+    }
+
+    fn add(&mut self, checkout: Checkout, nested: &mut Vec<PathBuf>, differing: &mut Vec<PathBuf>) -> Result<()> {
+        // Stamps come before git's word on what is modified, so that an edit in between shows in one or the other.
+        let indexed = checkout.indexed()?;
+        let stamps = on_all_cores(&indexed, |indexed| Some(Stamp::of(&self.root.join(&indexed.path))));
+        let folders = &mut self.watch.get_mut().unwrap_or_else(PoisonError::into_inner).folders;
+        watch_folders(folders, &self.root, indexed.iter().map(|indexed| &*indexed.path).chain([&*checkout.prefix.join(".git")]));
+        let (modified, untracked) = thread::scope(|scope| {
+            let untracked = scope.spawn(|| self.untracked(&checkout));
+            (checkout.modified(), untracked.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        let (modified, untracked) = (modified?, untracked?);
+        let folders = &mut self.watch.get_mut().unwrap_or_else(PoisonError::into_inner).folders;
+        watch_folders(folders, &self.root, untracked.iter().map(PathBuf::as_path));
+
+        let mut unsure: HashSet<PathBuf> = untracked.into_iter().collect();
+        differing.extend(modified.iter().chain(unsure.difference(&modified)).cloned());
+        for (indexed, stamp) in indexed.into_iter().zip(stamps) {
+            match (indexed.blob, stamp) {
+                (Some(id), Some(stamp)) if stamp.file_mode().is_some() && !modified.contains(&indexed.path) => {
+                    let source = Source::Blob { checkout: self.checkouts.len(), id };
+                    self.entries.insert(indexed.path, Entry { stamp, source });
+                }
+                _ => _ = unsure.insert(indexed.path),
+            }
+        }
+        for path in unsure {
+            match self.copy(&path)? {
+                Some(entry) => _ = self.entries.insert(path, entry),
+                None if self.root.join(&path).join(".git").exists() => nested.push(path),
+                None => {}
+            }
+        }
+        self.checkouts.push(checkout);
+        Ok(())
+    }
+
+    fn untracked(&self, checkout: &Checkout) -> Result<Vec<PathBuf>> {
+        let mut generated = HashMap::new();
+        let mut paths = checkout.untracked()?;
+        paths.retain(|path| {
+            let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != checkout.prefix);
+            !folders.any(|folder| {
+                *generated.entry(folder.to_owned()).or_insert_with(|| {
+                    self.excludes(folder) || disk::is_generated(&self.root.join(folder))
+                })
+            })
+        });
+        Ok(paths)
+    }
+
+    /// `None` where there is no file.
+    fn copy(&self, path: &Path) -> Result<Option<Entry>> {
+        let (original, copy) = (self.root.join(path), self.copies.join(path));
+        for _ in 0..5 {
+            let Some(stamp) = Stamp::of(&original).filter(|stamp| stamp.file_mode().is_some()) else {
+                return Ok(None);
+            };
+            let is_link = stamp.file_mode() == Some(Mode::Symlink);
+            if stamp.size > KEPT_FILE_BYTES || (!is_link && fs::File::open(&original).is_err()) {
+                return Ok(Some(Entry { stamp, source: Source::AsItIs }));
+            }
+            let copied = make_room(&copy).and_then(|()| match is_link {
+                true => symlink(fs::read_link(&original)?, &copy),
+                false => reflink_copy::reflink_or_copy(&original, &copy).map(drop),
+            });
+            if Stamp::of(&original) == Some(stamp) {
+                copied.cannot(|| format!("keep a copy of {} in {}", path.display(), self.copies.display()))?;
+                return Ok(Some(Entry { stamp, source: Source::Copy }));
+            }
+        }
+        // Something writes to it all the time, as to a log.
+        Ok(Stamp::of(&original).map(|stamp| Entry { stamp, source: Source::AsItIs }))
+    }
+
+    fn describe(&self, folder: &Path, differing: &[PathBuf]) -> Result<()> {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let heads: BTreeMap<_, _> = self.checkouts.iter().map(|each| (text(&each.prefix), &each.head)).collect();
+        let gone = differing.iter().filter(|path| Stamp::of(&self.root.join(path)).is_none());
+        let deleted: Vec<_> = gone.map(|path| text(path)).collect();
+        let description = serde_json::json!({ "format": FORMAT, "heads": heads, "deleted": deleted });
+        let path = folder.join("snapshot.json");
+        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, description.to_string()));
+        written.cannot(|| format!("write {}", path.display()))
+    }
+
+    /// How the disk has moved away from the snapshot, as of at most `age` ago.
+    pub fn drift(&self, age: Duration) -> Result<Drift> {
+        let asked = Instant::now();
+        let mut watch = self.watch.lock().unwrap_or_else(PoisonError::into_inner);
+        // Trials that end together share one scan.
+        if watch.scanned + age >= asked {
+            return Ok(watch.drift.clone());
+        }
+        let began = Instant::now();
+        let entries: Vec<_> = self.entries.iter().collect();
+        let changed = on_all_cores(&entries, |&(path, entry)| {
+            let changed = !matches!(entry.source, Source::AsItIs) && !self.is_untouched(path, entry);
+            (changed && !watch.drift.contains_key(path)).then_some((path, entry))
+        });
+        for (path, entry) in changed {
+            Arc::make_mut(&mut watch.drift).insert(path.clone(), Some(self.private_copy(path, entry)?));
+        }
+        let mut files_came_or_went = false;
+        for (folder, stamp) in &mut watch.folders {
+            let now = Stamp::of(&self.root.join(folder));
+            files_came_or_went |= std::mem::replace(stamp, now) != now;
+        }
+        for checkout in self.checkouts.iter().filter(|each| files_came_or_went && each.dir.is_dir()) {
+            let indexed = checkout.indexed()?.into_iter().map(|indexed| indexed.path);
+            for path in indexed.chain(self.untracked(checkout)?).filter(|path| !self.entries.contains_key(path)) {
+                if Stamp::of(&self.root.join(&path)).is_some_and(|stamp| stamp.file_mode().is_some()) {
+                    watch_folders(&mut watch.folders, &self.root, [&*path].into_iter());
+                    Arc::make_mut(&mut watch.drift).insert(path, None);
+                }
+            }
+        }
+        watch.scanned = began;
+        Ok(watch.drift.clone())
+    }
+
+    fn is_untouched(&self, path: &Path, entry: &Entry) -> bool {
+        Stamp::of(&self.root.join(path)) == Some(entry.stamp)
+    }
+
+    /// A file that was as in HEAD gets its copy only now that the user has changed it.
+    fn private_copy(&self, path: &Path, entry: &Entry) -> Result<PathBuf> {
+        let copy = self.copies.join(path);
+        let (Source::Blob { checkout, id }, None) = (&entry.source, Stamp::of(&copy)) else { return Ok(copy) };
+        let bytes = self.checkouts[*checkout].content(id, entry.stamp.size).ok_or_else(|| {
+            Problem::new(format!(
+                "{} changed during the debate, and git cannot give its old content back without a filter",
+                path.display()
+            ))
+            .hint("start again, and leave that file alone meanwhile")
+        })?;
+        let written = make_room(&copy).and_then(|()| match entry.stamp.file_mode() {
+            Some(Mode::Symlink) => symlink(git::path(&bytes), &copy),
+            _ => disk::write_whole(&copy, &bytes)
+                .and_then(|()| fs::set_permissions(&copy, fs::Permissions::from_mode(entry.stamp.mode))),
+        });
+        written.cannot(|| format!("write {}", copy.display()))?;
+        Ok(copy)
+    }
+
+    /// Which of `paths` count as ignored, looking for generated folders under `tree`. A folder ends in `/`.
+    pub fn ignored(&self, tree: &Path, paths: &[PathBuf]) -> Result<HashSet<PathBuf>> {
+        let is_generated = |path: &Path| {
+            !self.holds_files_under(path) && [tree, &self.root].iter().any(|top| disk::is_generated(&top.join(path)))
+        };
+        let mut ignored: HashSet<_> = paths.iter().filter(|path| is_generated(path)).cloned().collect();
+        let owner = |path: &Path| {
+            let holds = |each: &&Checkout| path.starts_with(&each.prefix) && path != each.prefix;
+            self.checkouts.iter().filter(holds).map(|each| &each.prefix).max()
+        };
+        for checkout in &self.checkouts {
+            let own = paths.iter().map(PathBuf::as_path).filter(|path| owner(path) == Some(&checkout.prefix));
+            let own: Vec<_> = own.filter(|path| !self.holds_files_under(path)).collect();
+            if !own.is_empty() {
+                ignored.extend(checkout.ignored(&own)?);
+            }
+        }
+        Ok(ignored)
+    }
+
+    /// Whether `folder` is one of rdebate's own.
+    pub fn excludes(&self, folder: &Path) -> bool {
+        self.excluded.iter().any(|own| own == folder)
+    }
+
+    pub fn holds_files_under(&self, folder: &Path) -> bool {
+        let prefix = format!("{}/", folder.to_string_lossy().trim_end_matches('/'));
+        let first = self.paths.partition_point(|path| *path < prefix);
+        self.paths.get(first).is_some_and(|path| path.starts_with(&prefix))
+    }
+}
+
+impl Files for Snapshot {
+    fn paths(&self) -> &[String] {
+        &self.paths
+    }
+
+    fn read(&self, path: &str) -> Option<File> {
+        let path = Path::new(path);
+        let entry = self.entries.get(path)?;
+        let on_disk = disk::read(&self.root.join(path));
+        if self.is_untouched(path, entry) {
+            return on_disk.ok()?;
+        }
+        disk::read(&self.private_copy(path, entry).ok()?).ok()?
+    }
+
+    fn reserved(&self, path: &str) -> Option<String> {
+        let path = Path::new(path);
+        if let Some(file) = path.ancestors().find(|above| self.entries.contains_key(*above)) {
+            return Some(format!("{} is already a file or a link", file.display()));
+        }
+        let folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+        let along: Vec<_> = folders.map(|folder| folder.join("")).chain([path.to_owned()]).collect();
+        let is_link = |above: &Path| self.root.join(above).is_symlink();
+        if path.ancestors().take(along.len()).any(is_link) {
+            Some("it leads through a symbolic link".into())
+        } else if self.ignored(&self.root, &along).is_ok_and(|ignored| !ignored.is_empty()) {
+            Some("git ignores it".into())
+        } else {
+            self.root.join(path).is_dir().then(|| "it is a folder".into())
+        }
+    }
+}
+
+fn watch_folders<'a>(
+    folders: &mut HashMap<PathBuf, Option<Stamp>>,
+    root: &Path,
+    files: impl Iterator<Item = &'a Path>,
+) {
+    for file in files {
+        for folder in file.ancestors().skip(1) {
+            if folders.contains_key(folder) {
+                break;
+            }
+            folders.insert(folder.to_owned(), Stamp::of(&root.join(folder)));
+        }
+    }
+}
+
+fn make_room(path: &Path) -> io::Result<()> {
+    _ = fs::remove_file(path);
+    path.parent().map_or(Ok(()), fs::create_dir_all)
+}
+
+/// `filter_map`, in order, with a thread for each core when there is enough to share.
+fn on_all_cores<'a, T: Sync, R: Send>(items: &'a [T], work: impl Fn(&'a T) -> Option<R> + Sync) -> Vec<R> {
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    thread::scope(|scope| {
+        let shares = items.chunks(items.len().div_ceil(cores).max(2000));
+        let workers: Vec<_> =
+            shares.map(|share| scope.spawn(|| share.iter().filter_map(&work).collect::<Vec<_>>())).collect();
+        let results = workers.into_iter().map(|worker| worker.join());
+        results.flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+    })
+}

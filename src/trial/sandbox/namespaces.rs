@@ -1,0 +1,234 @@
+//! The strongest walls: private mounts, processes and network, with everything else read-only.
+
+use std::ffi::CString;
+use std::fmt::Display;
+use std::fs::{self, OpenOptions};
+use std::io;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileTypeExt, OpenOptionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use nix::mount::{MsFlags, mount};
+use nix::sched::{CloneFlags, unshare};
+use nix::sys::signal::Signal;
+use nix::unistd::{ForkResult, fork, getegid, geteuid};
+use walkdir::WalkDir;
+
+use super::{Mount, MountKind, Otherwise, syscalls};
+
+const DEVICES: [&str; 6] = ["null", "zero", "full", "random", "urandom", "tty"];
+
+/// Root keeps what it needs to work on files and its own processes, which cannot lift a read-only mount:
+/// CHOWN, DAC_OVERRIDE, FOWNER, FSETID, KILL, SETGID, SETUID and NET_BIND_SERVICE.
+const KEPT_CAPABILITIES: [libc::c_ulong; 8] = [0, 1, 3, 4, 5, 6, 7, 10];
+
+pub fn mount_only(mounts: &[Mount]) -> io::Result<()> {
+    unshare_as_self(CloneFlags::CLONE_NEWNS)?;
+    mount_all(mounts).map(drop)
+}
+
+/// Returns in the first process of the new PID namespace, whose end is the end of all the others.
+pub fn enter(mounts: &[Mount], network: bool, memory_mib: u64) -> io::Result<()> {
+    let sockets = listening_sockets();
+    let mut kinds = CloneFlags::CLONE_NEWNS | CloneFlags::CLONE_NEWPID | CloneFlags::CLONE_NEWIPC;
+    kinds.set(CloneFlags::CLONE_NEWNET, !network);
+    unshare_as_self(kinds)?;
+    // SAFETY: the supervisor has started no thread yet.
+    if let ForkResult::Parent { child } = unsafe { fork() }? {
+        _ = nix::sys::wait::waitpid(child, None);
+        std::process::exit(0);
+    }
+    nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
+
+    let writable = mount_all(mounts)?;
+    // A read-only mount does not stop a connection to a socket on it; an overlay does.
+    for socket in sockets.iter().filter(|socket| !writable.iter().any(|own| socket.starts_with(own))) {
+        _ = bind(Path::new("/dev/null"), socket);
+    }
+    set_read_only(Path::new("/"), true)?;
+    writable.iter().try_for_each(|own| set_read_only(own, false))?;
+    own_devices(memory_mib)?;
+    own_proc()?;
+    if !network {
+        raise_loopback().map_err(failed("bring up loopback"))?;
+    }
+    drop_capabilities()?;
+    syscalls::apply(&syscalls::filter(syscalls::Sockets::AllButVsock)?)
+}
+
+fn failed<E: Display>(action: impl Display) -> impl FnOnce(E) -> io::Error {
+    move |error| io::Error::other(format!("cannot {action}: {error}"))
+}
+
+/// Root needs no user namespace, and in one could not work on other users' files.
+fn unshare_as_self(kinds: CloneFlags) -> io::Result<()> {
+    let (uid, gid) = (geteuid(), getegid());
+    if unshare(kinds).is_err() {
+        unshare(kinds | CloneFlags::CLONE_NEWUSER).map_err(failed("make namespaces"))?;
+        let maps = [("setgroups", "deny".into()), ("uid_map", format!("{uid} {uid} 1")), ("gid_map", format!("{gid} {gid} 1"))];
+        for (name, content) in maps {
+            fs::write(format!("/proc/self/{name}"), content).map_err(failed("set up a user namespace"))?;
+        }
+    }
+    let private = mount(None::<&str>, "/", None::<&str>, MsFlags::MS_REC | MsFlags::MS_PRIVATE, None::<&str>);
+    private.map_err(failed("make mounts private"))
+}
+
+/// Keeps a path reachable after a mount has covered it, under a name that needs no escaping in mount options.
+struct Handle(fs::File);
+
+impl Handle {
+    fn on(path: &Path) -> io::Result<Self> {
+        let opened = OpenOptions::new().read(true).custom_flags(libc::O_PATH).open(path);
+        opened.map(Self).map_err(failed(format!("open {}", path.display())))
+    }
+
+    fn name(&self) -> String {
+        format!("/proc/self/fd/{}", self.0.as_raw_fd())
+    }
+}
+
+/// Returns the places that are now the command's own to write in.
+fn mount_all(mounts: &[Mount]) -> io::Result<Vec<&Path>> {
+    let mut ready = Vec::new();
+    for mount in mounts {
+        let sources = match &mount.kind {
+            MountKind::Overlay { warm, upper, work, .. } => [upper, work].into_iter().chain(warm).chain([&mount.at]).collect(),
+            MountKind::Bind(source) => vec![source],
+            MountKind::Hide => Vec::new(),
+        };
+        ready.push((mount, sources.into_iter().map(|path| Handle::on(path)).collect::<io::Result<Vec<_>>>()?));
+    }
+    ready.sort_by_key(|(mount, _)| mount.at.components().count());
+    let mut writable = Vec::new();
+    for (Mount { at, kind }, handles) in ready {
+        let names: Vec<_> = handles.iter().map(Handle::name).collect();
+        let mounted = match (kind, &names[..]) {
+            (MountKind::Overlay { otherwise, .. }, [upper, work, lower @ ..]) => {
+                // Without `userxattr` an ordinary user cannot remove a folder; `volatile` skips every sync.
+                let options = format!("userxattr,volatile,upperdir={upper},workdir={work},lowerdir={}", lower.join(":"));
+                match fs::create_dir_all(at).and_then(|()| new_filesystem("overlay", at, &options)) {
+                    Err(_) if *otherwise == Otherwise::LeaveReadOnly => continue,
+                    Err(_) if *otherwise == Otherwise::StartEmpty => bind(Path::new(upper), at),
+                    mounted => mounted,
+                }
+            }
+            (_, [source]) => fs::create_dir_all(at).and_then(|()| bind(Path::new(source), at)),
+            _ if at.is_dir() => new_filesystem("tmpfs", at, "mode=755,size=64m"),
+            _ if at.exists() => {
+                bind(Path::new("/dev/null"), at)?;
+                continue;
+            }
+            _ => continue,
+        };
+        mounted.map_err(failed(format!("mount {}", at.display())))?;
+        writable.push(at.as_path());
+    }
+    Ok(writable)
+}
+
+fn new_filesystem(kind: &str, at: &Path, options: &str) -> io::Result<()> {
+    Ok(mount(Some(kind), at, Some(kind), MsFlags::MS_NOSUID, Some(options))?)
+}
+
+fn bind(source: &Path, at: &Path) -> io::Result<()> {
+    Ok(mount(Some(source), at, None::<&str>, MsFlags::MS_BIND | MsFlags::MS_REC, None::<&str>)?)
+}
+
+/// Making read-only reaches the mounts below; making writable does not.
+fn set_read_only(at: &Path, read_only: bool) -> io::Result<()> {
+    let (attr_set, attr_clr, flags) =
+        if read_only { (libc::MOUNT_ATTR_RDONLY, 0, libc::AT_RECURSIVE) } else { (0, libc::MOUNT_ATTR_RDONLY, 0) };
+    let attributes = libc::mount_attr { attr_set, attr_clr, propagation: 0, userns_fd: 0 };
+    let path = CString::new(at.as_os_str().as_bytes())?;
+    // SAFETY: both pointers outlive the call, and the size is that of `attributes`.
+    let status = unsafe {
+        libc::syscall(libc::SYS_mount_setattr, libc::AT_FDCWD, path.as_ptr(), flags, &attributes, size_of_val(&attributes))
+    };
+    nix::errno::Errno::result(status).map(drop).map_err(failed(format!("set the mount flags of {}", at.display())))
+}
+
+/// Those that this network namespace has bound, and those that a container was handed in /run.
+fn listening_sockets() -> Vec<PathBuf> {
+    let table = fs::read("/proc/net/unix").unwrap_or_default();
+    let bound = table.split(|byte| *byte == b'\n').filter_map(|line| {
+        let start = line.iter().position(|byte| *byte == b'/')?;
+        fs::canonicalize(std::ffi::OsStr::from_bytes(&line[start..])).ok()
+    });
+    let handed = WalkDir::new("/run").max_depth(2).same_file_system(true).into_iter().flatten();
+    // A socket that is mounted over a file shows as one only to stat.
+    let is_socket = |path: &PathBuf| fs::symlink_metadata(path).is_ok_and(|found| found.file_type().is_socket());
+    let mut sockets: Vec<_> = bound.chain(handed.map(walkdir::DirEntry::into_path)).collect();
+    sockets.sort();
+    sockets.dedup();
+    sockets.retain(is_socket);
+    sockets
+}
+
+/// A /dev with no disks and no terminals of the user's.
+fn own_devices(memory_mib: u64) -> io::Result<()> {
+    let dev = Path::new("/dev");
+    let devices: Vec<_> = DEVICES.iter().filter_map(|name| Some((name, Handle::on(&dev.join(name)).ok()?))).collect();
+    let made = (|| {
+        new_filesystem("tmpfs", dev, &format!("mode=755,size={memory_mib}m"))?;
+        for (name, device) in devices {
+            fs::File::create(dev.join(name))?;
+            bind(Path::new(&device.name()), &dev.join(name))?;
+        }
+        fs::create_dir(dev.join("shm"))?;
+        fs::create_dir(dev.join("pts"))?;
+        new_filesystem("devpts", &dev.join("pts"), "newinstance,ptmxmode=0666,mode=620")?;
+        let links = [("pts/ptmx", "ptmx"), ("/proc/self/fd", "fd"), ("fd/0", "stdin"), ("fd/1", "stdout"), ("fd/2", "stderr")];
+        links.iter().try_for_each(|(target, name)| symlink(target, dev.join(name)))
+    })();
+    made.map_err(failed("make /dev"))
+}
+
+/// A /proc without the user's processes. Root could set kernel options through it, so all else is read-only.
+fn own_proc() -> io::Result<()> {
+    let flags = MsFlags::MS_NOSUID | MsFlags::MS_NODEV | MsFlags::MS_NOEXEC;
+    mount(Some("proc"), "/proc", Some("proc"), flags, None::<&str>).map_err(failed("mount /proc"))?;
+    let settings = ["sys", "sysrq-trigger", "irq", "bus", "fs", "acpi", "scsi", "mtrr", "dynamic_debug"];
+    for path in settings.map(|name| Path::new("/proc").join(name)).iter().filter(|path| path.exists()) {
+        bind(path, path)?;
+        set_read_only(path, true)?;
+    }
+    Ok(())
+}
+
+fn raise_loopback() -> io::Result<()> {
+    // SAFETY: the descriptor is checked before it is owned, and the request is zeroed plain data that
+    // outlives the call.
+    unsafe {
+        let socket = nix::errno::Errno::result(libc::socket(libc::AF_INET, libc::SOCK_DGRAM | libc::SOCK_CLOEXEC, 0))?;
+        let socket = OwnedFd::from_raw_fd(socket);
+        let mut request: libc::ifreq = std::mem::zeroed();
+        request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
+        request.ifr_ifru.ifru_flags = (libc::IFF_UP | libc::IFF_LOOPBACK | libc::IFF_RUNNING) as _;
+        nix::errno::Errno::result(libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request))?;
+    }
+    Ok(())
+}
+
+/// Takes effect when the command starts: an ordinary user then has none, and root those that are kept.
+fn drop_capabilities() -> io::Result<()> {
+    const VERSION_3: u32 = 0x2008_0522;
+    let header = [VERSION_3, 0];
+    // Twice effective, permitted and inheritable.
+    let mut sets = [[0_u32; 3]; 2];
+    // SAFETY: `header` and `sets` have the layout that version 3 of these calls reads and writes.
+    unsafe {
+        for capability in (0..64).filter(|capability| !KEPT_CAPABILITIES.contains(capability)) {
+            match nix::errno::Errno::result(libc::prctl(libc::PR_CAPBSET_DROP, capability, 0, 0, 0)) {
+                // Past the last one that this kernel has.
+                Ok(_) | Err(nix::errno::Errno::EINVAL) => {}
+                Err(error) => return Err(failed("drop capabilities")(error)),
+            }
+        }
+        nix::errno::Errno::result(libc::syscall(libc::SYS_capget, header.as_ptr(), sets.as_mut_ptr()))?;
+        sets.iter_mut().for_each(|set| set[2] = 0);
+        nix::errno::Errno::result(libc::syscall(libc::SYS_capset, header.as_ptr(), sets.as_ptr()))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,50 @@
+//! What a trial does not get to see.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use nix::unistd::{User, geteuid};
+
+/// A variable with one of these among the words of its name is withheld.
+const SECRET_WORDS: &str = "KEY KEYS APIKEY TOKEN TOKENS SECRET SECRETS PASSWORD PASSWD PASSPHRASE PAT AUTH \
+    CREDENTIAL CREDENTIALS COOKIE ASKPASS ANTHROPIC OPENAI GEMINI CLAUDE CLAUDECODE CODEX DBUS";
+
+/// These would point git in the tests at the user's own repo. Git sets them for hooks.
+const REPO_VARIABLES: &str = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_PREFIX";
+
+/// Shell start-up files are here because that is where people export their keys.
+const IN_HOME: &str = ".ssh .gnupg .aws .azure .kube .docker .oci .netrc .pgpass .my.cnf .git-credentials .npmrc \
+    .pypirc .env .vault-token .password-store .terraform.d .pki .mozilla .claude .claude.json .codex .gemini .ollama \
+    .cargo/credentials .cargo/credentials.toml .gem/credentials .cache/huggingface/token .local/share/keyrings \
+    .config/anthropic .config/gcloud .config/gh .config/git/credentials .config/github-copilot .config/op \
+    .config/io.datasette.llm .config/rclone .config/google-chrome .config/chromium .config/fish .local/share/fish \
+    .bashrc .bash_profile .profile .zshrc .zshenv .zprofile .bash_history .zsh_history .python_history \
+    Library/Keychains Library/Cookies";
+
+const IN_SYSTEM: &str = "/etc/shadow /etc/gshadow /etc/ssh /etc/ssl/private /run/secrets /run/credentials /run/user";
+
+/// The user's environment, less what looks like a secret and is not named in `passed`.
+pub fn environment(passed: &[String]) -> Vec<(OsString, OsString)> {
+    let is_withheld = |name: &str| {
+        let upper = name.to_uppercase();
+        let is_secret = upper.split('_').any(|word| SECRET_WORDS.split_whitespace().any(|secret| secret == word))
+            || ["PASSWORD", "TOKEN", "SECRET"].iter().any(|ending| upper.ends_with(ending));
+        // Git's numbered settings, whose names say KEY, work only as a whole.
+        let is_secret = is_secret && !name.starts_with("GIT_CONFIG_KEY_");
+        (is_secret || REPO_VARIABLES.split(' ').any(|each| each == name)) && !passed.iter().any(|each| each == name)
+    };
+    std::env::vars_os().filter(|(name, _)| !is_withheld(&name.to_string_lossy())).collect()
+}
+
+/// Those that exist, and `own`, each where it really is.
+pub fn hidden_paths(own: &[&Path]) -> Vec<PathBuf> {
+    let account = User::from_uid(geteuid()).ok().flatten().map(|user| user.dir);
+    let homes = std::env::home_dir().into_iter().chain(account);
+    let in_homes = homes.flat_map(|home| IN_HOME.split_whitespace().map(move |name| home.join(name)));
+    let all = in_homes.chain(IN_SYSTEM.split(' ').map(PathBuf::from)).chain(own.iter().map(PathBuf::from));
+    let mut paths: Vec<_> = all.filter_map(|path| path.canonicalize().ok()).collect();
+    paths.retain(|path| path.is_dir() || path.is_file());
+    paths.sort();
+    paths.dedup_by(|inner, outer| inner.starts_with(outer));
+    paths
+}

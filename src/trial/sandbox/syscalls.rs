@@ -1,0 +1,48 @@
+//! Closes the doors that neither namespaces nor Landlock cover.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use seccompiler::{BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule};
+
+/// The sockets that the command may open. A connected pair is always allowed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sockets {
+    /// A vsock reaches the host of a virtual machine from any network namespace.
+    AllButVsock,
+    Internet,
+    None,
+}
+
+pub fn filter(sockets: Sockets) -> io::Result<BpfProgram> {
+    let compiled = (|| {
+        let family = |compared, family: libc::c_int| {
+            SeccompCondition::new(0, SeccompCmpArgLen::Dword, compared, family.cast_unsigned().into())
+        };
+        let refused_sockets = match sockets {
+            Sockets::AllButVsock => vec![SeccompRule::new(vec![family(SeccompCmpOp::Eq, libc::AF_VSOCK)?])?],
+            Sockets::Internet => {
+                let allowed = [libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK];
+                let none_of_those = allowed.into_iter().map(|each| family(SeccompCmpOp::Ne, each));
+                vec![SeccompRule::new(none_of_those.collect::<Result<_, _>>()?)?]
+            }
+            Sockets::None => Vec::new(),
+        };
+        // The kernel's keyrings hold credentials.
+        let mut always = vec![libc::SYS_keyctl, libc::SYS_add_key, libc::SYS_request_key];
+        if sockets != Sockets::AllButVsock {
+            // A ring can open sockets, and without namespaces root would keep its power over the machine.
+            always.extend([libc::SYS_io_uring_setup, libc::SYS_reboot, libc::SYS_init_module, libc::SYS_finit_module]);
+        }
+        let mut refused: BTreeMap<_, _> = always.into_iter().map(|call| (call, Vec::new())).collect();
+        refused.insert(libc::SYS_socket, refused_sockets);
+        let denied = SeccompAction::Errno(libc::EACCES.cast_unsigned());
+        SeccompFilter::new(refused, SeccompAction::Allow, denied, std::env::consts::ARCH.try_into()?)?.try_into()
+    })();
+    compiled.map_err(|error: seccompiler::BackendError| io::Error::other(format!("cannot filter system calls: {error}")))
+}
+
+/// Also keeps the command from gaining privileges through `sudo` and its like.
+pub fn apply(filter: &BpfProgram) -> io::Result<()> {
+    seccompiler::apply_filter(filter).map_err(|error| io::Error::other(format!("cannot filter system calls: {error}")))
+}

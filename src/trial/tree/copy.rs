@@ -1,0 +1,156 @@
+//! Trees where there are no overlays: full copies, cloned if the file system can, and used again and again.
+
+use std::collections::HashMap;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use std::{env, fs, io};
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::remap::Remap;
+use super::{overlay, place};
+use crate::problem::{Attempt, Result};
+use crate::record::Files;
+use crate::repo::{Snapshot, Stamp, is_build_cache};
+
+/// An ignored file up to this size is searched for the repo's path.
+const REMAPPED_BYTES: u64 = 1 << 20;
+
+/// One copy of the repo, which one tree at a time has.
+pub struct Slot {
+    pub folder: PathBuf,
+    pub root: PathBuf,
+    /// Where commands find `root`.
+    pub seen_at: PathBuf,
+    original: PathBuf,
+    /// The stamps of each original and of its copy, when it was copied.
+    copied: HashMap<PathBuf, (Stamp, Stamp)>,
+}
+
+impl Slot {
+    pub fn new(folder: &Path, original: &Path, seen_at: Option<PathBuf>) -> io::Result<Self> {
+        let root = folder.join("beside").join(original.file_name().unwrap_or("repo".as_ref()));
+        fs::create_dir_all(&root)?;
+        // A dependency given as `../name` is still found.
+        for sibling in original.parent().into_iter().flat_map(fs::read_dir).flatten().flatten() {
+            if seen_at.is_none() && sibling.path().is_dir() {
+                _ = symlink(sibling.path(), root.with_file_name(sibling.file_name()));
+            }
+        }
+        let seen_at = seen_at.unwrap_or_else(|| root.clone());
+        Ok(Self { folder: folder.into(), root, seen_at, original: original.into(), copied: HashMap::new() })
+    }
+
+    /// Makes the copy equal to the disk again. Only build caches keep what earlier trees made.
+    pub fn refresh(&mut self, snapshot: &Snapshot) -> Result<()> {
+        let is_used = !self.copied.is_empty();
+        let is_warm = |copy: &Path| is_used && is_build_cache(copy) && !copy.join("pyvenv.cfg").exists();
+        let (root, original) = (self.root.clone(), self.original.clone());
+        let inside = |top: &Path, entry: &DirEntry| entry.path().strip_prefix(top).unwrap_or(entry.path()).to_owned();
+        let real_folder = |path: &Path| fs::symlink_metadata(path).is_ok_and(|found| found.is_dir());
+        if !real_folder(&root) {
+            place::remove(&root);
+            fs::create_dir_all(&root).cannot(|| format!("make {}", root.display()))?;
+        }
+
+        let mut copies = WalkDir::new(&root).min_depth(1).into_iter();
+        while let Some(entry) = copies.next() {
+            let Ok(entry) = entry else { continue };
+            let path = inside(&root, &entry);
+            let is_folder = entry.file_type().is_dir();
+            let is_kept_whole = is_folder && is_warm(entry.path()) && !snapshot.holds_files_under(&path);
+            let stamps = || Stamp::of(&original.join(&path)).zip(Stamp::of(entry.path()));
+            let is_current = match is_folder {
+                true => real_folder(&original.join(&path)),
+                false => self.copied.get(&path).is_some_and(|copied| Some(*copied) == stamps()),
+            };
+            if !is_current && !is_kept_whole {
+                place::remove(entry.path());
+            }
+            if is_folder && (is_kept_whole || !is_current) {
+                copies.skip_current_dir();
+            }
+        }
+
+        let remap = Remap::new(&original, &self.seen_at);
+        let mut originals = WalkDir::new(&original).min_depth(1).into_iter();
+        while let Some(entry) = originals.next() {
+            // What the user cannot read, their tests cannot either.
+            let Ok(entry) = entry else { continue };
+            let path = inside(&original, &entry);
+            let copy = root.join(&path);
+            let copying = || format!("copy {} to {}", path.display(), root.display());
+            if entry.file_type().is_dir() {
+                let is_skipped = (is_warm(&copy) && !snapshot.holds_files_under(&path)) || snapshot.excludes(&path);
+                if is_skipped || borrow_git_objects(entry.path(), &copy).cannot(copying)? {
+                    originals.skip_current_dir();
+                } else {
+                    fs::create_dir_all(&copy).cannot(copying)?;
+                }
+            } else if let (Some(stamp), None) = (Stamp::of(entry.path()), Stamp::of(&copy)) {
+                let is_source = path.to_str().is_some_and(|path| snapshot.paths().binary_search_by(|each| each.as_str().cmp(path)).is_ok());
+                match copy_file(&entry, &copy, &remap, is_source, is_used) {
+                    Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied) => {}
+                    copied => copied.cannot(copying)?,
+                }
+                self.copied.extend(Stamp::of(&copy).map(|copied| (path, (stamp, copied))));
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends to this tree what tools would write, or import, from outside it.
+    pub fn variables(&self, tree_folder: &Path, is_confined: bool) -> Vec<(String, String)> {
+        let mut variables = Vec::new();
+        let mut set = |name: &str, path: PathBuf| variables.push((name.into(), path.to_string_lossy().into_owned()));
+        if overlay::shared_target_folder(&self.original).is_some() {
+            set("CARGO_TARGET_DIR", self.folder.join("target"));
+        }
+        if is_confined {
+            set("TMPDIR", tree_folder.join("tmp"));
+            set("XDG_CACHE_HOME", self.folder.join("cache"));
+            set("GOCACHE", self.folder.join("cache/go-build"));
+            set("npm_config_cache", self.folder.join("cache/npm"));
+        }
+        variables
+    }
+}
+
+/// The folders of the repo that an environment outside it has installed as editable.
+pub fn editable_installs(root: &Path) -> Vec<PathBuf> {
+    let environments = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(env::var_os).map(PathBuf::from);
+    let outside = environments.filter(|environment| !environment.starts_with(root));
+    let files = outside.flat_map(|environment| WalkDir::new(environment.join("lib")).min_depth(3).max_depth(3)).flatten();
+    let lists = files.filter(|file| file.path().extension().is_some_and(|ending| ending == "pth"));
+    let lines = |list: DirEntry| fs::read_to_string(list.path()).unwrap_or_default().lines().map(PathBuf::from).collect::<Vec<_>>();
+    lists.flat_map(lines).filter(|folder| folder.starts_with(root)).collect()
+}
+
+/// The history can be large, and the tests only read it. Returns whether `folder` is dealt with.
+fn borrow_git_objects(folder: &Path, copy: &Path) -> io::Result<bool> {
+    if folder.ends_with(".git/objects") {
+        fs::create_dir_all(copy.join("info"))?;
+        fs::write(copy.join("info/alternates"), folder.as_os_str().as_encoded_bytes())?;
+    }
+    Ok(folder.ends_with(".git/objects") || folder.ends_with(".git/lfs"))
+}
+
+fn copy_file(entry: &DirEntry, copy: &Path, remap: &Remap, is_source: bool, is_used: bool) -> io::Result<()> {
+    if entry.file_type().is_symlink() {
+        return symlink(remap.inward_os(fs::read_link(entry.path())?.as_os_str()), copy);
+    }
+    let metadata = entry.metadata()?;
+    if !metadata.is_file() {
+        return Ok(());
+    }
+    // Editable installs, scripts' first lines and build files all name the repo by its full path.
+    let may_name_repo = !is_source && !remap.is_idle() && metadata.len() <= REMAPPED_BYTES;
+    match may_name_repo.then(|| fs::read(entry.path())).transpose()? {
+        Some(text) if !text.contains(&0) => fs::write(copy, remap.inward(&text))?,
+        _ => drop(reflink_copy::reflink_or_copy(entry.path(), copy)?),
+    }
+    // A source that is put back has to look newer than what the last tree built from its patched form.
+    fs::File::open(copy)?.set_modified(if is_source && is_used { SystemTime::now() } else { metadata.modified()? })?;
+    fs::set_permissions(copy, metadata.permissions())
+}
