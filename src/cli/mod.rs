@@ -1,3 +1,98 @@
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+//! From arguments to a debate, and from its outcome to an exit status.
+
+mod apply;
+mod args;
+mod brief;
+mod debate;
+mod demo;
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use args::{Action, Cli};
+use clap::Parser;
+use debate::View;
+
+use crate::config::Folders;
+use crate::history::History;
+use crate::problem::{Attempt, Problem, Result};
+use crate::repo::{self, Repo};
+use crate::{text, trial};
+
+const CANNOT_BEGIN: u8 = 2;
+
+pub fn main() -> ExitCode {
+    // These run before any thread does.
+    match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
+        [role] if role == trial::SUPERVISOR_ARGUMENT => return trial::supervisor_main(),
+        [role, root, folder] if role == repo::WRITER_ARGUMENT => return repo::writer_main(root.as_ref(), folder.as_ref()),
+        _ => {}
+    }
+    let cli = Cli::parse();
+    ExitCode::from(runtime().and_then(|runtime| runtime.block_on(act(cli))).unwrap_or_else(|problem| {
+        complain(&problem);
+        CANNOT_BEGIN
+    }))
+}
+
+async fn act(cli: Cli) -> Result<u8> {
+    match cli.action {
+        None => {
+            let complaint = brief::complaint(cli.complaint)?;
+            debate::hold(&here()?, complaint, &cli.options, screen_if_possible()).await
+        }
+        Some(Action::Run { complaint, json, apply, keep_attacks, commit, options }) => {
+            let complaint = brief::complaint(complaint)?;
+            let view = View::Lines { json, apply: apply.then(|| args::accept_as(keep_attacks, commit, None)) };
+            debate::hold(&here()?, complaint, &options, view).await
+        }
+        Some(Action::Demo { json, options }) => {
+            demo::run(&options, if json { View::Lines { json, apply: None } } else { screen_if_possible() }).await
+        }
+        Some(Action::Apply { id, candidate, keep_attacks, commit, save }) => {
+            apply::apply(&here()?.history, &id, candidate, &args::accept_as(keep_attacks, commit, save)).await
+        }
+        Some(Action::Undo) => apply::undo(&here()?.history),
+    }
+}
+
+/// Where a debate is held.
+struct Place {
+    /// The folder in which rdebate was started.
+    dir: PathBuf,
+    history: History,
+    folders: Folders,
+    is_throwaway: bool,
+}
+
+impl Place {
+    fn at(dir: &Path, folders: Folders, data: &Path, is_throwaway: bool) -> Result<Self> {
+        let dir = dir.canonicalize().cannot(|| format!("open {}", dir.display()))?;
+        Ok(Self { history: History::of(&Repo::containing(&dir)?, data), dir, folders, is_throwaway })
+    }
+}
+
+fn here() -> Result<Place> {
+    let folders = Folders::locate()?;
+    Place::at(&std::env::current_dir().cannot(|| "find the current folder")?, folders.clone(), &folders.data, false)
+}
+
+fn screen_if_possible() -> View {
+    let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
+    if io::stdout().is_terminal() && !is_dumb { View::Screen } else { View::Lines { json: false, apply: None } }
+}
+
+fn runtime() -> Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().cannot(|| "start")
+}
+
+/// A line on standard error. A closed pipe there is no reason to stop.
+fn say(line: impl Display) {
+    _ = writeln!(io::stderr(), "{line}");
+}
+
+fn complain(problem: &Problem) {
+    say(format_args!("Error: {}", text::plain(&problem.to_string())));
 }

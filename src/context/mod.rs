@@ -1,9 +1,12 @@
 //! What a seat is shown: the case, its suspects, look-ups and prompts.
 
+mod facts;
 mod look;
+mod prompt;
 mod suspects;
 mod turn;
 
 pub use look::{is_secret, look_up};
+pub use prompt::Templates;
 pub use suspects::{Excerpt, Leads};
 pub use turn::*;

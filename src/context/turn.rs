@@ -5,6 +5,9 @@ use std::sync::Arc;
 use super::Leads;
 use crate::record::{Attack, Candidate, Files, Patch, Role, Trial};
 
+/// What the judge calls the two patches of a ranking, which says nothing of their authors.
+pub const RANK_LABELS: [&str; 2] = ["X", "Y"];
+
 /// What stays the same through a debate.
 pub struct Case {
     pub files: Arc<dyn Files>,

@@ -13,6 +13,7 @@ use crate::record::sha256;
 use crate::repo::{Accepts, Repo};
 
 /// One repo's debates and accepts.
+#[derive(Clone)]
 pub struct History {
     pub repo: Repo,
     pub folder: PathBuf,

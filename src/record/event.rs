@@ -13,6 +13,11 @@ use crate::problem::Problem;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
+    /// Always the first.
+    Began {
+        id: String,
+    },
+    /// The snapshot is taken and the seats are known.
     Opened(Opening),
     /// The baseline trial has settled what must come to pass.
     Reproduced(Baseline),
@@ -123,7 +128,6 @@ impl Event {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Opening {
-    pub id: String,
     pub repo: PathBuf,
     /// `None` before the first commit.
     pub head: Option<String>,

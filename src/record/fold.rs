@@ -10,6 +10,7 @@ use super::{
 
 #[derive(Clone, Debug, Default)]
 pub struct Record {
+    pub id: String,
     pub opening: Option<Opening>,
     pub baseline: Option<Baseline>,
     pub round: u32,
@@ -47,6 +48,7 @@ pub struct TurnRecord {
 impl Record {
     pub fn apply(&mut self, event: &Event) {
         match event.clone() {
+            Event::Began { id } => self.id = id,
             Event::Opened(opening) => self.opening = Some(opening),
             Event::Reproduced(baseline) => self.baseline = Some(baseline),
             Event::RoundBegan { round } => self.round = round,

@@ -99,8 +99,13 @@ pub enum TurnEnd {
     Refused {
         reason: String,
     },
-    /// No reply came.
+    /// No reply came. After a lasting failure the seat is not asked again.
     Failed {
+        problem: Problem,
+        is_lasting: bool,
+    },
+    /// The built-in search has nothing to offer.
+    GaveUp {
         problem: Problem,
     },
     Cancelled,

@@ -47,3 +47,15 @@ fn three_way(base: &File, ours: &File, theirs: &File) -> Option<File> {
     let mode = if theirs.mode == base.mode { ours.mode } else { theirs.mode };
     merged.is_automergeable().then(|| File::new(merged.content(), mode))
 }
+
+/// Two patches against the same files as one, if their changes do not overlap.
+pub fn merge_patches(first: &Patch, second: &Patch) -> Option<Patch> {
+    let mut merged = first.clone();
+    for (path, theirs) in &second.files {
+        let ours = merged.files.entry(path.clone()).or_insert_with(|| theirs.clone());
+        if ours != theirs {
+            ours.after = Some(three_way(ours.before.as_ref()?, ours.after.as_ref()?, theirs.after.as_ref()?)?);
+        }
+    }
+    Some(merged)
+}

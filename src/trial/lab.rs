@@ -1,17 +1,193 @@
-use crate::problem::Result;
-use crate::record::Patch;
+//! Shares the cores between trials, keeps each on the snapshot, and never runs the same one twice.
 
-pub struct Lab;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use tokio::sync::{OnceCell, Semaphore};
+
+use super::expected::Expected;
+use super::guard::Guard;
+use super::runner::{Bench, Exit, Invocation, Listener, Results, Runner};
+use super::tree::{Grove, Live, Patience, Tree};
+use crate::config::{Folders, Settings};
+use crate::limits::{DISTURBED_RUNS, KEPT_OUTPUT_BYTES};
+use crate::problem::{Attempt, Problem, Result};
+use crate::record::{Confinement, Patch, Trial, sha256};
+use crate::repo::{Drift, Snapshot};
+use crate::text;
+
+/// A trial starts from what is known of the user's edits if that is no older than this, and checks at its end.
+const RECENT: Duration = Duration::from_secs(1);
+const EXPERIMENT_TIME: Duration = Duration::from_secs(60);
+
+pub struct Lab {
+    pub snapshot: Arc<Snapshot>,
+    pub runner: Runner,
+    pub guard: Guard,
+    pub(super) command: String,
+    pub(super) grove: Arc<Grove>,
+    /// The user's `--test-timeout`.
+    pub(super) test_timeout: Option<Duration>,
+    pub(super) expected: OnceLock<Expected>,
+    /// The whole suite on the snapshot once more, for when a candidate seems to have broken a test.
+    pub(super) second_baseline: OnceCell<Results>,
+    /// Set once the tests have been seen to run a tree's code.
+    pub(super) proof: OnceCell<()>,
+    /// Which of the snapshot's paths hold test code.
+    pub(super) test_code: OnceLock<Vec<usize>>,
+    width: usize,
+    cores: Semaphore,
+    trials: Mutex<HashMap<String, Arc<OnceCell<Trial>>>>,
+}
+
+/// What a trial is held on.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub patch: &'a Patch,
+    /// Manifests whose dependencies are fetched first, with the network.
+    pub fetch: &'a [String],
+    /// Whether `patch` is against the files as they now are, not the snapshot.
+    pub is_on_disk: bool,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(patch: &'a Patch) -> Self {
+        Self { patch, fetch: &[], is_on_disk: false }
+    }
+}
+
+/// How much of the machine a run has.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Share {
+    OneCore,
+    Alone,
+}
+
+/// What some commands in one tree came to.
+pub(super) struct Ran<T> {
+    pub value: T,
+    pub output: String,
+    pub time: Duration,
+}
+
+struct Unheard;
+
+impl Listener for Unheard {
+    fn line(&mut self, _: &str) {}
+
+    fn building(&self) -> bool {
+        false
+    }
+}
 
 impl Lab {
-    /// How many trials run at once.
-    pub fn width(&self) -> usize {
-        todo!()
+    /// `dir` is where `command` runs, from the repo's root.
+    pub async fn open(snapshot: Arc<Snapshot>, command: &str, dir: &str, settings: &Settings, folders: &Folders) -> Result<Self> {
+        let width = std::thread::available_parallelism().map_or(1, usize::from);
+        Ok(Self {
+            runner: Runner::recognise(command, dir, &*snapshot),
+            guard: Guard::new(command, dir, &*snapshot),
+            command: command.into(),
+            grove: Grove::open(snapshot.clone(), dir, settings, folders).await?,
+            snapshot,
+            test_timeout: settings.test_timeout,
+            expected: OnceLock::new(),
+            second_baseline: OnceCell::new(),
+            proof: OnceCell::new(),
+            test_code: OnceLock::new(),
+            width,
+            cores: Semaphore::new(width),
+            trials: Mutex::default(),
+        })
     }
 
-    /// A quick look, for a seat that tries many patches: whether the failing tests pass with `patch`,
-    /// then each of `attacks`, then the whole suite. Dropping the future ends the run.
-    pub async fn screen(&self, _patch: &Patch, _attacks: &[Patch]) -> Result<bool> {
-        todo!()
+    /// How many trials run at once.
+    pub fn width(&self) -> usize {
+        self.width
     }
+
+    pub fn confinement(&self) -> Confinement {
+        self.grove.confinement()
+    }
+
+    /// A seat's own command, from the test command's folder in a throwaway tree.
+    pub async fn experiment(&self, patch: &Patch, script: &str) -> Result<String> {
+        let invocation = Invocation { script: script.into(), ..Invocation::default() };
+        let run = async |tree: &mut Tree| Ok(tree.run(&invocation, &mut Unheard).await?.exit);
+        let ran = self.in_tree(Subject::new(patch), Share::OneCore, Patience::For(EXPERIMENT_TIME), &None, run).await?;
+        Ok(match ran.value {
+            Exit::Code(code) => format!("{}[exit status {code}]", ran.output),
+            Exit::Signal(signal) => format!("{}[ended by signal {signal}]", ran.output),
+            Exit::TimedOut | Exit::OverLimit => ran.output,
+        })
+    }
+
+    pub(super) fn expected(&self) -> Result<&Expected> {
+        self.expected.get().ok_or_else(|| Problem::new("the baseline trial has not run"))
+    }
+
+    /// The result of `trial`, unless one of that kind on those very files has run or is running.
+    pub(super) async fn once(
+        &self,
+        kind: &str,
+        subject: Subject<'_>,
+        trial: impl Future<Output = Result<Trial>>,
+    ) -> Result<Trial> {
+        if subject.is_on_disk {
+            return trial.await;
+        }
+        let key = sha256(&serde_json::to_vec(&(kind, subject.patch, subject.fetch)).unwrap_or_default());
+        let cell = self.trials.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        cell.get_or_try_init(|| trial).await.cloned()
+    }
+
+    /// Runs `commands` in a new tree, and again if the user's editing changed that tree meanwhile.
+    pub(super) async fn in_tree<T>(
+        &self,
+        subject: Subject<'_>,
+        share: Share,
+        patience: Patience,
+        live: &Live,
+        commands: impl AsyncFn(&mut Tree) -> Result<T>,
+    ) -> Result<Ran<T>> {
+        let cores = if share == Share::Alone { self.width } else { 1 };
+        let _cores = self.cores.acquire_many(u32::try_from(cores).unwrap_or(1)).await;
+        for _ in 0..DISTURBED_RUNS {
+            let started = Instant::now();
+            let drift = if subject.is_on_disk { Drift::default() } else { self.drift(RECENT).await? };
+            let (grove, patch, undone) = (self.grove.clone(), subject.patch.clone(), drift.clone());
+            let mut tree = off_thread(move || grove.plant(&undone, &patch)).await?;
+            tree.live.clone_from(live);
+            self.fetch(subject, &mut tree).await?;
+            tree.patience = patience;
+            let value = commands(&mut tree).await?;
+            if subject.is_on_disk || self.drift(Duration::ZERO).await?.len() == drift.len() {
+                let output = text::head_and_tail(&tree.output, KEPT_OUTPUT_BYTES + 1024);
+                return Ok(Ran { value, output, time: started.elapsed() });
+            }
+            live.iter().for_each(|live| live("\nrdebate: your files changed during this run, so it starts again\n".into()));
+        }
+        Err(Problem::new(format!("files in the repo changed during each of {DISTURBED_RUNS} runs of the tests"))
+            .hint("stop the program that keeps writing new files there, or have git ignore them"))
+    }
+
+    /// A fetch that fails shows in the output, and in the tests that follow it.
+    async fn fetch(&self, subject: Subject<'_>, tree: &mut Tree) -> Result<()> {
+        let network = std::mem::replace(&mut tree.network, true);
+        for invocation in subject.fetch.iter().filter_map(|manifest| self.runner.fetch(manifest, subject.patch)) {
+            tree.run(&invocation, &mut Unheard).await?;
+        }
+        tree.network = network;
+        Ok(())
+    }
+
+    async fn drift(&self, age: Duration) -> Result<Drift> {
+        let snapshot = self.snapshot.clone();
+        off_thread(move || snapshot.drift(age)).await
+    }
+}
+
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.cannot(|| "prepare a trial")?
 }

@@ -1,7 +1,16 @@
 //! Runs tests on a candidate in an isolated tree, and says what they came to.
 
+mod attack;
+mod baseline;
+mod candidate;
+mod expected;
 pub mod guard;
 mod lab;
+mod probe;
 pub mod runner;
+mod sandbox;
+mod tree;
 
-pub use lab::Lab;
+pub use lab::{Lab, Subject};
+pub use sandbox::{SUPERVISOR_ARGUMENT, supervisor_main};
+pub use tree::Live;

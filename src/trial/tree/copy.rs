@@ -19,7 +19,8 @@ const REMAPPED_BYTES: u64 = 1 << 20;
 
 /// One copy of the repo, which one tree at a time has.
 pub struct Slot {
-    pub folder: PathBuf,
+    /// For what tools would otherwise keep in the home folder.
+    pub caches: PathBuf,
     pub root: PathBuf,
     /// Where commands find `root`.
     pub seen_at: PathBuf,
@@ -31,7 +32,9 @@ pub struct Slot {
 impl Slot {
     pub fn new(folder: &Path, original: &Path, seen_at: Option<PathBuf>) -> io::Result<Self> {
         let root = folder.join("beside").join(original.file_name().unwrap_or("repo".as_ref()));
+        let caches = folder.join("caches");
         fs::create_dir_all(&root)?;
+        fs::create_dir_all(&caches)?;
         // A dependency given as `../name` is still found.
         for sibling in original.parent().into_iter().flat_map(fs::read_dir).flatten().flatten() {
             if seen_at.is_none() && sibling.path().is_dir() {
@@ -39,7 +42,7 @@ impl Slot {
             }
         }
         let seen_at = seen_at.unwrap_or_else(|| root.clone());
-        Ok(Self { folder: folder.into(), root, seen_at, original: original.into(), copied: HashMap::new() })
+        Ok(Self { caches, root, seen_at, original: original.into(), copied: HashMap::new() })
     }
 
     /// Makes the copy equal to the disk again. Only build caches keep what earlier trees made.
@@ -105,13 +108,13 @@ impl Slot {
         let mut variables = Vec::new();
         let mut set = |name: &str, path: PathBuf| variables.push((name.into(), path.to_string_lossy().into_owned()));
         if overlay::shared_target_folder(&self.original).is_some() {
-            set("CARGO_TARGET_DIR", self.folder.join("target"));
+            set("CARGO_TARGET_DIR", self.caches.join("target"));
         }
         if is_confined {
             set("TMPDIR", tree_folder.join("tmp"));
-            set("XDG_CACHE_HOME", self.folder.join("cache"));
-            set("GOCACHE", self.folder.join("cache/go-build"));
-            set("npm_config_cache", self.folder.join("cache/npm"));
+            set("XDG_CACHE_HOME", self.caches.clone());
+            set("GOCACHE", self.caches.join("go-build"));
+            set("npm_config_cache", self.caches.join("npm"));
         }
         variables
     }
@@ -140,7 +143,7 @@ fn copy_file(entry: &DirEntry, copy: &Path, remap: &Remap, is_source: bool, is_u
     if entry.file_type().is_symlink() {
         return symlink(remap.inward_os(fs::read_link(entry.path())?.as_os_str()), copy);
     }
-    let metadata = entry.metadata()?;
+    let metadata = fs::symlink_metadata(entry.path())?;
     if !metadata.is_file() {
         return Ok(());
     }

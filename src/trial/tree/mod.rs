@@ -90,7 +90,7 @@ impl Tree {
         self.runs += 1;
         let mounts = || grove.overlays.mounts(&self.folder, self.runs, self.slot.as_ref().map(|slot| &*slot.root));
         let access = || {
-            let writable = [self.folder.clone()].into_iter().chain(self.slot.as_ref().map(|slot| slot.folder.clone()));
+            let writable = self.slot.iter().flat_map(|slot| [&slot.root, &slot.caches]).chain([&self.folder]).cloned();
             Access { writable: writable.collect(), hidden: grove.hidden.clone(), network: self.network }
         };
         let walls = match grove.level {

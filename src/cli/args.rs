@@ -1,0 +1,144 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::config::{Layer, Sandbox};
+use crate::record::{AcceptAs, Destination};
+
+/// Models debate a bug in your git repo, and an objection counts only when it is a test that ran.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, max_term_width = 110, after_help = EXIT_STATUS)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub action: Option<Action>,
+    /// What is wrong, in your own words; "-" reads it from standard input
+    pub complaint: Option<String>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 fixed; 1 contested, needs_approval or unfixed; 2 bad arguments or \
+    configuration; 3 not_reproduced; 4 stopped.";
+
+#[derive(Subcommand)]
+pub enum Action {
+    /// Hold a debate with no screen
+    #[command(after_help = EXIT_STATUS)]
+    Run {
+        /// What is wrong, in your own words; "-" reads it from standard input
+        complaint: Option<String>,
+        /// Print the result as one JSON object, in place of the patch
+        #[arg(long)]
+        json: bool,
+        /// Write the patch to your files if the outcome is `fixed`
+        #[arg(long)]
+        apply: bool,
+        /// With --apply, also write the attacks that the patch passes, as regression tests
+        #[arg(long, requires = "apply")]
+        keep_attacks: bool,
+        /// With --apply, also commit those files, with your hooks and signing
+        #[arg(long, requires = "apply")]
+        commit: bool,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Hold a real debate on a small bug in a throwaway repo
+    Demo {
+        /// Show no screen, and print the result as one JSON object
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Write the patch of an earlier debate to your files
+    Apply {
+        /// The debate's id, its start or end, or "last"
+        id: String,
+        /// The candidate to write; needed unless the outcome was `fixed`
+        #[arg(long, value_name = "ID")]
+        candidate: Option<String>,
+        /// Also write the attacks that it passes, as regression tests
+        #[arg(long)]
+        keep_attacks: bool,
+        /// Also commit those files, with your hooks and signing
+        #[arg(long)]
+        commit: bool,
+        /// Save it as a new patch file, and leave your files alone
+        #[arg(long, value_name = "FILE", conflicts_with = "commit")]
+        save: Option<PathBuf>,
+    },
+    /// Take back the last accept in this repo
+    Undo,
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// The shell command that runs your tests [default: detected]
+    #[arg(long, value_name = "COMMAND", help_heading = "Tests")]
+    test: Option<String>,
+    /// A failing test to fix; repeat for more [default: all that fail]
+    #[arg(long, value_name = "NAME", help_heading = "Tests")]
+    failing: Vec<String>,
+    /// When a run of the tests is taken to hang [default: from the baseline]
+    #[arg(long, value_name = "SECONDS", help_heading = "Tests")]
+    test_timeout: Option<f64>,
+    /// Let patches edit these tests, expected outputs, runner settings or dependencies; repeat for more
+    #[arg(long, value_name = "GLOB", help_heading = "Tests")]
+    allow_edit: Vec<String>,
+    /// How trials are confined [default: on]
+    #[arg(long, help_heading = "Tests")]
+    sandbox: Option<Sandbox>,
+
+    /// A debater: PROVIDER:MODEL[@URL], cmd:COMMAND or search; repeat for more
+    #[arg(long = "seat", value_name = "SPEC", help_heading = "Debate")]
+    seats: Vec<String>,
+    /// Who rules on disputes and ranks survivors [default: a seat, in a fresh conversation]
+    #[arg(long, value_name = "SPEC", help_heading = "Debate")]
+    judge: Option<String>,
+    /// Enter a diff from anywhere as a candidate; repeat for more
+    #[arg(long = "patch", value_name = "FILE", help_heading = "Debate")]
+    pub patches: Vec<PathBuf>,
+    /// The order of turns [default: duel]
+    #[arg(long, value_name = "NAME", help_heading = "Debate")]
+    protocol: Option<String>,
+    /// Rounds of attacks and answers; with 0 no seat is asked [default: 3]
+    #[arg(long, value_name = "N", help_heading = "Debate")]
+    rounds: Option<u32>,
+    /// Stop before each turn (on screen)
+    #[arg(long, help_heading = "Debate")]
+    pub step: bool,
+    /// The seed for models that take one [default: random]
+    #[arg(long, value_name = "N", help_heading = "Debate")]
+    seed: Option<u64>,
+    /// Stop the debate after this long
+    #[arg(long, value_name = "SECONDS", help_heading = "Debate")]
+    time_limit: Option<f64>,
+}
+
+impl Options {
+    pub fn layer(&self) -> Layer {
+        let given = |list: &Vec<String>| Some(list.clone()).filter(|list| !list.is_empty());
+        Layer {
+            test: self.test.clone(),
+            failing: given(&self.failing),
+            test_timeout: self.test_timeout,
+            allow_edit: given(&self.allow_edit),
+            sandbox: self.sandbox,
+            seats: given(&self.seats),
+            judge: self.judge.clone(),
+            protocol: self.protocol.clone(),
+            rounds: self.rounds,
+            step: self.step.then_some(true),
+            seed: self.seed,
+            time_limit: self.time_limit,
+            ..Layer::default()
+        }
+    }
+}
+
+pub fn accept_as(keep_attacks: bool, commit: bool, save: Option<PathBuf>) -> AcceptAs {
+    let written = if commit { Destination::Commit } else { Destination::WorkingTree };
+    AcceptAs { keep_attacks, destination: save.map_or(written, Destination::PatchFile) }
+}

@@ -1,0 +1,88 @@
+//! Gathers what a debate needs before it can begin.
+
+use std::io::Read;
+use std::path::Path;
+
+use clap::CommandFactory;
+
+use super::Place;
+use super::args::{Cli, Options};
+use crate::config::{self, Settings};
+use crate::floor::Brief;
+use crate::limits::{COMPLAINT_BYTES, PATCH_BYTES};
+use crate::problem::{Attempt, Problem, Result};
+use crate::trial::runner;
+
+pub fn complaint(argument: Option<String>) -> Result<Option<String>> {
+    let Some(words) = argument else { return Ok(None) };
+    if words == "-" {
+        let bytes = read_at_most(std::io::stdin(), COMPLAINT_BYTES, "the complaint on standard input")?;
+        let words = encoding_rs::UTF_8.decode(&bytes).0.trim().replace("\r\n", "\n");
+        return Ok(Some(words).filter(|words| !words.is_empty()));
+    }
+    if words.split_whitespace().count() == 1 {
+        let cli = Cli::command();
+        let hint = match config::closest(words.trim(), cli.get_subcommands().map(clap::Command::get_name)) {
+            Some(command) => format!("did you mean `rdebate {command}`?"),
+            None => "see `rdebate --help`; a complaint is two words or more, in quotes".into(),
+        };
+        return Err(Problem::new(format!("`{}` is not a command", words.trim())).hint(hint));
+    }
+    Ok(Some(words).filter(|words| !words.trim().is_empty()))
+}
+
+pub fn brief(place: &Place, complaint: Option<String>, options: &Options, is_attended: bool) -> Result<Brief> {
+    let root = &place.history.repo.root;
+    let mut settings = Settings::load(Some(root), options.layer())?;
+    if options.step && !is_attended {
+        return Err(Problem::new("--step needs the screen").hint("use `rdebate --step` in a terminal"));
+    }
+    settings.step &= is_attended;
+    let (test_command, test_dir) = match &settings.test {
+        Some(command) if settings.origins.get("test").is_some_and(|origin| origin.is_repo()) => (command.clone(), &**root),
+        Some(command) => (command.clone(), folder_for(command, &place.dir, root)),
+        None => {
+            let mut folders = place.dir.ancestors().take_while(|folder| folder.starts_with(root));
+            folders.find_map(|folder| Some((runner::detect(root, folder)?, folder))).ok_or_else(|| {
+                Problem::new(format!("no test command found in {}", place.dir.display()))
+                    .hint("pass the one that you use, as in --test \"make check\"")
+            })?
+        }
+    };
+    let read = |path: &std::path::PathBuf| {
+        let name = path.display().to_string();
+        let file = std::fs::File::open(path).cannot(|| format!("read {name}"));
+        let file = file.map_err(|problem| problem.hint("--patch takes the path of a diff file"))?;
+        Ok((name.clone(), read_at_most(file, PATCH_BYTES, &name)?))
+    };
+    Ok(Brief {
+        patch_files: options.patches.iter().map(read).collect::<Result<_>>()?,
+        test_dir: test_dir.strip_prefix(root).unwrap_or(test_dir).to_string_lossy().into_owned(),
+        test_command,
+        settings,
+        folders: place.folders.clone(),
+        history: place.history.clone(),
+        complaint,
+        is_attended,
+    })
+}
+
+/// A command runs where the user typed it, unless the files that it names, or the tests, are only further up.
+fn folder_for<'a>(command: &str, started_in: &'a Path, root: &Path) -> &'a Path {
+    let folders = || started_in.ancestors().take_while(|folder| folder.starts_with(root));
+    let words = shlex::split(command).unwrap_or_default();
+    let paths = || words.iter().filter(|word| word.contains(['/', '.']) && !word.starts_with('/'));
+    let named = |folder: &Path| paths().filter(|word| folder.join(word.split("::").next().unwrap_or(word)).exists()).count();
+    let most = folders().map(named).max().unwrap_or(0);
+    let fits = |folder: &&Path| if most > 0 { named(folder) == most } else { runner::detect(root, folder).is_some() };
+    folders().find(fits).unwrap_or(started_in)
+}
+
+fn read_at_most(source: impl Read, limit: usize, what: &str) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(limit as u64 + 1).read_to_end(&mut bytes).cannot(|| format!("read {what}"))?;
+    if bytes.len() > limit {
+        return Err(Problem::new(format!("{what} is larger than {} MiB", limit >> 20)).hint("cut it to what matters"));
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,115 @@
+//! Wires a debate to the screen, or to plain lines.
+
+use std::io::{self, IsTerminal, Write};
+
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+
+use super::args::Options;
+use super::{Place, brief, complain, runtime, say};
+use crate::problem::{Attempt, Problem, Result};
+use crate::protocol::Protocol;
+use crate::record::{AcceptAs, Command, Event, Outcome, Record};
+use crate::{floor, patch, report, text, tui};
+
+/// The outcome is `fixed`, but `--apply` could not write it.
+const NOT_APPLIED: u8 = 1;
+
+pub enum View {
+    Screen,
+    Lines { json: bool, apply: Option<AcceptAs> },
+}
+
+/// Returns the exit status.
+pub async fn hold(place: &Place, complaint: Option<String>, options: &Options, view: View) -> Result<u8> {
+    let brief = brief::brief(place, complaint, options, matches!(view, View::Screen))?;
+    let settings = brief.settings.clone();
+    let protocol = Protocol::named(&settings.protocol)?;
+    let ((tell, events), (commands, inbox)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+    // On a thread of its own, nothing that the debate does can hold up a key.
+    let engine = std::thread::Builder::new().stack_size(16 << 20).spawn(move || {
+        runtime()?.block_on(floor::hold(brief, async |floor| protocol.run(floor).await, tell, inbox))
+    });
+    let engine = engine.cannot(|| "start the debate")?;
+    let watched = match &view {
+        View::Screen => tui::show(&settings, events, commands).await.map(|record| (record, Vec::new())),
+        View::Lines { apply, .. } => follow(events, commands, apply.clone()).await,
+    };
+    engine.join().map_err(|_| Problem::new("rdebate has crashed").hint("please report the message above"))??;
+    let (record, declined) = watched?;
+    let outcome = record.verdict.as_ref().map_or(Outcome::Stopped, |verdict| verdict.outcome);
+
+    match view {
+        View::Lines { json: true, .. } => print(format!("{:#}\n", report::json(&record)).as_bytes())?,
+        View::Lines { json: false, .. } => record.leader().iter().try_for_each(|leader| print(&patch::git_diff(&leader.patch)))?,
+        View::Screen => {}
+    }
+    say(report::summary(&record));
+    match (&record.accepted, record.leader()) {
+        _ if place.is_throwaway => say("The demo's repo is gone again. Start `rdebate` in one of your own that has a failing test."),
+        (Some(accepted), _) => say(report::acceptance(accepted)),
+        (None, Some(leader)) if declined.is_empty() => {
+            let choice = if outcome == Outcome::Fixed { String::new() } else { format!(" --candidate {}", leader.id) };
+            say(format_args!("Your files are unchanged. To write {}: rdebate apply {}{choice}", leader.id, record.id));
+        }
+        (None, _) => {}
+    }
+    declined.iter().for_each(complain);
+    Ok(if declined.is_empty() { outcome.exit_code() } else { NOT_APPLIED })
+}
+
+/// Prints progress until the debate is over. Also returns why an accept was declined, if it was.
+async fn follow(
+    mut events: UnboundedReceiver<Event>,
+    commands: UnboundedSender<Command>,
+    mut apply: Option<AcceptAs>,
+) -> Result<(Record, Vec<Problem>)> {
+    let listen = |kind| signal(kind).cannot(|| "listen for signals");
+    let (mut interrupt, mut terminate, mut hangup) =
+        (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?, listen(SignalKind::hangup())?);
+    let (mut record, mut declined, mut commands) = (Record::default(), Vec::new(), Some(commands));
+    loop {
+        let event = tokio::select! {
+            event = events.recv() => Some(event),
+            _ = interrupt.recv() => None,
+            _ = terminate.recv() => None,
+            _ = hangup.recv() => None,
+        };
+        let event = match event {
+            Some(Some(event)) => event,
+            Some(None) => return Ok((record, declined)),
+            // A closed channel cancels whatever is under way.
+            None => {
+                (commands, apply) = (None, None);
+                continue;
+            }
+        };
+        record.apply(&event);
+        report::progress(&event, &record).into_iter().for_each(say);
+        match (event, &commands) {
+            (Event::Concluded(verdict), Some(sender)) => match (verdict.outcome, verdict.leader, apply.take()) {
+                (Outcome::Fixed, Some(candidate), Some(how)) => _ = sender.send(Command::Accept { candidate, how }),
+                _ => commands = None,
+            },
+            (Event::Accepted(_), _) => commands = None,
+            (Event::Declined { problem }, _) => {
+                declined.push(problem);
+                commands = None;
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Exact bytes for a file or a pipe; for a terminal, only what cannot act on it.
+fn print(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout();
+    let written = match stdout.is_terminal() {
+        true => stdout.write_all(text::plain(&String::from_utf8_lossy(bytes)).as_bytes()),
+        false => stdout.write_all(bytes),
+    };
+    match written.and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.cannot(|| "write the result"),
+    }
+}

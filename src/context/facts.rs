@@ -1,0 +1,143 @@
+//! The values that the prompt templates are given, cut to fit.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{Excerpt, RANK_LABELS, Task, Turn};
+use crate::record::{Attack, Patch, Trial};
+use crate::{patch, text};
+
+/// A file up to this size is shown whole, so that its imports and helpers are seen.
+const WHOLE_FILE_BYTES: usize = 3000;
+const SHOWN_FAILURES: usize = 3;
+const OUTLINED: usize = 25;
+
+pub struct Facts<'a> {
+    pub turn: &'a Turn,
+    /// About how much there is room for; each part takes its share.
+    pub bytes: usize,
+    pub is_small: bool,
+}
+
+impl Facts<'_> {
+    pub fn all(&self) -> Value {
+        let Turn { case, steers, vetoes, .. } = self.turn;
+        let mut whole_files = HashSet::new();
+        let (code, left_out) = self.excerpts(&case.leads.suspects, self.bytes / 2, &mut whole_files);
+        let (tests, _) = self.excerpts(&case.leads.tests, self.bytes / 6, &mut whole_files);
+        let outline = left_out.iter().take(OUTLINED).map(|each| format!("{}:{} {}", each.path, each.lines.start, each.name));
+        let vetoes = vetoes.iter().map(|(patch, reason)| json!({ "diff": self.diff(patch), "reason": reason }));
+        json!({
+            "small": self.is_small,
+            "complaint": case.complaint.as_ref().map(|complaint| text::head_and_tail(complaint, self.bytes / 4)),
+            "test_command": case.test_command,
+            "test_dir": case.test_dir,
+            "runner": case.runner,
+            "failure": self.failure(&case.baseline),
+            "code": code,
+            "outline": outline.collect::<Vec<_>>().join("\n"),
+            "tests": tests,
+            "steers": steers,
+            "vetoes": vetoes.collect::<Vec<_>>(),
+            "task": self.task(),
+        })
+    }
+
+    fn task(&self) -> Value {
+        match &self.turn.task {
+            Task::Propose => Value::Null,
+            Task::Answer { latest, attack, trial, .. } => json!({
+                "latest": self.diff(latest.held.as_ref().map_or(&latest.patch, |held| &held.whole)),
+                "attack": attack.as_ref().map(|attack| self.attack(attack)),
+                "failure": trial.as_ref().map(|trial| self.failure(trial)),
+            }),
+            Task::Attack { target, known, paths } => {
+                let line = |attack: &Attack| {
+                    let words: Vec<_> = [&attack.claim, &attack.reason].into_iter().flatten().map(String::as_str).collect();
+                    format!("{} ({}) {}", attack.id, attack.state, words.join("; "))
+                };
+                let known = known.iter().map(line).collect::<Vec<_>>().join("\n");
+                json!({
+                    "target": target.as_ref().map(|target| self.diff(&target.patch)),
+                    "known": text::head_and_tail(&known, self.bytes / 10),
+                    "paths": paths,
+                })
+            }
+            Task::Rule { attack, on_snapshot, felled } => {
+                let felled = felled.iter().take(2).map(|(patch, trial)| json!({ "diff": self.diff(patch), "failure": self.failure(trial) }));
+                json!({
+                    "attack": self.attack(attack),
+                    "on_snapshot": on_snapshot.as_ref().map(|trial| self.failure(trial)),
+                    "felled": felled.collect::<Vec<_>>(),
+                })
+            }
+            Task::Rank { first, second } => {
+                let labelled = RANK_LABELS.into_iter().zip([first, second]);
+                json!({ "patches": labelled.map(|(label, patch)| json!({ "label": label, "diff": self.diff(patch) })).collect::<Vec<_>>() })
+            }
+        }
+    }
+
+    fn attack(&self, attack: &Attack) -> Value {
+        let cut = |words: &Option<String>| words.as_ref().map(|words| text::head_and_tail(words, self.bytes / 20));
+        json!({
+            "id": attack.id,
+            "diff": self.diff(&attack.patch),
+            "basis": cut(&attack.basis),
+            "state": attack.state,
+            "reason": cut(&attack.reason),
+        })
+    }
+
+    fn diff(&self, patch: &Patch) -> String {
+        let diff = patch::git_diff(patch);
+        let diff = String::from_utf8_lossy(&diff);
+        let is_telling = |line: &&str| !["diff --git ", "index ", "new file mode "].iter().any(|header| line.starts_with(header));
+        text::head_and_tail(&diff.lines().filter(is_telling).collect::<Vec<_>>().join("\n"), self.bytes / 5)
+    }
+
+    /// The runner's account of the first failures where it gives one, and else the output.
+    fn failure(&self, trial: &Trial) -> String {
+        let shown = &trial.failures[..trial.failures.len().min(SHOWN_FAILURES)];
+        let room = self.bytes / 6;
+        let account = |failure: &crate::record::Failure| {
+            format!("{}\n{}", failure.test, text::head_and_tail(text::plain(&failure.message).trim_end(), room / shown.len()))
+        };
+        let mut parts = vec![trial.summary.clone()];
+        parts.extend(shown.iter().map(account));
+        let is_told = !shown.is_empty() && shown.iter().all(|failure| failure.message.lines().count() > 1);
+        if !is_told && trial.status != crate::record::Status::Passed {
+            parts.push(text::head_and_tail(text::plain(&trial.output).trim(), room));
+        }
+        parts.join("\n\n")
+    }
+
+    /// Those that fit in `room`, and the rest. The first is always shown, if need be in part.
+    fn excerpts<'e>(&self, all: &'e [Excerpt], mut room: usize, whole_files: &mut HashSet<String>) -> (Vec<Value>, Vec<&'e Excerpt>) {
+        let (mut shown, mut left_out) = (Vec::<(&Excerpt, Value)>::new(), Vec::new());
+        for excerpt in all {
+            let covers = |other: &Excerpt| other.path == excerpt.path && other.bytes.contains(&excerpt.bytes.start);
+            if whole_files.contains(&excerpt.path) || shown.iter().any(|(other, _)| covers(other)) {
+                continue;
+            }
+            let Some(file) = self.turn.case.files.read(&excerpt.path) else { continue };
+            let is_first_of_file = shown.iter().all(|(other, _)| other.path != excerpt.path);
+            let is_whole = is_first_of_file && file.bytes.len() <= WHOLE_FILE_BYTES.min(room);
+            let bytes = if is_whole { &file.bytes } else { file.bytes.get(excerpt.bytes.clone()).unwrap_or_default() };
+            if bytes.len() > room && !shown.is_empty() {
+                left_out.push(excerpt);
+                continue;
+            }
+            let source = text::head_and_tail(&encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n"), room);
+            room = room.saturating_sub(source.len() + excerpt.path.len());
+            whole_files.extend(is_whole.then(|| excerpt.path.clone()));
+            let lines = (!is_whole).then(|| format!("{}-{}", excerpt.lines.start, excerpt.lines.end.saturating_sub(1)));
+            let ending = Path::new(&excerpt.path).extension().and_then(|ending| ending.to_str());
+            let language = ending.filter(|ending| ending.chars().all(char::is_alphanumeric)).unwrap_or_default();
+            shown.push((excerpt, json!({ "path": excerpt.path, "lines": lines, "language": language, "text": source })));
+        }
+        (shown.into_iter().map(|(_, value)| value).collect(), left_out)
+    }
+}

@@ -1,0 +1,126 @@
+//! Rule 8: accept is the only write to the user's files.
+
+use std::io::Write;
+
+use super::Floor;
+use crate::history::History;
+use crate::problem::{Attempt, Problem, Result};
+use crate::record::{AcceptAs, Acceptance, Candidate, Cell, Destination, Event, Patch, Record, Status};
+use crate::trial::{Subject, guard};
+use crate::{patch, repo};
+
+/// The candidate, if it passes the user's tests.
+pub fn acceptable<'a>(record: &'a Record, id: &str) -> Result<&'a Candidate> {
+    let candidate = record.candidate(id).ok_or_else(|| Problem::new(format!("there is no candidate {id}")))?;
+    let (cause, hint) = match record.status(Some(id), None) {
+        _ if candidate.veto.is_some() => ("was vetoed", "choose another candidate"),
+        Some(Status::Passed) => return Ok(candidate),
+        Some(Status::NeedsApproval) => ("waits for your approval", "approve it first"),
+        Some(_) => ("does not pass your tests", "only a candidate that does can be accepted"),
+        None => ("has not been tried yet", "wait for its trial"),
+    };
+    Err(Problem::new(format!("{id} {cause}")).hint(hint))
+}
+
+/// Writes a candidate, and returns the events that say so. Where the user has changed its files since the
+/// snapshot, `retest` has to pass the merged patch first.
+pub async fn write_candidate(
+    record: &Record,
+    history: &History,
+    id: &str,
+    how: &AcceptAs,
+    retest: impl AsyncFnOnce(&Patch) -> Result<()>,
+) -> Result<Vec<Event>> {
+    let candidate = acceptable(record, id)?;
+    let tested = if how.keep_attacks { with_attacks(record, candidate) } else { candidate.patch.clone() };
+    let mut accepted = Acceptance { candidate: id.into(), paths: Vec::new(), merged: false, commit: None, patch_file: None };
+    if let Destination::PatchFile(path) = &how.destination {
+        let saved = std::fs::File::create_new(path).and_then(|mut file| file.write_all(&patch::git_diff(&tested)));
+        saved.cannot(|| format!("save {}", path.display())).map_err(|problem| problem.hint("choose another name"))?;
+        return Ok(vec![Event::Accepted(Acceptance { patch_file: Some(path.clone()), ..accepted })]);
+    }
+
+    let patch = repo::onto_working_tree(&history.repo, &tested)?;
+    if patch.is_empty() {
+        return Err(Problem::new(format!("your files already have {id}")).hint("`rdebate undo` takes an accept back"));
+    }
+    if how.destination == Destination::Commit {
+        repo::check_committable(&history.repo, &patch)?;
+    }
+    accepted.merged = patch.files.iter().any(|(path, change)| tested.files.get(path) != Some(change));
+    if accepted.merged {
+        retest(&patch).await?;
+    }
+    accepted.paths = patch.files.keys().cloned().collect();
+    history.accepts().write(&record.id, id, patch.clone())?;
+    let mut declined = None;
+    if how.destination == Destination::Commit {
+        match repo::commit(&history.repo, &patch, &commit_message(record, candidate)) {
+            Ok(commit) => accepted.commit = Some(commit),
+            Err(problem) => declined = Some(Event::Declined { problem }),
+        }
+    }
+    Ok([Event::Accepted(accepted)].into_iter().chain(declined).collect())
+}
+
+/// The candidate with the attacks that it passes. Two that are one file are merged, or the later left out.
+fn with_attacks(record: &Record, candidate: &Candidate) -> Patch {
+    let mut tests = Patch::default();
+    for attack in record.survived(candidate) {
+        let merged = repo::merge_patches(&tests, &attack.patch);
+        tests = merged.unwrap_or(tests);
+    }
+    guard::combine(&candidate.patch, &tests)
+}
+
+fn commit_message(record: &Record, candidate: &Candidate) -> String {
+    let subject = match record.baseline.as_ref().map(|found| &found.failing[..]) {
+        Some([only]) => format!("Fix {only}"),
+        Some([first, rest @ ..]) => format!("Fix {first} and {} more", rest.len()),
+        _ => "Fix the failing tests".into(),
+    };
+    let tried = record.verdict.as_ref().filter(|verdict| verdict.leader.as_ref() == Some(&candidate.id));
+    let paragraphs = [Some(subject), candidate.claim.clone(), tried.map(|verdict| format!("rdebate: {}.", verdict.summary))];
+    crate::text::plain(&paragraphs.into_iter().flatten().collect::<Vec<_>>().join("\n\n"))
+}
+
+impl Floor {
+    pub(super) async fn accept(&self, id: &str, how: &AcceptAs) -> Result<()> {
+        let record = self.read(Record::clone);
+        let retest = async |merged: &Patch| {
+            let candidate = acceptable(&record, id)?;
+            let text = format!("Your files have changed since the snapshot. Testing {id} merged with them.");
+            self.emit(Event::Notice { text });
+            let fetch = self.manifests_to_fetch(candidate);
+            let subject = Subject { patch: merged, fetch: &fetch, is_on_disk: true };
+            self.retest(subject, &record, candidate).await
+        };
+        write_candidate(&record, &self.history, id, how, retest).await?.into_iter().for_each(|event| self.emit(event));
+        Ok(())
+    }
+
+    async fn retest(&self, subject: Subject<'_>, record: &Record, candidate: &Candidate) -> Result<()> {
+        let refuse = |what: &str, summary: &str| {
+            Problem::new(format!("{} merged with your edits does not pass {what}: {summary}", candidate.id))
+                .hint("nothing was written; take your edits back, or hold a new debate")
+        };
+        let trial = self.lab.try_candidate(subject, &self.log.live(Cell::new(Some(&candidate.id), None))).await?;
+        if trial.status != Status::Passed {
+            return Err(refuse("your tests", &trial.summary));
+        }
+        for attack in record.survived(candidate) {
+            let trial = self.lab.try_attack(subject, &attack.patch, &None).await?;
+            if trial.status != Status::Passed {
+                return Err(refuse(&attack.id, &trial.summary));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn undo(&self) -> Result<()> {
+        let id = self.read(|record| record.id.clone());
+        self.history.accepts().undo(Some(&id))?;
+        self.emit(Event::Undone);
+        Ok(())
+    }
+}

@@ -1,0 +1,156 @@
+//! The user's commands, during the debate and after its verdict.
+
+use std::collections::VecDeque;
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use super::{Floor, verdict};
+use crate::problem::{Problem, Result};
+use crate::record::{Arbiter, AttackState, Command, Event, Steer};
+
+/// Commands, with those that came while no one could act on them.
+pub struct Inbox {
+    channel: UnboundedReceiver<Command>,
+    waiting: VecDeque<Command>,
+}
+
+impl From<UnboundedReceiver<Command>> for Inbox {
+    fn from(channel: UnboundedReceiver<Command>) -> Self {
+        Self { channel, waiting: VecDeque::new() }
+    }
+}
+
+impl Inbox {
+    async fn next(&mut self) -> Option<Command> {
+        match self.waiting.pop_front() {
+            Some(command) => Some(command),
+            None => self.channel.recv().await,
+        }
+    }
+
+    /// Keeps other commands for later.
+    pub async fn cancelled(&mut self) {
+        while let Some(command) = self.channel.recv().await.filter(|command| *command != Command::Cancel) {
+            self.waiting.push_back(command);
+        }
+    }
+}
+
+/// Why the protocol is no longer running.
+pub enum Interruption {
+    /// It came to its end.
+    None,
+    Stop(Problem),
+}
+
+impl Floor {
+    /// Returns when a command ends the debate. An accept that does so is left in the inbox.
+    pub(super) async fn serve_during(&self, inbox: &mut Inbox) -> Interruption {
+        let mut trials = FuturesUnordered::new();
+        loop {
+            let command = tokio::select! {
+                command = inbox.next() => command,
+                Some(Err(problem)) = trials.next() => return Interruption::Stop(problem),
+            };
+            match command.unwrap_or(Command::Cancel) {
+                Command::Cancel => return Interruption::Stop(verdict::cancelled()),
+                Command::Accept { candidate, how } => match self.read(|record| super::accept::acceptable(record, &candidate).map(drop)) {
+                    Ok(()) => {
+                        let problem = Problem::new(format!("you accepted {candidate} before the debate had ended"));
+                        inbox.waiting.push_front(Command::Accept { candidate, how });
+                        return Interruption::Stop(problem);
+                    }
+                    Err(problem) => self.emit(Event::Declined { problem }),
+                },
+                command => match self.obey(command) {
+                    Ok(true) => trials.push(self.fill_matrix()),
+                    Ok(false) => {}
+                    Err(problem) => self.emit(Event::Declined { problem }),
+                },
+            }
+        }
+    }
+
+    pub(super) async fn serve_after(&self, ending: Interruption, inbox: &mut Inbox) {
+        let stop = match ending {
+            Interruption::None => None,
+            Interruption::Stop(problem) => Some(problem),
+        };
+        let conclude = || self.emit(Event::Concluded(self.read(|record| verdict::decide(record, stop.as_ref()))));
+        conclude();
+        while let Some(command) = inbox.next().await {
+            let served = async {
+                match command {
+                    Command::Cancel => {}
+                    Command::Accept { candidate, how } => self.accept(&candidate, &how).await?,
+                    Command::Pause | Command::Step | Command::Run | Command::Steer { .. } => {
+                        return Err(Problem::new("the debate is over").hint("accept a candidate, or quit and start another"));
+                    }
+                    command => {
+                        if self.obey(command)? {
+                            self.fill_matrix().await?;
+                            conclude();
+                        }
+                    }
+                }
+                Ok(())
+            };
+            tokio::select! {
+                biased;
+                served = served => served.unwrap_or_else(|problem| self.emit(Event::Declined { problem })),
+                () = inbox.cancelled() => conclude(),
+            }
+        }
+    }
+
+    /// Returns whether the evidence has changed.
+    fn obey(&self, command: Command) -> Result<bool> {
+        let is_paused = self.read(|record| record.paused);
+        match command {
+            Command::Pause | Command::Step if !is_paused => self.emit(Event::Paused { next: None }),
+            Command::Step if self.steps.available_permits() == 0 => self.steps.add_permits(1),
+            Command::Run => {
+                self.steps.forget_permits(1);
+                self.emit(Event::Unpaused);
+            }
+            Command::Steer { seat, text } => self.emit(Event::Steered(Steer { seat, text })),
+            Command::Veto { target, reason } if self.read(|record| record.candidate(&target).is_some()) => {
+                self.emit(Event::CandidateVetoed { candidate: target, reason });
+                return Ok(true);
+            }
+            Command::Veto { target, reason } => return self.user_rules(target, AttackState::Struck, Some(reason)),
+            Command::Rule { attack, state } => return self.user_rules(attack, state, None),
+            Command::Approve { candidate } => return self.approve(&candidate).map(|()| true),
+            Command::Undo => self.undo()?,
+            Command::Pause | Command::Step | Command::Accept { .. } | Command::Cancel => {}
+        }
+        Ok(false)
+    }
+
+    fn user_rules(&self, attack: String, state: AttackState, reason: Option<String>) -> Result<bool> {
+        if self.read(|record| record.attack(&attack).is_none()) {
+            return Err(Problem::new(format!("there is no candidate or attack {attack}")));
+        }
+        let reason = reason.filter(|reason| !reason.trim().is_empty());
+        self.emit(Event::AttackRuled { attack, state, by: Some(Arbiter::User), reason });
+        Ok(true)
+    }
+
+    /// Returns when the turn that `next` describes may start.
+    pub(super) async fn wait_for_step(&self, next: String) {
+        let _place = self.queue.lock().await;
+        if !self.read(|record| record.paused) {
+            return;
+        }
+        self.emit(Event::Paused { next: Some(next) });
+        tokio::select! {
+            () = self.until(|record| !record.paused) => {}
+            Ok(step) = self.steps.acquire() => {
+                step.forget();
+                self.emit(Event::Paused { next: None });
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Rules 4 and 6: which attacks count, who is owed an answer, and how survivors are ranked.
+
+use futures_util::future::join;
+
+use super::admit::Motion;
+use super::{Ask, Floor};
+use crate::problem::Result;
+use crate::record::{Arbiter, Attack, AttackId, AttackState, Candidate, Event, Note, Record, Role, SeatId, Status};
+
+impl Floor {
+    /// Fills the matrix, and has every dispute heard.
+    pub async fn try_everything(&self) -> Result<()> {
+        self.fill_matrix().await?;
+        let disputed = self.disputed_attacks().into_iter().filter(|id| self.memory().heard.insert(id.clone()));
+        let unheard: Vec<_> = disputed.collect();
+        if let Some(&judge) = self.seats(Role::Judge).first() {
+            self.ask(unheard.iter().map(|id| Ask::Rule(judge, id.clone()))).await?;
+        }
+        for attack in unheard.into_iter().filter(|_| self.is_attended) {
+            if self.disputed_attacks().contains(&attack) {
+                self.emit(Event::RulingWanted { attack });
+                self.until(|record| record.ruling_wanted.is_none()).await;
+            }
+        }
+        // The user may have revived an attack or approved a candidate meanwhile.
+        self.fill_matrix().await
+    }
+
+    fn disputed_attacks(&self) -> Vec<AttackId> {
+        let is_disputed = |attack: &&Attack| attack.state == AttackState::Disputed;
+        self.read(|record| record.attacks.iter().filter(is_disputed).map(|attack| attack.id.clone()).collect())
+    }
+
+    /// Sets the state of each attack on which no one has spoken from its trials alone.
+    pub(super) fn apply_rules_to_attacks(&self) {
+        let changes = |record: &Record| -> Vec<_> {
+            let open = record.attacks.iter().filter(|attack| matches!(attack.ruled_by, None | Some(Arbiter::Rules)));
+            let change = |attack: &Attack| {
+                let (state, reason) = by_the_rules(record, attack).filter(|(state, _)| *state != attack.state)?;
+                let by = reason.is_some().then_some(Arbiter::Rules);
+                Some(Event::AttackRuled { attack: attack.id.clone(), state, by, reason })
+            };
+            open.filter_map(change).collect()
+        };
+        self.read(changes).into_iter().for_each(|event| self.emit(event));
+    }
+
+    /// An attack can be disputed once, and not after the user has ruled. Returns whether this dispute counts.
+    pub(super) fn dispute(&self, seat: SeatId, attack: AttackId, reason: String) -> bool {
+        let is_open = |each: &Attack| each.state.blocks() && each.ruled_by != Some(Arbiter::User);
+        if !self.read(|record| record.attack(&attack).is_some_and(is_open)) || !self.memory().disputed.insert(attack.clone()) {
+            self.emit(Event::Noted(Note { seat, target: Some(attack), text: reason }));
+            return false;
+        }
+        self.memory().heard.remove(&attack);
+        let (state, by) = (AttackState::Disputed, Some(Arbiter::Proposer(seat)));
+        self.emit(Event::AttackRuled { attack, state, by, reason: Some(reason) });
+        true
+    }
+
+    /// The proposers whose latest candidate does not survive.
+    pub fn fallen(&self) -> Vec<SeatId> {
+        let has_fallen = |seat: &SeatId| self.read(|record| record.latest_of(*seat).is_some_and(|latest| !record.survives(latest)));
+        self.seats(Role::Proposer).into_iter().filter(has_fallen).collect()
+    }
+
+    /// Whether an attack has felled some proposer's latest candidate, and that seat has yet to answer.
+    pub fn is_answer_owed(&self) -> bool {
+        let is_owed = |seat: SeatId| {
+            self.read(|record| {
+                let answered = |id: &str| {
+                    record.turns.iter().any(|turn| (turn.key.seat, turn.key.role, &*turn.key.subject) == (seat, Role::Proposer, id))
+                };
+                record.latest_of(seat).is_some_and(|latest| record.passes(latest) && !answered(&latest.id))
+            })
+        };
+        self.fallen().into_iter().any(is_owed)
+    }
+
+    /// Has the judge compare each survivor with the best so far, in both orders. A flip is a tie.
+    pub async fn rank_survivors(&self) -> Result<()> {
+        let mut survivors = self.survivors().into_iter().map(|survivor| survivor.id);
+        let (Some(&judge), Some(mut best)) = (self.seats(Role::Judge).first(), survivors.next()) else { return Ok(()) };
+        for rival in survivors {
+            let choice = async |pair: [&String; 2]| -> Result<Option<String>> {
+                Ok(match self.take_turn(&Ask::Rank(judge, pair[0].clone(), pair[1].clone())).await? {
+                    Some((_, Motion::Choice(Some(index)))) => pair.get(index).map(|id| (*id).clone()),
+                    _ => None,
+                })
+            };
+            let (one_way, other_way) = join(choice([&best, &rival]), choice([&rival, &best])).await;
+            if let (Some(winner), Some(same)) = (one_way?, other_way?)
+                && winner == same
+            {
+                let loser = if winner == best { rival } else { std::mem::replace(&mut best, rival) };
+                self.emit(Event::Preferred { winner, loser });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `None` while its trials cannot tell.
+fn by_the_rules(record: &Record, attack: &Attack) -> Option<(AttackState, Option<String>)> {
+    let passing = record.ranking();
+    let trial = |candidate: &&Candidate| record.trial(Some(&candidate.id), Some(&attack.id));
+    let trials: Vec<_> = passing.iter().map(trial).collect::<Option<_>>()?;
+    let on_snapshot = record.trial(None, Some(&attack.id))?;
+    let cannot_run = |status| matches!(status, Status::BuildError | Status::NotRun);
+    let first = trials.first()?;
+    Some(if trials.iter().all(|trial| trial.status == Status::NotRun) {
+        (AttackState::Broken, Some(first.summary.clone()))
+    } else if cannot_run(on_snapshot.status) && trials.iter().all(|trial| cannot_run(trial.status)) {
+        (AttackState::Broken, Some(on_snapshot.summary.clone()))
+    } else if passing.iter().all(|candidate| record.fails(candidate, attack)) {
+        (AttackState::Disputed, Some("every candidate fails it".into()))
+    } else {
+        (AttackState::Standing, None)
+    })
+}

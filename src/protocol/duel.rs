@@ -1,0 +1,56 @@
+//! The default protocol: independent patches, then rounds of attacks and answers.
+
+use crate::floor::{Ask, Floor};
+use crate::problem::Result;
+use crate::record::{Candidate, Role, SeatId};
+
+pub async fn duel(floor: &Floor) -> Result<()> {
+    // Each seat proposes on its own, and attacks are written blind, before any patch is seen.
+    let patches = floor.seats(Role::Proposer).into_iter().map(Ask::Propose);
+    let blind_attacks = floor.seats(Role::Skeptic).into_iter().map(|seat| Ask::Attack(seat, None));
+    floor.ask(patches.chain(blind_attacks)).await?;
+    floor.try_everything().await?;
+
+    for round in 1..=floor.settings.rounds {
+        floor.begin_round(round);
+
+        // Each seat attacks another's surviving candidate.
+        floor.ask(attacks(floor)).await?;
+        floor.try_everything().await?;
+        if !floor.survivors().is_empty() && !floor.is_answer_owed() {
+            break;
+        }
+
+        // A seat whose candidate fell revises it or disputes the attack.
+        let has_moved = floor.ask(floor.fallen().into_iter().map(Ask::Answer)).await?;
+        floor.try_everything().await?;
+        if !has_moved {
+            break;
+        }
+    }
+    floor.rank_survivors().await
+}
+
+/// One survivor for each skeptic that it has not attacked yet, spread so that as many as can be are attacked.
+/// A seat attacks a patch that is its own alone only when no one else is left to.
+fn attacks(floor: &Floor) -> Vec<Ask> {
+    let (skeptics, survivors) = (floor.seats(Role::Skeptic), floor.survivors());
+    let attackers = |candidate: &Candidate| -> Vec<SeatId> {
+        floor.read(|record| {
+            let on_it = record.turns.iter().map(|turn| &turn.key).filter(|key| key.subject == candidate.id);
+            on_it.filter(|key| key.role == Role::Skeptic && key.exchange == 0).map(|key| key.seat).collect()
+        })
+    };
+    let mut targets: Vec<_> = survivors.iter().map(|survivor| (survivor, attackers(survivor))).collect();
+    let mut asks = Vec::new();
+    for &seat in &skeptics {
+        let open = targets.iter_mut().filter(|(target, attackers)| {
+            !attackers.contains(&seat) && (target.votes != [seat] || skeptics.len() == 1)
+        });
+        if let Some((target, attackers)) = open.min_by_key(|(target, attackers)| (attackers.len(), target.votes.contains(&seat))) {
+            attackers.push(seat);
+            asks.push(Ask::Attack(seat, Some(target.id.clone())));
+        }
+    }
+    asks
+}

@@ -1,0 +1,87 @@
+//! The result of `--json`. Later releases may add fields, and remove or rename none.
+
+use serde_json::{Value, json};
+
+use crate::record::{Attack, Candidate, Record, Trial};
+use crate::repo::text_diff;
+
+const SCHEMA: u32 = 1;
+
+pub fn json(record: &Record) -> Value {
+    let (opening, verdict, baseline) = (record.opening.as_ref(), record.verdict.as_ref(), record.baseline.as_ref());
+    let problem = verdict.and_then(|verdict| verdict.problem.as_ref());
+    json!({
+        "schema": SCHEMA,
+        "id": record.id,
+        "outcome": verdict.map(|verdict| verdict.outcome),
+        "summary": verdict.map(|verdict| &verdict.summary),
+        "caveats": verdict.map(|verdict| &verdict.caveats),
+        "problem": problem.map(|problem| json!({ "cause": problem.cause, "hint": problem.hint })),
+        "leader": verdict.map(|verdict| &verdict.leader),
+        "patch": record.leader().map(|leader| text_diff(&leader.patch)),
+        "applied": record.accepted.as_ref().is_some_and(|accepted| !accepted.paths.is_empty()),
+        "protocol": opening.map(|opening| &opening.protocol),
+        "rounds": record.round,
+        "seed": opening.map(|opening| opening.seed),
+        "seats": opening.iter().flat_map(|opening| &opening.seats)
+            .map(|seat| json!({ "id": seat.id, "name": seat.name, "roles": seat.roles })).collect::<Vec<_>>(),
+        "sandbox": opening.map(|opening| opening.sandbox)
+            .map(|sandbox| json!({ "level": sandbox.level, "network": sandbox.network, "tree": sandbox.tree })),
+        "test_command": opening.map(|opening| &opening.test_command),
+        "exit_status_only": baseline.map(|baseline| baseline.exit_status_only),
+        "failing": baseline.map_or(&[][..], |baseline| &baseline.failing),
+        "baseline": record.trial(None, None).map(trial),
+        "candidates": record.candidates.iter().map(|each| candidate(record, each)).collect::<Vec<_>>(),
+        "attacks": record.attacks.iter().map(|each| attack(record, each)).collect::<Vec<_>>(),
+        "notes": record.notes.iter()
+            .map(|note| json!({ "seat": note.seat, "target": note.target, "text": note.text })).collect::<Vec<_>>(),
+        "notices": record.notices,
+        "usage": record.usage,
+    })
+}
+
+fn trial(trial: &Trial) -> Value {
+    json!({
+        "status": trial.status,
+        "summary": trial.summary,
+        "passed": trial.passed,
+        "failed": trial.failures.iter().map(|failure| &failure.test).collect::<Vec<_>>(),
+        "flaky": trial.flaky,
+        "millis": trial.millis,
+    })
+}
+
+fn candidate(record: &Record, candidate: &Candidate) -> Value {
+    json!({
+        "id": candidate.id,
+        "votes": candidate.votes,
+        "round": candidate.round,
+        "claim": candidate.claim,
+        "patch": text_diff(&candidate.patch),
+        "added": candidate.size.added,
+        "removed": candidate.size.removed,
+        "tests": record.trial(Some(&candidate.id), None).map(trial),
+        "survives": record.survives(candidate),
+        "felled_by": record.felled_by(candidate).iter().map(|attack| &attack.id).collect::<Vec<_>>(),
+        "held_back": candidate.held.as_ref()
+            .map(|held| json!({ "paths": held.paths, "reason": held.reason, "patch": text_diff(&held.whole) })),
+        "veto": candidate.veto,
+    })
+}
+
+fn attack(record: &Record, attack: &Attack) -> Value {
+    let column = record.matrix.iter().filter(|(cell, _)| cell.attack.as_ref() == Some(&attack.id));
+    let results = column.map(|(cell, trial)| (cell.candidate.clone().unwrap_or_else(|| "base".into()), json!(trial.status)));
+    json!({
+        "id": attack.id,
+        "author": attack.author,
+        "round": attack.round,
+        "target": attack.target,
+        "claim": attack.claim,
+        "basis": attack.basis,
+        "state": attack.state,
+        "reason": attack.reason,
+        "patch": text_diff(&attack.patch),
+        "results": results.collect::<serde_json::Map<_, _>>(),
+    })
+}

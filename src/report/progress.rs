@@ -1,0 +1,76 @@
+//! A line for each event worth one, for a debate with no screen.
+
+use crate::record::{Arbiter, Event, Move, Piece, Record, Role, TurnEnd, TurnKey};
+use crate::text::{self, counted};
+
+const LINE_CHARS: usize = 600;
+
+/// `record` already holds `event`.
+pub fn progress(event: &Event, record: &Record) -> Option<String> {
+    let aside = |words: &Option<String>| words.as_ref().map(|words| format!(": {words}")).unwrap_or_default();
+    let line = match event {
+        Event::Opened(opening) => {
+            let seats = opening.seats.iter().map(|seat| {
+                let roles: Vec<_> = seat.roles.iter().map(Role::to_string).collect();
+                format!("seat {}    {} ({})", seat.id, seat.name, roles.join(", "))
+            });
+            let place = if opening.test_dir.is_empty() { String::new() } else { format!(" (in {})", opening.test_dir) };
+            let lines = [
+                format!("debate    {}", opening.id),
+                format!("snapshot  the files on disk, {} uncommitted", opening.uncommitted_files),
+                format!("tests     {}{place}", opening.test_command),
+                format!("sandbox   {}", opening.sandbox),
+            ];
+            return Some(lines.into_iter().chain(seats).map(|line| one_line(&line)).collect::<Vec<_>>().join("\n") + "\n");
+        }
+        Event::Notice { text } => return Some(format!("{}\n", text::plain(text))),
+        Event::Reproduced(baseline) if !baseline.failing.is_empty() => format!("to fix: {}", baseline.failing.join(", ")),
+        Event::RoundBegan { round } => return Some(format!("\nround {round}")),
+        Event::TurnBegan { turn, .. } if turn.exchange == 0 => format!("{} …", who(turn)),
+        Event::TurnStreamed { turn, piece: Piece::Retry { reason, wait_ms } } => {
+            format!("{}: {reason}; trying again in {:.1} s", who(turn), *wait_ms as f64 / 1000.0)
+        }
+        Event::TurnEnded { turn, end, .. } => match end {
+            TurnEnd::Moved { r#move: Move::NoObjection, .. } => format!("{}: no objection", who(turn)),
+            TurnEnd::Looked { looks } => format!("{} looks up: {}", who(turn), looks.join("; ")),
+            TurnEnd::Refused { reason } => format!("{}: reply refused. {reason}", who(turn)),
+            TurnEnd::Failed { problem, .. } => format!("{} failed: {problem}", who(turn)),
+            TurnEnd::GaveUp { problem } => format!("{}: {}", who(turn), problem.cause),
+            TurnEnd::Moved { .. } | TurnEnd::Cancelled => return None,
+        },
+        Event::CandidateEntered(candidate) => {
+            let (files, size) = (counted(candidate.patch.files.len(), "file"), candidate.size);
+            format!("candidate {} ({files}, +{} -{}){}", candidate.id, size.added, size.removed, aside(&candidate.claim))
+        }
+        Event::Voted { candidate, seat } => format!("{seat}'s patch is the same as {candidate}, and counts as a vote"),
+        Event::AttackEntered(attack) => format!("attack {} by {}{}", attack.id, attack.author, aside(&attack.claim)),
+        Event::AttackRuled { attack, state, by, reason } => {
+            let by = match by {
+                Some(Arbiter::Proposer(seat)) => format!(" by {seat}"),
+                Some(Arbiter::Judge(_)) => ", says the judge".into(),
+                _ => String::new(),
+            };
+            format!("{attack} is {state}{by}{}", aside(reason))
+        }
+        Event::Noted(note) => format!("note from {}: {}", note.seat, note.text),
+        Event::TrialEnded { cell, trial } => format!("  {cell}: {} ({:.1} s)", trial.summary, trial.millis as f64 / 1000.0),
+        Event::Preferred { winner, loser } => format!("the judge prefers {winner} to {loser}"),
+        Event::Concluded(_) if record.opening.is_some() => String::new(),
+        _ => return None,
+    };
+    Some(one_line(&line))
+}
+
+fn who(turn: &TurnKey) -> String {
+    let subject = if turn.subject.is_empty() { String::new() } else { format!(" on {}", turn.subject) };
+    format!("{} as {}{subject}", turn.seat, turn.role)
+}
+
+/// Others' words can start no line of their own, which could pass for one of rdebate's.
+pub(super) fn one_line(words: &str) -> String {
+    let line = text::plain(words).replace('\n', " ");
+    match line.char_indices().nth(LINE_CHARS) {
+        Some((end, _)) => format!("{} …", &line[..end]),
+        None => line,
+    }
+}

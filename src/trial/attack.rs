@@ -1,0 +1,84 @@
+//! An attack against a candidate, or against the snapshot.
+
+use super::expected::{Score, failing_status, failure, is_failure};
+use super::guard;
+use super::lab::{Lab, Ran, Share, Subject};
+use super::probe::breaking;
+use super::runner::{Ending, Results, Selection, TestState};
+use super::tree::{Live, Tree};
+use crate::limits::KEPT_FAILURES;
+use crate::problem::Result;
+use crate::record::{Patch, Status, Trial, sha256};
+use crate::text::counted;
+
+impl Lab {
+    /// It gets a tree of its own, so that it can do nothing to the run of the user's tests.
+    pub async fn try_attack(&self, subject: Subject<'_>, attack: &Patch, live: &Live) -> Result<Trial> {
+        let kind = sha256(&serde_json::to_vec(attack).unwrap_or_default());
+        self.once(&kind, subject, async {
+            let mut ran = self.run_attack(subject, attack, Share::OneCore, live).await?;
+            if ran.value.status == Status::TimedOut && !subject.patch.is_empty() {
+                ran = self.run_attack(subject, attack, Share::Alone, live).await?;
+            }
+            if ran.value.status == Status::Passed && ran.value.passed == 0 {
+                // Only the exit status is known, and the command may never have opened the file.
+                let unusable = breaking(attack.files.keys());
+                let files = subject.patch.then(&unusable);
+                let run = async |tree: &mut Tree| self.runner.run(Selection::Attack(attack), tree).await;
+                let patience = self.patience(&files, Share::Alone)?;
+                let probed = self.in_tree(Subject { patch: &files, ..subject }, Share::OneCore, patience, &None, run).await?;
+                if probed.value.ending == Ending::Succeeded {
+                    (ran.value.status, ran.value.summary) = (Status::NotRun, "the test command does not run it".into());
+                }
+            }
+            Ok(ran.into_trial(Vec::new()))
+        })
+        .await
+    }
+
+    async fn run_attack(&self, subject: Subject<'_>, attack: &Patch, share: Share, live: &Live) -> Result<Ran<Score>> {
+        let files = guard::combine(subject.patch, attack);
+        let run = async |tree: &mut Tree| {
+            let mut score = self.score_attack(&self.runner.run(Selection::Attack(attack), tree).await?)?;
+            // Only on a candidate can a failure decide anything.
+            if matches!(score.status, Status::Failed | Status::Crashed) && !subject.patch.is_empty() {
+                let output = std::mem::take(&mut tree.output);
+                let live = tree.live.take();
+                let again = self.score_attack(&self.runner.run(Selection::Attack(attack), tree).await?)?;
+                if again.status == Status::Passed {
+                    (score.status, score.summary) = (Status::Flaky, "failed once, then passed".into());
+                }
+                (tree.output, tree.live) = (output, live);
+            }
+            Ok(score)
+        };
+        self.in_tree(Subject { patch: &files, ..subject }, share, self.patience(&files, share)?, live, run).await
+    }
+
+    /// The attack's own tests are those that the snapshot does not have.
+    fn score_attack(&self, results: &Results) -> Result<Score> {
+        let baseline = &self.expected()?.baseline.tests;
+        let is_own = |name: &String, state| {
+            baseline.get(name).is_none_or(|old| state == TestState::Unloadable || old.state == TestState::Unloadable)
+        };
+        let own: Vec<_> = results.tests.iter().filter(|(name, result)| is_own(name, result.state)).collect();
+        let count = |state| own.iter().filter(|(_, result)| result.state == state).count();
+        let (passed, failed) = (count(TestState::Passed), count(TestState::Failed));
+        let by_exit_status = results.tests.is_empty() && self.runner.name().is_none();
+        let status = match results.ending {
+            Ending::Succeeded if by_exit_status => Status::Passed,
+            Ending::Failed if by_exit_status => Status::Failed,
+            Ending::Failed | Ending::Succeeded if failed == 0 && count(TestState::Unloadable) > 0 => Status::BuildError,
+            Ending::Failed | Ending::Succeeded if failed == 0 && passed > 0 => Status::Passed,
+            ending => failing_status(ending, failed > 0),
+        };
+        let summary = match status {
+            Status::Passed if passed > 0 => format!("{passed} passed"),
+            Status::Failed if failed > 0 => format!("{} failed", counted(failed, "test")),
+            _ => status.to_string(),
+        };
+        let failing = own.iter().filter(|(_, result)| is_failure(result)).take(KEPT_FAILURES);
+        let failures = failing.map(|(name, result)| failure(name, Some(result))).collect();
+        Ok(Score { status, passed, failures, summary, only_regressed: false })
+    }
+}

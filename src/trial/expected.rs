@@ -1,0 +1,149 @@
+//! Rule 2: what it takes to pass the user's tests, given what they did on the snapshot.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::lab::Ran;
+use super::runner::{Ending, Results, TestResult, TestState};
+use crate::limits::KEPT_FAILURES;
+use crate::record::{Failure, Status, Trial};
+use crate::text::{self, counted};
+
+const MESSAGE_BYTES: usize = 8 * 1024;
+
+pub struct Expected {
+    pub baseline: Results,
+    /// Empty when the command as a whole is the complaint: it gave only an exit status, or did not build.
+    pub complaint: Vec<String>,
+    /// Seen to both fail and pass on the snapshot.
+    pub flaky: BTreeSet<String>,
+    pub exit_status_only: bool,
+    /// Whether the complaint's tests fail alone just as they do in the suite, so that they can run first.
+    pub runs_alone: bool,
+    /// How long the suite takes, if it ran to its end.
+    pub suite_time: Option<Duration>,
+    /// How long the complaint takes, if it ran to its end.
+    pub complaint_time: Option<Duration>,
+    /// Test code that the tests themselves rewrite on the snapshot.
+    pub rewritten: Vec<String>,
+    /// The baseline's output, less what differs between any two runs.
+    pub first_output: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    Complaint,
+    Suite,
+}
+
+/// One run, scored.
+#[derive(Clone)]
+pub struct Score {
+    pub status: Status,
+    pub passed: usize,
+    pub failures: Vec<Failure>,
+    pub summary: String,
+    /// Whether all that counts against it is tests that passed on the snapshot.
+    pub only_regressed: bool,
+}
+
+pub fn is_failure(result: &TestResult) -> bool {
+    matches!(result.state, TestState::Failed | TestState::Unloadable)
+}
+
+pub fn failure(name: &str, result: Option<&TestResult>) -> Failure {
+    let message = match result {
+        Some(result) if is_failure(result) => text::head_and_tail(&result.message, MESSAGE_BYTES),
+        Some(_) => "the test was skipped".into(),
+        None => "the test did not run".into(),
+    };
+    Failure { test: name.into(), message }
+}
+
+pub fn passed_count(results: &Results) -> usize {
+    results.tests.values().filter(|result| result.state == TestState::Passed).count()
+}
+
+/// The status of a run that is known not to pass.
+pub fn failing_status(ending: Ending, any_failed: bool) -> Status {
+    match ending {
+        Ending::TimedOut => Status::TimedOut,
+        Ending::BuildError => Status::BuildError,
+        Ending::Crashed => Status::Crashed,
+        Ending::Failed | Ending::Succeeded if any_failed => Status::Failed,
+        Ending::Failed | Ending::Succeeded | Ending::CannotStart => Status::NotRun,
+    }
+}
+
+impl Expected {
+    /// Whether `name` ran and passed. A file that did not load on the snapshot passes by the tests in it.
+    pub fn passes(&self, name: &str, results: &Results) -> bool {
+        if self.baseline.tests.get(name).is_some_and(|old| old.state == TestState::Unloadable) {
+            let within = || results.tests.range(name.to_owned()..).take_while(|(test, _)| test.starts_with(name));
+            return within().any(|(_, result)| result.state == TestState::Passed)
+                && within().all(|(test, result)| !is_failure(result) || (test != name && self.is_old_failure(test)));
+        }
+        results.tests.get(name).is_some_and(|result| result.state == TestState::Passed)
+    }
+
+    /// Whether it fails or is skipped on the snapshot without being the complaint.
+    fn is_old_failure(&self, name: &str) -> bool {
+        let is_excused = |test: &String| !self.complaint.contains(test);
+        match self.baseline.tests.get_key_value(name) {
+            Some((test, old)) => old.state != TestState::Passed && is_excused(test),
+            None => self.baseline.tests.iter().any(|(file, old)| {
+                old.state == TestState::Unloadable && name.starts_with(file) && is_excused(file)
+            }),
+        }
+    }
+
+    /// Tests in `unsteady` count for nothing, unless they are the complaint.
+    pub fn score(&self, results: &Results, scope: Scope, unsteady: &BTreeSet<String>) -> Score {
+        let counts = |name: &&String| scope == Scope::Suite && !self.flaky.contains(*name) && !unsteady.contains(*name);
+        let unfixed: Vec<_> = self.complaint.iter().filter(|name| !self.passes(name, results)).collect();
+        let passed_before = self.baseline.tests.iter().filter(|(_, old)| old.state == TestState::Passed);
+        let regressed: Vec<_> =
+            passed_before.map(|(name, _)| name).filter(counts).filter(|name| !self.passes(name, results)).collect();
+        let failing: Vec<_> = results.tests.iter().filter(|(_, result)| is_failure(result)).map(|(name, _)| name).collect();
+        let is_new = |name: &&String| !self.baseline.tests.contains_key(*name) && !self.is_old_failure(name);
+        let newly_failing: Vec<_> = failing.iter().copied().filter(counts).filter(is_new).collect();
+
+        let against: Vec<_> = [&unfixed[..], &regressed, &newly_failing].concat();
+        let passed = passed_count(results);
+        // A failing exit status needs a failing test to account for it; so does a crash, by having been there before.
+        let ending_is_sound = match results.ending {
+            Ending::Succeeded => true,
+            Ending::Failed => scope == Scope::Complaint || !failing.is_empty(),
+            Ending::Crashed | Ending::BuildError => {
+                results.ending == self.baseline.ending && failing.iter().any(|name| self.is_old_failure(name))
+            }
+            Ending::TimedOut | Ending::CannotStart => false,
+        };
+        let ran_something = passed > 0 || (self.exit_status_only && results.tests.is_empty());
+        if against.is_empty() && ending_is_sound && ran_something {
+            let summary = if passed > 0 { format!("{passed} passed") } else { "exit status 0".into() };
+            return Score { status: Status::Passed, passed, failures: Vec::new(), summary, only_regressed: false };
+        }
+
+        let any_failed = against.iter().any(|name| failing.binary_search(name).is_ok());
+        let status = failing_status(results.ending, any_failed || (results.ending == Ending::Failed && against.is_empty()));
+        let summary = match (status, &unfixed[..], &against[..]) {
+            (Status::Failed, [_, ..], _) => format!("{} still failing", counted(unfixed.len(), "test")),
+            (Status::Failed, [], [_, ..]) => format!("breaks {}", counted(against.len(), "other test")),
+            (Status::Failed, [], []) => "the test command fails".into(),
+            (Status::NotRun, _, [_, ..]) => format!("{} skipped or missing", counted(against.len(), "test")),
+            _ => status.to_string(),
+        };
+        let failures = against.iter().take(KEPT_FAILURES).map(|name| failure(name, results.tests.get(*name))).collect();
+        let only_regressed = unfixed.is_empty() && !regressed.is_empty() && status != Status::TimedOut;
+        Score { status, passed, failures, summary, only_regressed }
+    }
+}
+
+impl Ran<Score> {
+    pub fn into_trial(self, flaky: Vec<String>) -> Trial {
+        let Score { status, passed, failures, summary, .. } = self.value;
+        let millis = u64::try_from(self.time.as_millis()).unwrap_or(u64::MAX);
+        Trial { status, passed, failures, flaky, summary, output: self.output, millis }
+    }
+}

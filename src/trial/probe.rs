@@ -1,0 +1,69 @@
+//! Rule 3: the tests must be seen to run the tree's code, and not the original or an installed copy.
+
+use super::lab::{Lab, Share, Subject};
+use super::runner::Results;
+use super::tree::Tree;
+use crate::problem::{Problem, Result};
+use crate::record::{Change, File, Files, Mode, Patch};
+use crate::syntax::Language;
+use crate::text;
+
+/// Wrong in every language. A shell would pass over a line that it cannot run, but not over this one.
+const NONSENSE: &str = ") rdebate probe: this file is broken on purpose (\n";
+/// How many more source files are broken when breaking a candidate's own shows nothing.
+const WIDE_PROBE_FILES: usize = 2000;
+
+/// Makes each of `paths` unusable.
+pub fn breaking<'a>(paths: impl IntoIterator<Item = &'a String>) -> Patch {
+    let broken = Change { before: None, after: Some(File::new(NONSENSE.as_bytes(), Mode::Executable)) };
+    Patch { files: paths.into_iter().map(|path| (path.clone(), broken.clone())).collect() }
+}
+
+impl Lab {
+    /// `results` are the candidate's. If they are the baseline's too, its files are broken on purpose, once.
+    pub(super) async fn check_code_is_run(&self, patch: &Patch, results: &Results) -> Result<()> {
+        let expected = self.expected()?;
+        let baseline = &expected.baseline.tests;
+        let state = |name: &String| baseline.get(name).map(|old| old.state);
+        if results.tests.iter().any(|(name, result)| state(name) != Some(result.state)) {
+            _ = self.proof.set(());
+        }
+        let is_source = |path: &&String| Language::of(path).is_some() && !self.guard.guards(path);
+        let own: Vec<_> = patch.files.keys().filter(is_source).collect();
+        // An exit status says nothing of how the command failed, but the probe's own words in its output do.
+        let notices = async |broken: Patch| -> Result<bool> {
+            let run = async |tree: &mut Tree| self.runner.run(expected.first_look().0, tree).await;
+            let ran = self.in_tree(Subject::new(&broken), Share::OneCore, self.patience(patch, Share::Alone)?, &None, run).await?;
+            let shape = |results: &Results| -> Vec<_> {
+                results.tests.iter().map(|(name, result)| (name.clone(), result.state, without_numbers(&result.message))).collect()
+            };
+            Ok(ran.value.ending != results.ending
+                || shape(&ran.value) != shape(results)
+                || (results.tests.is_empty() && without_numbers(&ran.output) != expected.first_output))
+        };
+        let probe = || async {
+            let others = self.snapshot.paths().iter().filter(is_source).take(WIDE_PROBE_FILES);
+            let is_silent = results.tests.is_empty() && expected.first_output.is_empty();
+            if is_silent || notices(breaking(own.clone())).await? || notices(breaking(others)).await? {
+                return Ok(());
+            }
+            let cause = format!(
+                "the tests do not run the candidate's code: they give the same results with {} and the repo's \
+                 other sources broken on purpose",
+                own.iter().take(3).map(|path| path.as_str()).collect::<Vec<_>>().join(", ")
+            );
+            Err(Problem::new(cause).hint(
+                "they probably use an installed copy or an old build; install the project as editable \
+                 (`pip install -e .`), or put the build into --test",
+            ))
+        };
+        if own.is_empty() { Ok(()) } else { self.proof.get_or_try_init(probe).await.copied() }
+    }
+}
+
+/// Without what differs between any two runs: times, addresses and process ids.
+pub fn without_numbers(output: &str) -> String {
+    let plain = text::plain(output);
+    let words = plain.split_whitespace().filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
+    words.collect::<Vec<_>>().join(" ")
+}
