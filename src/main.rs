@@ -28,5 +28,9 @@ fn main() -> std::process::ExitCode {
 /// This very binary, which also serves as its own helper processes, even if an update has replaced the file.
 fn this_program() -> std::path::PathBuf {
     let running = std::path::Path::new("/proc/self/exe");
-    if running.exists() { running.into() } else { std::env::current_exe().unwrap_or_else(|_| "rdebate".into()) }
+    if running.exists() {
+        running.into()
+    } else {
+        std::env::current_exe().unwrap_or_else(|_| "rdebate".into())
+    }
 }

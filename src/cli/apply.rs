@@ -15,7 +15,10 @@ pub async fn apply(history: &History, name: &str, candidate: Option<String>, how
     let (journal, record) = Journal::open(&folder)?;
     let fixed = record.verdict.as_ref().filter(|verdict| verdict.outcome == Outcome::Fixed);
     let Some(candidate) = candidate.map(|id| id.to_uppercase()).or_else(|| fixed?.leader.clone()) else {
-        let ended = record.verdict.as_ref().map_or("has no verdict".into(), |verdict| format!("ended {}", verdict.outcome));
+        let ended = record
+            .verdict
+            .as_ref()
+            .map_or("has no verdict".into(), |verdict| format!("ended {}", verdict.outcome));
         let hint = match record.leader() {
             Some(leader) => format!("to write its best patch all the same, add --candidate {}", leader.id),
             None => "none of its candidates passes your tests".into(),
@@ -27,9 +30,23 @@ pub async fn apply(history: &History, name: &str, candidate: Option<String>, how
         let path = folder.join("merged.patch");
         repo::write_whole(&path, &patch::git_diff(merged)).cannot(|| format!("write {}", path.display()))?;
         let command = record.opening.as_ref().map_or("", |opening| &opening.test_command);
-        let words = ["rdebate", "run", "--test", command, "--patch", &path.to_string_lossy(), "--rounds", "0", "--apply"];
-        Err(Problem::new(format!("you have edited the files of {candidate} since it was tested"))
-            .hint(format!("the changes merge; to test and write them: {}", shlex::try_join(words).unwrap_or_default())))
+        let words = [
+            "rdebate",
+            "run",
+            "--test",
+            command,
+            "--patch",
+            &path.to_string_lossy(),
+            "--rounds",
+            "0",
+            "--apply",
+        ];
+        Err(Problem::new(format!("you have edited the files of {candidate} since it was tested")).hint(
+            format!(
+                "the changes merge; to test and write them: {}",
+                shlex::try_join(words).unwrap_or_default()
+            ),
+        ))
     };
     let events = match floor::write_candidate(&record, history, &candidate, how, retest).await {
         Ok(events) => events,
@@ -52,7 +69,12 @@ pub fn undo(history: &History) -> Result<u8> {
         Ok(undone) => undone,
         Err(problem) => return Ok(refuse(&problem)),
     };
-    say(text::plain(&format!("Took back {} of debate {}: {}", undone.candidate, undone.debate, undone.paths.join(", "))));
+    say(text::plain(&format!(
+        "Took back {} of debate {}: {}",
+        undone.candidate,
+        undone.debate,
+        undone.paths.join(", ")
+    )));
     // The files are back whether or not the debate's journal is still there to hear of it.
     if let Ok((journal, _)) = history.find(&undone.debate).and_then(|folder| Journal::open(&folder)) {
         journal.append(&Event::Undone)?;

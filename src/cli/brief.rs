@@ -31,7 +31,12 @@ pub fn complaint(argument: Option<String>) -> Result<Option<String>> {
     Ok(Some(words).filter(|words| !words.trim().is_empty()))
 }
 
-pub fn brief(place: &Place, complaint: Option<String>, options: &Options, is_attended: bool) -> Result<Brief> {
+pub fn brief(
+    place: &Place,
+    complaint: Option<String>,
+    options: &Options,
+    is_attended: bool,
+) -> Result<Brief> {
     let root = &place.history.repo.root;
     let mut settings = Settings::load(Some(root), options.layer())?;
     if options.step && !is_attended {
@@ -39,7 +44,9 @@ pub fn brief(place: &Place, complaint: Option<String>, options: &Options, is_att
     }
     settings.step &= is_attended;
     let (test_command, test_dir) = match &settings.test {
-        Some(command) if settings.origins.get("test").is_some_and(|origin| origin.is_repo()) => (command.clone(), &**root),
+        Some(command) if settings.origins.get("test").is_some_and(|origin| origin.is_repo()) => {
+            (command.clone(), &**root)
+        }
         Some(command) => (command.clone(), folder_for(command, &place.dir, root)),
         None => {
             let mut folders = place.dir.ancestors().take_while(|folder| folder.starts_with(root));
@@ -72,9 +79,13 @@ fn folder_for<'a>(command: &str, started_in: &'a Path, root: &Path) -> &'a Path 
     let folders = || started_in.ancestors().take_while(|folder| folder.starts_with(root));
     let words = shlex::split(command).unwrap_or_default();
     let paths = || words.iter().filter(|word| word.contains(['/', '.']) && !word.starts_with('/'));
-    let named = |folder: &Path| paths().filter(|word| folder.join(word.split("::").next().unwrap_or(word)).exists()).count();
+    let named = |folder: &Path| {
+        paths().filter(|word| folder.join(word.split("::").next().unwrap_or(word)).exists()).count()
+    };
     let most = folders().map(named).max().unwrap_or(0);
-    let fits = |folder: &&Path| if most > 0 { named(folder) == most } else { runner::detect(root, folder).is_some() };
+    let fits = |folder: &&Path| {
+        if most > 0 { named(folder) == most } else { runner::detect(root, folder).is_some() }
+    };
     folders().find(fits).unwrap_or(started_in)
 }
 
@@ -82,7 +93,9 @@ fn read_at_most(source: impl Read, limit: usize, what: &str) -> Result<Vec<u8>> 
     let mut bytes = Vec::new();
     source.take(limit as u64 + 1).read_to_end(&mut bytes).cannot(|| format!("read {what}"))?;
     if bytes.len() > limit {
-        return Err(Problem::new(format!("{what} is larger than {} MiB", limit >> 20)).hint("cut it to what matters"));
+        return Err(
+            Problem::new(format!("{what} is larger than {} MiB", limit >> 20)).hint("cut it to what matters")
+        );
     }
     Ok(bytes)
 }

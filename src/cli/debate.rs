@@ -35,22 +35,32 @@ pub async fn hold(place: &Place, complaint: Option<String>, options: &Options, v
         View::Screen => tui::show(&settings, events, commands).await.map(|record| (record, Vec::new())),
         View::Lines { apply, .. } => follow(events, commands, apply.clone()).await,
     };
-    engine.join().map_err(|_| Problem::new("rdebate has crashed").hint("please report the message above"))??;
+    engine
+        .join()
+        .map_err(|_| Problem::new("rdebate has crashed").hint("please report the message above"))??;
     let (record, declined) = watched?;
     let outcome = record.verdict.as_ref().map_or(Outcome::Stopped, |verdict| verdict.outcome);
 
     match view {
         View::Lines { json: true, .. } => print(format!("{:#}\n", report::json(&record)).as_bytes())?,
-        View::Lines { json: false, .. } => record.leader().iter().try_for_each(|leader| print(&patch::git_diff(&leader.patch)))?,
+        View::Lines { json: false, .. } => {
+            record.leader().iter().try_for_each(|leader| print(&patch::git_diff(&leader.patch)))?
+        }
         View::Screen => {}
     }
     say(report::summary(&record));
     match (&record.accepted, record.leader()) {
-        _ if place.is_throwaway => say("The demo's repo is gone again. Start `rdebate` in one of your own that has a failing test."),
+        _ if place.is_throwaway => {
+            say("The demo's repo is gone again. Start `rdebate` in one of your own that has a failing test.")
+        }
         (Some(accepted), _) => say(report::acceptance(accepted)),
         (None, Some(leader)) if declined.is_empty() => {
-            let choice = if outcome == Outcome::Fixed { String::new() } else { format!(" --candidate {}", leader.id) };
-            say(format_args!("Your files are unchanged. To write {}: rdebate apply {}{choice}", leader.id, record.id));
+            let choice =
+                if outcome == Outcome::Fixed { String::new() } else { format!(" --candidate {}", leader.id) };
+            say(format_args!(
+                "Your files are unchanged. To write {}: rdebate apply {}{choice}",
+                leader.id, record.id
+            ));
         }
         (None, _) => {}
     }
@@ -87,10 +97,14 @@ async fn follow(
         record.apply(&event);
         report::progress(&event, &record).into_iter().for_each(say);
         match (event, &commands) {
-            (Event::Concluded(verdict), Some(sender)) => match (verdict.outcome, verdict.leader, apply.take()) {
-                (Outcome::Fixed, Some(candidate), Some(how)) => _ = sender.send(Command::Accept { candidate, how }),
-                _ => commands = None,
-            },
+            (Event::Concluded(verdict), Some(sender)) => {
+                match (verdict.outcome, verdict.leader, apply.take()) {
+                    (Outcome::Fixed, Some(candidate), Some(how)) => {
+                        _ = sender.send(Command::Accept { candidate, how })
+                    }
+                    _ => commands = None,
+                }
+            }
             (Event::Accepted(_), _) => commands = None,
             (Event::Declined { problem }, _) => {
                 declined.push(problem);

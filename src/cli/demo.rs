@@ -15,7 +15,8 @@ use crate::repo;
 static PROJECT: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
 
 pub async fn run(options: &Options, view: View) -> Result<u8> {
-    let folder = tempfile::Builder::new().prefix("rdebate-demo-").tempdir().cannot(|| "make a temporary folder")?;
+    let folder =
+        tempfile::Builder::new().prefix("rdebate-demo-").tempdir().cannot(|| "make a temporary folder")?;
     let root = folder.path().join("demo");
     unpack(&PROJECT, &root).cannot(|| format!("write the demo to {}", root.display()))?;
     repo::create(&root, "Add a test that shows the bug")?;
@@ -30,7 +31,10 @@ fn unpack(dir: &Dir, root: &Path) -> io::Result<()> {
         DirEntry::Dir(dir) => unpack(dir, root),
         DirEntry::File(file) => {
             let name = file.path().to_string_lossy();
-            fs::write(root.join(name.trim_end_matches(".in").replace("gitignore", ".gitignore")), file.contents())
+            fs::write(
+                root.join(name.trim_end_matches(".in").replace("gitignore", ".gitignore")),
+                file.contents(),
+            )
         }
     })
 }

@@ -27,7 +27,9 @@ pub fn main() -> ExitCode {
     // These run before any thread does.
     match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [role] if role == trial::SUPERVISOR_ARGUMENT => return trial::supervisor_main(),
-        [role, root, folder] if role == repo::WRITER_ARGUMENT => return repo::writer_main(root.as_ref(), folder.as_ref()),
+        [role, root, folder] if role == repo::WRITER_ARGUMENT => {
+            return repo::writer_main(root.as_ref(), folder.as_ref());
+        }
         _ => {}
     }
     let cli = Cli::parse();
@@ -45,11 +47,13 @@ async fn act(cli: Cli) -> Result<u8> {
         }
         Some(Action::Run { complaint, json, apply, keep_attacks, commit, options }) => {
             let complaint = brief::complaint(complaint)?;
-            let view = View::Lines { json, apply: apply.then(|| args::accept_as(keep_attacks, commit, None)) };
+            let view =
+                View::Lines { json, apply: apply.then(|| args::accept_as(keep_attacks, commit, None)) };
             debate::hold(&here()?, complaint, &options, view).await
         }
         Some(Action::Demo { json, options }) => {
-            demo::run(&options, if json { View::Lines { json, apply: None } } else { screen_if_possible() }).await
+            demo::run(&options, if json { View::Lines { json, apply: None } } else { screen_if_possible() })
+                .await
         }
         Some(Action::Apply { id, candidate, keep_attacks, commit, save }) => {
             apply::apply(&here()?.history, &id, candidate, &args::accept_as(keep_attacks, commit, save)).await
@@ -76,12 +80,21 @@ impl Place {
 
 fn here() -> Result<Place> {
     let folders = Folders::locate()?;
-    Place::at(&std::env::current_dir().cannot(|| "find the current folder")?, folders.clone(), &folders.data, false)
+    Place::at(
+        &std::env::current_dir().cannot(|| "find the current folder")?,
+        folders.clone(),
+        &folders.data,
+        false,
+    )
 }
 
 fn screen_if_possible() -> View {
     let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-    if io::stdout().is_terminal() && !is_dumb { View::Screen } else { View::Lines { json: false, apply: None } }
+    if io::stdout().is_terminal() && !is_dumb {
+        View::Screen
+    } else {
+        View::Lines { json: false, apply: None }
+    }
 }
 
 fn runtime() -> Result<tokio::runtime::Runtime> {

@@ -32,7 +32,7 @@ impl Origin {
         }
     }
 
-    pub(super) fn is_repo(&self) -> bool {
+    pub fn is_repo(&self) -> bool {
         matches!(self, Self::File { in_repo: true, .. })
     }
 

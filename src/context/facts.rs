@@ -27,8 +27,12 @@ impl Facts<'_> {
         let mut whole_files = HashSet::new();
         let (code, left_out) = self.excerpts(&case.leads.suspects, self.bytes / 2, &mut whole_files);
         let (tests, _) = self.excerpts(&case.leads.tests, self.bytes / 6, &mut whole_files);
-        let outline = left_out.iter().take(OUTLINED).map(|each| format!("{}:{} {}", each.path, each.lines.start, each.name));
-        let vetoes = vetoes.iter().map(|(patch, reason)| json!({ "diff": self.diff(patch), "reason": reason }));
+        let outline = left_out
+            .iter()
+            .take(OUTLINED)
+            .map(|each| format!("{}:{} {}", each.path, each.lines.start, each.name));
+        let vetoes =
+            vetoes.iter().map(|(patch, reason)| json!({ "diff": self.diff(patch), "reason": reason }));
         json!({
             "small": self.is_small,
             "complaint": case.complaint.as_ref().map(|complaint| text::head_and_tail(complaint, self.bytes / 4)),
@@ -55,7 +59,8 @@ impl Facts<'_> {
             }),
             Task::Attack { target, known, paths } => {
                 let line = |attack: &Attack| {
-                    let words: Vec<_> = [&attack.claim, &attack.reason].into_iter().flatten().map(String::as_str).collect();
+                    let words: Vec<_> =
+                        [&attack.claim, &attack.reason].into_iter().flatten().map(String::as_str).collect();
                     format!("{} ({}) {}", attack.id, attack.state, words.join("; "))
                 };
                 let known = known.iter().map(line).collect::<Vec<_>>().join("\n");
@@ -66,7 +71,9 @@ impl Facts<'_> {
                 })
             }
             Task::Rule { attack, on_snapshot, felled } => {
-                let felled = felled.iter().take(2).map(|(patch, trial)| json!({ "diff": self.diff(patch), "failure": self.failure(trial) }));
+                let felled = felled.iter().take(2).map(
+                    |(patch, trial)| json!({ "diff": self.diff(patch), "failure": self.failure(trial) }),
+                );
                 json!({
                     "attack": self.attack(attack),
                     "on_snapshot": on_snapshot.as_ref().map(|trial| self.failure(trial)),
@@ -81,7 +88,8 @@ impl Facts<'_> {
     }
 
     fn attack(&self, attack: &Attack) -> Value {
-        let cut = |words: &Option<String>| words.as_ref().map(|words| text::head_and_tail(words, self.bytes / 20));
+        let cut =
+            |words: &Option<String>| words.as_ref().map(|words| text::head_and_tail(words, self.bytes / 20));
         json!({
             "id": attack.id,
             "diff": self.diff(&attack.patch),
@@ -94,7 +102,9 @@ impl Facts<'_> {
     fn diff(&self, patch: &Patch) -> String {
         let diff = patch::git_diff(patch);
         let diff = String::from_utf8_lossy(&diff);
-        let is_telling = |line: &&str| !["diff --git ", "index ", "new file mode "].iter().any(|header| line.starts_with(header));
+        let is_telling = |line: &&str| {
+            !["diff --git ", "index ", "new file mode "].iter().any(|header| line.starts_with(header))
+        };
         text::head_and_tail(&diff.lines().filter(is_telling).collect::<Vec<_>>().join("\n"), self.bytes / 5)
     }
 
@@ -103,7 +113,11 @@ impl Facts<'_> {
         let shown = &trial.failures[..trial.failures.len().min(SHOWN_FAILURES)];
         let room = self.bytes / 6;
         let account = |failure: &crate::record::Failure| {
-            format!("{}\n{}", failure.test, text::head_and_tail(text::plain(&failure.message).trim_end(), room / shown.len()))
+            format!(
+                "{}\n{}",
+                failure.test,
+                text::head_and_tail(text::plain(&failure.message).trim_end(), room / shown.len())
+            )
         };
         let mut parts = vec![trial.summary.clone()];
         parts.extend(shown.iter().map(account));
@@ -115,17 +129,27 @@ impl Facts<'_> {
     }
 
     /// Those that fit in `room`, and the rest. The first is always shown, if need be in part.
-    fn excerpts<'e>(&self, all: &'e [Excerpt], mut room: usize, whole_files: &mut HashSet<String>) -> (Vec<Value>, Vec<&'e Excerpt>) {
+    fn excerpts<'e>(
+        &self,
+        all: &'e [Excerpt],
+        mut room: usize,
+        whole_files: &mut HashSet<String>,
+    ) -> (Vec<Value>, Vec<&'e Excerpt>) {
         let (mut shown, mut left_out) = (Vec::<(&Excerpt, Value)>::new(), Vec::new());
         for excerpt in all {
-            let covers = |other: &Excerpt| other.path == excerpt.path && other.bytes.contains(&excerpt.bytes.start);
+            let covers =
+                |other: &Excerpt| other.path == excerpt.path && other.bytes.contains(&excerpt.bytes.start);
             if whole_files.contains(&excerpt.path) || shown.iter().any(|(other, _)| covers(other)) {
                 continue;
             }
             let Some(file) = self.turn.case.files.read(&excerpt.path) else { continue };
             let is_first_of_file = shown.iter().all(|(other, _)| other.path != excerpt.path);
             let is_whole = is_first_of_file && file.bytes.len() <= WHOLE_FILE_BYTES.min(room);
-            let bytes = if is_whole { &file.bytes } else { file.bytes.get(excerpt.bytes.clone()).unwrap_or_default() };
+            let bytes = if is_whole {
+                &file.bytes
+            } else {
+                file.bytes.get(excerpt.bytes.clone()).unwrap_or_default()
+            };
             if bytes.len() > room && !shown.is_empty() {
                 left_out.push(excerpt);
                 continue;
@@ -133,10 +157,15 @@ impl Facts<'_> {
             let source = text::head_and_tail(&encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n"), room);
             room = room.saturating_sub(source.len() + excerpt.path.len());
             whole_files.extend(is_whole.then(|| excerpt.path.clone()));
-            let lines = (!is_whole).then(|| format!("{}-{}", excerpt.lines.start, excerpt.lines.end.saturating_sub(1)));
+            let lines = (!is_whole)
+                .then(|| format!("{}-{}", excerpt.lines.start, excerpt.lines.end.saturating_sub(1)));
             let ending = Path::new(&excerpt.path).extension().and_then(|ending| ending.to_str());
-            let language = ending.filter(|ending| ending.chars().all(char::is_alphanumeric)).unwrap_or_default();
-            shown.push((excerpt, json!({ "path": excerpt.path, "lines": lines, "language": language, "text": source })));
+            let language =
+                ending.filter(|ending| ending.chars().all(char::is_alphanumeric)).unwrap_or_default();
+            shown.push((
+                excerpt,
+                json!({ "path": excerpt.path, "lines": lines, "language": language, "text": source }),
+            ));
         }
         (shown.into_iter().map(|(_, value)| value).collect(), left_out)
     }

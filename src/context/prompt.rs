@@ -36,7 +36,11 @@ impl Templates {
         environment.add_filter("inline", inline);
         for file in BUILT_IN.files() {
             let own = config.join("prompts").join(file.path());
-            let bytes = if own.exists() { std::fs::read(&own).cannot(|| format!("read {}", own.display()))? } else { file.contents().into() };
+            let bytes = if own.exists() {
+                std::fs::read(&own).cannot(|| format!("read {}", own.display()))?
+            } else {
+                file.contents().into()
+            };
             let source = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
             environment.add_template_owned(file.path().display().to_string(), source).map_err(mistake)?;
         }
@@ -53,22 +57,29 @@ impl Templates {
             Task::Rank { .. } => "rank.md",
         };
         let system = self.text("system.md", &json!({}))?;
-        let whole = room.map_or(usize::MAX, |room| room.saturating_mul(BYTES_PER_TOKEN)).saturating_sub(system.len());
+        let whole =
+            room.map_or(usize::MAX, |room| room.saturating_mul(BYTES_PER_TOKEN)).saturating_sub(system.len());
         // A third is kept for look-ups and further tries.
         let first_limit = (whole / 3 * 2).min(PROMPT_TOKENS * BYTES_PER_TOKEN);
-        let mut facts = Facts { turn, bytes: first_limit, is_small: room.is_some_and(|room| room < SMALL_ROOM) };
+        let mut facts =
+            Facts { turn, bytes: first_limit, is_small: room.is_some_and(|room| room < SMALL_ROOM) };
         let mut first = self.text(template, &facts.all())?;
         while first.len() > first_limit && facts.bytes > SMALLEST_SHARE {
             facts.bytes = facts.bytes * 3 / 4;
             first = self.text(template, &facts.all())?;
         }
-        let share = (whole.saturating_sub(first.len()) / (2 * turn.exchanges.len()).max(1)).max(SMALLEST_SHARE / 4);
+        let share =
+            (whole.saturating_sub(first.len()) / (2 * turn.exchanges.len()).max(1)).max(SMALLEST_SHARE / 4);
         let mut messages = vec![first];
         for (reply, feedback) in &turn.exchanges {
             let told = match feedback {
-                Feedback::Refused(reason) => self.text("refused.md", &json!({ "reason": text::head_and_tail(reason, share) })),
+                Feedback::Refused(reason) => {
+                    self.text("refused.md", &json!({ "reason": text::head_and_tail(reason, share) }))
+                }
                 Feedback::Looked(looks) => {
-                    let fit = |(look, result): &(String, String)| json!([look, text::head_and_tail(result, share / looks.len())]);
+                    let fit = |(look, result): &(String, String)| {
+                        json!([look, text::head_and_tail(result, share / looks.len())])
+                    };
                     self.text("looked.md", &json!({ "looks": looks.iter().map(fit).collect::<Vec<_>>() }))
                 }
             };
@@ -79,7 +90,10 @@ impl Templates {
 
     /// Why a reply of this `kind` cannot be used.
     pub fn refusal(&self, kind: &str, subject: &str) -> Refusal {
-        Refusal(self.text("refusal.md", &json!({ "kind": kind, "subject": subject })).unwrap_or_else(|problem| problem.cause))
+        Refusal(
+            self.text("refusal.md", &json!({ "kind": kind, "subject": subject }))
+                .unwrap_or_else(|problem| problem.cause),
+        )
     }
 
     fn text(&self, template: &str, facts: &Value) -> Result<String> {

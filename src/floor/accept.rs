@@ -11,7 +11,8 @@ use crate::{patch, repo};
 
 /// The candidate, if it passes the user's tests.
 pub fn acceptable<'a>(record: &'a Record, id: &str) -> Result<&'a Candidate> {
-    let candidate = record.candidate(id).ok_or_else(|| Problem::new(format!("there is no candidate {id}")))?;
+    let candidate =
+        record.candidate(id).ok_or_else(|| Problem::new(format!("there is no candidate {id}")))?;
     let (cause, hint) = match record.status(Some(id), None) {
         _ if candidate.veto.is_some() => ("was vetoed", "choose another candidate"),
         Some(Status::Passed) => return Ok(candidate),
@@ -33,16 +34,22 @@ pub async fn write_candidate(
 ) -> Result<Vec<Event>> {
     let candidate = acceptable(record, id)?;
     let tested = if how.keep_attacks { with_attacks(record, candidate) } else { candidate.patch.clone() };
-    let mut accepted = Acceptance { candidate: id.into(), paths: Vec::new(), merged: false, commit: None, patch_file: None };
+    let mut accepted =
+        Acceptance { candidate: id.into(), paths: Vec::new(), merged: false, commit: None, patch_file: None };
     if let Destination::PatchFile(path) = &how.destination {
-        let saved = std::fs::File::create_new(path).and_then(|mut file| file.write_all(&patch::git_diff(&tested)));
-        saved.cannot(|| format!("save {}", path.display())).map_err(|problem| problem.hint("choose another name"))?;
+        let saved =
+            std::fs::File::create_new(path).and_then(|mut file| file.write_all(&patch::git_diff(&tested)));
+        saved
+            .cannot(|| format!("save {}", path.display()))
+            .map_err(|problem| problem.hint("choose another name"))?;
         return Ok(vec![Event::Accepted(Acceptance { patch_file: Some(path.clone()), ..accepted })]);
     }
 
     let patch = repo::onto_working_tree(&history.repo, &tested)?;
     if patch.is_empty() {
-        return Err(Problem::new(format!("your files already have {id}")).hint("`rdebate undo` takes an accept back"));
+        return Err(
+            Problem::new(format!("your files already have {id}")).hint("`rdebate undo` takes an accept back")
+        );
     }
     if how.destination == Destination::Commit {
         repo::check_committable(&history.repo, &patch)?;
@@ -80,7 +87,11 @@ fn commit_message(record: &Record, candidate: &Candidate) -> String {
         _ => "Fix the failing tests".into(),
     };
     let tried = record.verdict.as_ref().filter(|verdict| verdict.leader.as_ref() == Some(&candidate.id));
-    let paragraphs = [Some(subject), candidate.claim.clone(), tried.map(|verdict| format!("rdebate: {}.", verdict.summary))];
+    let paragraphs = [
+        Some(subject),
+        candidate.claim.clone(),
+        tried.map(|verdict| format!("rdebate: {}.", verdict.summary)),
+    ];
     crate::text::plain(&paragraphs.into_iter().flatten().collect::<Vec<_>>().join("\n\n"))
 }
 
@@ -95,7 +106,10 @@ impl Floor {
             let subject = Subject { patch: merged, fetch: &fetch, is_on_disk: true };
             self.retest(subject, &record, candidate).await
         };
-        write_candidate(&record, &self.history, id, how, retest).await?.into_iter().for_each(|event| self.emit(event));
+        write_candidate(&record, &self.history, id, how, retest)
+            .await?
+            .into_iter()
+            .for_each(|event| self.emit(event));
         Ok(())
     }
 
@@ -104,7 +118,8 @@ impl Floor {
             Problem::new(format!("{} merged with your edits does not pass {what}: {summary}", candidate.id))
                 .hint("nothing was written; take your edits back, or hold a new debate")
         };
-        let trial = self.lab.try_candidate(subject, &self.log.live(Cell::new(Some(&candidate.id), None))).await?;
+        let trial =
+            self.lab.try_candidate(subject, &self.log.live(Cell::new(Some(&candidate.id), None))).await?;
         if trial.status != Status::Passed {
             return Err(refuse("your tests", &trial.summary));
         }

@@ -6,7 +6,8 @@ use crate::limits::ATTACKS_PER_TURN;
 use crate::patch::{self, Closing, Refusal, Reply, Unnamed};
 use crate::problem::{Problem, Result};
 use crate::record::{
-    Arbiter, Attack, AttackId, AttackState, Candidate, CandidateId, Event, Held, Move, Note, Patch, Record, SeatId,
+    Arbiter, Attack, AttackId, AttackState, Candidate, CandidateId, Event, Held, Move, Note, Patch, Record,
+    SeatId,
 };
 use crate::text;
 use crate::trial::guard::{self, Parts};
@@ -16,12 +17,28 @@ const NOTE_BYTES: usize = 2000;
 /// A usable reply.
 pub enum Motion {
     Patch(Proposal),
-    Attacks { tests: Vec<Patch>, target: Option<CandidateId>, claim: Option<String>, basis: Option<String> },
-    Dispute { attack: AttackId, reason: String },
+    Attacks {
+        tests: Vec<Patch>,
+        target: Option<CandidateId>,
+        claim: Option<String>,
+        basis: Option<String>,
+    },
+    Dispute {
+        attack: AttackId,
+        reason: String,
+    },
     /// An objection that no test backs, to a candidate or to one of the user's own tests.
-    Note { kind: Move, target: Option<String>, text: String },
+    Note {
+        kind: Move,
+        target: Option<String>,
+        text: String,
+    },
     NoObjection,
-    Ruling { attack: AttackId, state: AttackState, reason: Option<String> },
+    Ruling {
+        attack: AttackId,
+        state: AttackState,
+        reason: Option<String>,
+    },
     /// Which of the two; `None` for a tie.
     Choice(Option<usize>),
 }
@@ -50,21 +67,33 @@ impl Floor {
     pub(super) fn interpret(&self, seat: SeatId, task: &Task, reply: &Reply) -> Result<Motion, Refusal> {
         let absent = Closing::default();
         let closing = reply.closing.as_ref().unwrap_or(&absent);
-        let argument = || closing.claim.clone().unwrap_or_else(|| text::head_and_tail(reply.prose.trim(), NOTE_BYTES));
+        let argument =
+            || closing.claim.clone().unwrap_or_else(|| text::head_and_tail(reply.prose.trim(), NOTE_BYTES));
         let ruling = closing.ruling.as_deref().unwrap_or_default().trim().to_lowercase();
         match task {
             Task::Propose | Task::Answer { .. } if closing.r#move == Some(Move::Dispute) => {
-                let felled_by = if let Task::Answer { attack: Some(attack), .. } = task { Some(&attack.id) } else { None };
+                let felled_by = if let Task::Answer { attack: Some(attack), .. } = task {
+                    Some(&attack.id)
+                } else {
+                    None
+                };
                 let named = closing.target.as_ref().map(|target| target.trim().to_uppercase());
-                let attack = named.or(felled_by.cloned()).filter(|id| self.read(|record| record.attack(id).is_some()));
+                let attack =
+                    named.or(felled_by.cloned()).filter(|id| self.read(|record| record.attack(id).is_some()));
                 Ok(match attack {
                     Some(attack) => Motion::Dispute { attack, reason: argument() },
-                    None => Motion::Note { kind: Move::Dispute, target: closing.target.clone(), text: argument() },
+                    None => {
+                        Motion::Note { kind: Move::Dispute, target: closing.target.clone(), text: argument() }
+                    }
                 })
             }
             Task::Propose | Task::Answer { .. } => {
                 let whole = self.proposed_patch(seat, task, reply)?;
-                Ok(Motion::Patch(Proposal { whole, claim: closing.claim.clone(), basis: closing.basis.clone() }))
+                Ok(Motion::Patch(Proposal {
+                    whole,
+                    claim: closing.claim.clone(),
+                    basis: closing.basis.clone(),
+                }))
             }
             Task::Attack { .. } if closing.r#move == Some(Move::NoObjection) => Ok(Motion::NoObjection),
             Task::Attack { target, paths, .. } if !reply.edits.is_empty() => {
@@ -72,7 +101,12 @@ impl Floor {
                 let edits = patch::apply(&reply.edits, &*self.case.files, unnamed)?.patch;
                 let target = target.as_ref().map(|target| target.id.clone());
                 let tests = self.lab.guard.attacks(&edits)?;
-                Ok(Motion::Attacks { tests, target, claim: closing.claim.clone(), basis: closing.basis.clone() })
+                Ok(Motion::Attacks {
+                    tests,
+                    target,
+                    claim: closing.claim.clone(),
+                    basis: closing.basis.clone(),
+                })
             }
             Task::Attack { target, .. } => match reply.closing.as_ref().map(|closing| closing.r#move) {
                 // Rule 7: words that are not understood are not "no objection".
@@ -90,12 +124,18 @@ impl Floor {
                     "unrelated" => AttackState::Unrelated,
                     _ => return Err(self.templates.refusal("no_ruling", "")),
                 };
-                Ok(Motion::Ruling { attack: attack.id.clone(), state, reason: Some(argument()).filter(|text| !text.is_empty()) })
+                Ok(Motion::Ruling {
+                    attack: attack.id.clone(),
+                    state,
+                    reason: Some(argument()).filter(|text| !text.is_empty()),
+                })
             }
-            Task::Rank { .. } => match RANK_LABELS.iter().position(|label| label.eq_ignore_ascii_case(&ruling)) {
-                None if ruling != "tie" => Err(self.templates.refusal("no_choice", "")),
-                choice => Ok(Motion::Choice(choice)),
-            },
+            Task::Rank { .. } => {
+                match RANK_LABELS.iter().position(|label| label.eq_ignore_ascii_case(&ruling)) {
+                    None if ruling != "tie" => Err(self.templates.refusal("no_choice", "")),
+                    choice => Ok(Motion::Choice(choice)),
+                }
+            }
         }
     }
 
@@ -114,7 +154,10 @@ impl Floor {
             }
             (applied, _) => {
                 let applied = applied?;
-                applied.remarks.into_iter().for_each(|text| self.emit(Event::Noted(Note { seat, target: None, text })));
+                applied
+                    .remarks
+                    .into_iter()
+                    .for_each(|text| self.emit(Event::Noted(Note { seat, target: None, text })));
                 applied.patch
             }
         };
@@ -124,7 +167,11 @@ impl Floor {
         }
         self.read(|record| match twin(record, &candidate) {
             Some(twin) if twin.veto.is_some() => Err(self.templates.refusal("vetoed", &twin.id)),
-            Some(twin) if record.trial(Some(&twin.id), None).is_some() && !record.survives(twin) && matches!(task, Task::Answer { .. }) => {
+            Some(twin)
+                if record.trial(Some(&twin.id), None).is_some()
+                    && !record.survives(twin)
+                    && matches!(task, Task::Answer { .. }) =>
+            {
                 Err(self.templates.refusal("repeated", &twin.id))
             }
             _ => Ok(whole),
@@ -133,14 +180,20 @@ impl Floor {
 
     /// Rule 1: the candidate is `whole` without its edits to what judges it, unless the user allows them.
     fn admit(&self, whole: &Patch, is_approved: bool) -> (Candidate, Vec<Patch>) {
-        let Parts { code: mut patch, guarded, attacks, dependencies, exits } = self.lab.guard.take_apart(whole);
+        let Parts { code: mut patch, guarded, attacks, dependencies, exits } =
+            self.lab.guard.take_apart(whole);
         let is_allowed = |path: &String| is_approved || self.allowed_edits.is_match(path);
-        let exit_status_only = self.read(|record| record.baseline.as_ref().is_some_and(|found| found.exit_status_only));
+        let exit_status_only =
+            self.read(|record| record.baseline.as_ref().is_some_and(|found| found.exit_status_only));
         let exits = if exit_status_only { exits } else { Vec::new() };
         let allowed = guarded.iter().filter(|path| is_allowed(path));
         patch.files.extend(allowed.filter_map(|path| Some((path.clone(), whole.files.get(path)?.clone()))));
 
-        let kinds = [("edits", &guarded), ("needs a new dependency in", &dependencies), ("adds an exit with status 0 in", &exits)];
+        let kinds = [
+            ("edits", &guarded),
+            ("needs a new dependency in", &dependencies),
+            ("adds an exit with status 0 in", &exits),
+        ];
         let (mut paths, mut reasons) = (Vec::new(), Vec::new());
         for (verb, touched) in kinds {
             let waiting: Vec<_> = touched.iter().filter(|path| !is_allowed(path)).cloned().collect();
@@ -154,7 +207,11 @@ impl Floor {
             claim: None,
             size: patch::size(&patch),
             patch,
-            held: (!paths.is_empty()).then(|| Held { whole: whole.clone(), paths, reason: reasons.join(" and ") }),
+            held: (!paths.is_empty()).then(|| Held {
+                whole: whole.clone(),
+                paths,
+                reason: reasons.join(" and "),
+            }),
             fetches: !dependencies.is_empty() && dependencies.iter().all(is_allowed),
             veto: None,
         };
@@ -175,11 +232,15 @@ impl Floor {
     pub(super) fn enter(&self, seat: SeatId, motion: Motion) -> bool {
         match motion {
             Motion::Patch(proposal) => self.enter_candidate(seat, proposal),
-            Motion::Attacks { tests, target, claim, basis } => self.enter_attacks(seat, tests, target, claim, basis),
+            Motion::Attacks { tests, target, claim, basis } => {
+                self.enter_attacks(seat, tests, target, claim, basis)
+            }
             Motion::Dispute { attack, reason } => self.dispute(seat, attack, reason),
             Motion::Ruling { attack, state, reason } => {
                 // The user may have ruled while the judge was at work.
-                let is_open = self.read(|record| record.attack(&attack).is_some_and(|each| each.state == AttackState::Disputed));
+                let is_open = self.read(|record| {
+                    record.attack(&attack).is_some_and(|each| each.state == AttackState::Disputed)
+                });
                 if is_open {
                     self.emit(Event::AttackRuled { attack, state, by: Some(Arbiter::Judge(seat)), reason });
                 }
@@ -195,7 +256,8 @@ impl Floor {
 
     pub(super) fn enter_candidate(&self, seat: SeatId, Proposal { whole, claim, basis }: Proposal) -> bool {
         let (candidate, tests) = self.admit(&whole, false);
-        let own = self.read(|record| record.candidates.iter().filter(|each| each.id.starts_with(seat)).count());
+        let own =
+            self.read(|record| record.candidates.iter().filter(|each| each.id.starts_with(seat)).count());
         self.emit(match self.read(|record| twin(record, &candidate).map(|twin| twin.id.clone())) {
             Some(candidate) => Event::Voted { candidate, seat },
             None => {
@@ -207,8 +269,16 @@ impl Floor {
         true
     }
 
-    fn enter_attacks(&self, author: SeatId, tests: Vec<Patch>, target: Option<CandidateId>, claim: Option<String>, basis: Option<String>) -> bool {
-        let mut seen: Vec<_> = self.read(|record| record.attacks.iter().map(|each| guard::fingerprint(&each.patch)).collect());
+    fn enter_attacks(
+        &self,
+        author: SeatId,
+        tests: Vec<Patch>,
+        target: Option<CandidateId>,
+        claim: Option<String>,
+        basis: Option<String>,
+    ) -> bool {
+        let mut seen: Vec<_> =
+            self.read(|record| record.attacks.iter().map(|each| guard::fingerprint(&each.patch)).collect());
         let known = seen.len();
         for patch in tests {
             let fingerprint = guard::fingerprint(&patch);
@@ -240,9 +310,12 @@ impl Floor {
 
 /// Rule 5: the candidate that is equal to `new` but for comments and layout.
 fn twin<'a>(record: &'a Record, new: &Candidate) -> Option<&'a Candidate> {
-    let fingerprint = |each: &Candidate| patch::fingerprint(each.held.as_ref().map_or(&each.patch, |held| &held.whole));
+    let fingerprint =
+        |each: &Candidate| patch::fingerprint(each.held.as_ref().map_or(&each.patch, |held| &held.whole));
     let (whole, code) = (fingerprint(new), patch::fingerprint(&new.patch));
     // A vetoed patch does not get back in by bringing an edit to a test along.
-    let is_vetoed_code = |each: &Candidate| each.veto.is_some() && !each.patch.is_empty() && patch::fingerprint(&each.patch) == code;
+    let is_vetoed_code = |each: &Candidate| {
+        each.veto.is_some() && !each.patch.is_empty() && patch::fingerprint(&each.patch) == code
+    };
     record.candidates.iter().find(|each| fingerprint(each) == whole || is_vetoed_code(each))
 }

@@ -56,14 +56,17 @@ impl Floor {
             };
             match command.unwrap_or(Command::Cancel) {
                 Command::Cancel => return Interruption::Stop(verdict::cancelled()),
-                Command::Accept { candidate, how } => match self.read(|record| super::accept::acceptable(record, &candidate).map(drop)) {
-                    Ok(()) => {
-                        let problem = Problem::new(format!("you accepted {candidate} before the debate had ended"));
-                        inbox.waiting.push_front(Command::Accept { candidate, how });
-                        return Interruption::Stop(problem);
+                Command::Accept { candidate, how } => {
+                    match self.read(|record| super::accept::acceptable(record, &candidate).map(drop)) {
+                        Ok(()) => {
+                            let problem =
+                                Problem::new(format!("you accepted {candidate} before the debate had ended"));
+                            inbox.waiting.push_front(Command::Accept { candidate, how });
+                            return Interruption::Stop(problem);
+                        }
+                        Err(problem) => self.emit(Event::Declined { problem }),
                     }
-                    Err(problem) => self.emit(Event::Declined { problem }),
-                },
+                }
                 command => match self.obey(command) {
                     Ok(true) => trials.push(self.fill_matrix()),
                     Ok(false) => {}
@@ -78,7 +81,8 @@ impl Floor {
             Interruption::None => None,
             Interruption::Stop(problem) => Some(problem),
         };
-        let conclude = || self.emit(Event::Concluded(self.read(|record| verdict::decide(record, stop.as_ref()))));
+        let conclude =
+            || self.emit(Event::Concluded(self.read(|record| verdict::decide(record, stop.as_ref()))));
         conclude();
         while let Some(command) = inbox.next().await {
             let served = async {
@@ -86,7 +90,8 @@ impl Floor {
                     Command::Cancel => {}
                     Command::Accept { candidate, how } => self.accept(&candidate, &how).await?,
                     Command::Pause | Command::Step | Command::Run | Command::Steer { .. } => {
-                        return Err(Problem::new("the debate is over").hint("accept a candidate, or quit and start another"));
+                        return Err(Problem::new("the debate is over")
+                            .hint("accept a candidate, or quit and start another"));
                     }
                     command => {
                         if self.obey(command)? {
@@ -120,7 +125,9 @@ impl Floor {
                 self.emit(Event::CandidateVetoed { candidate: target, reason });
                 return Ok(true);
             }
-            Command::Veto { target, reason } => return self.user_rules(target, AttackState::Struck, Some(reason)),
+            Command::Veto { target, reason } => {
+                return self.user_rules(target, AttackState::Struck, Some(reason));
+            }
             Command::Rule { attack, state } => return self.user_rules(attack, state, None),
             Command::Approve { candidate } => return self.approve(&candidate).map(|()| true),
             Command::Undo => self.undo()?,

@@ -44,7 +44,12 @@ pub async fn hold(
 ) -> Result<()> {
     let (id, folder) = brief.history.begin()?;
     let journal = Journal::create(&folder)?;
-    let log = Log { record: watch::Sender::new(Record::default()), journal, events, failure: watch::Sender::new(None) };
+    let log = Log {
+        record: watch::Sender::new(Record::default()),
+        journal,
+        events,
+        failure: watch::Sender::new(None),
+    };
     log.emit(Event::Began { id });
     let held = conduct(brief, &folder, Arc::new(log), protocol, commands.into()).await;
     if held.is_err() {
@@ -98,7 +103,8 @@ async fn conduct(
 
 /// The floor, or the verdict where there is nothing to debate.
 async fn open(brief: Brief, folder: &Path, log: Arc<Log>) -> Result<Result<Floor, Verdict>> {
-    let Brief { settings, folders, history, complaint, test_command, test_dir, patch_files, is_attended } = brief;
+    let Brief { settings, folders, history, complaint, test_command, test_dir, patch_files, is_attended } =
+        brief;
     let allowed_edits = globs(&settings.allow_edit)?;
     let templates = Templates::load(&folders.config)?;
     let Panel { seats, mut notices } = match settings.rounds {
@@ -108,7 +114,8 @@ async fn open(brief: Brief, folder: &Path, log: Arc<Log>) -> Result<Result<Floor
     if history.accepts().recover()? {
         notices.push("An earlier accept or undo had been cut off, and is now finished.".into());
     }
-    let snapshot = Arc::new(Snapshot::take(&history.repo, &folder.join("snapshot"), &[&folders.data, &folders.cache])?);
+    let snapshot =
+        Arc::new(Snapshot::take(&history.repo, &folder.join("snapshot"), &[&folders.data, &folders.cache])?);
     let patches = read_patches(&patch_files, &snapshot)?;
     let lab = Lab::open(snapshot.clone(), &test_command, &test_dir, &settings, &folders).await?;
 
@@ -136,8 +143,20 @@ async fn open(brief: Brief, folder: &Path, log: Arc<Log>) -> Result<Result<Floor
     };
 
     let words = format!("{test_command}\n{}", complaint.as_deref().unwrap_or_default());
-    let leads = if seats.is_empty() { Leads::default() } else { Leads::find(&*snapshot, &lab.guard, &baseline, &words) };
-    let case = Case { files: snapshot, complaint, test_command, test_dir, runner: lab.runner.name(), baseline, leads };
+    let leads = if seats.is_empty() {
+        Leads::default()
+    } else {
+        Leads::find(&*snapshot, &lab.guard, &baseline, &words)
+    };
+    let case = Case {
+        files: snapshot,
+        complaint,
+        test_command,
+        test_dir,
+        runner: lab.runner.name(),
+        baseline,
+        leads,
+    };
     let floor = Floor {
         settings,
         log,
@@ -159,7 +178,12 @@ async fn open(brief: Brief, folder: &Path, log: Arc<Log>) -> Result<Result<Floor
 }
 
 /// The baseline trial, if something fails in it.
-async fn reproduce(lab: &Lab, picked: &[String], opening: Opening, log: &Arc<Log>) -> Result<Result<Trial, Verdict>> {
+async fn reproduce(
+    lab: &Lab,
+    picked: &[String],
+    opening: Opening,
+    log: &Arc<Log>,
+) -> Result<Result<Trial, Verdict>> {
     log.emit(Event::TrialBegan { cell: Cell::BASELINE });
     let found = lab.baseline(picked, &log.live(Cell::BASELINE)).await?;
     if lab.confinement() != opening.sandbox {
@@ -173,9 +197,11 @@ async fn reproduce(lab: &Lab, picked: &[String], opening: Opening, log: &Arc<Log
 }
 
 fn globs(patterns: &[String]) -> Result<GlobSet> {
-    let globs: Result<Vec<_>, _> = patterns.iter().map(|pattern| Glob::new(pattern.trim_start_matches("./"))).collect();
+    let globs: Result<Vec<_>, _> =
+        patterns.iter().map(|pattern| Glob::new(pattern.trim_start_matches("./"))).collect();
     globs.and_then(GlobSet::new).map_err(|error| {
-        Problem::new(format!("--allow-edit: {error}")).hint("give a pattern from the repo's root, such as 'tests/expected/*'")
+        Problem::new(format!("--allow-edit: {error}"))
+            .hint("give a pattern from the repo's root, such as 'tests/expected/*'")
     })
 }
 

@@ -11,7 +11,8 @@ use crate::record::{AttackState, Candidate, Cell, Event, Patch, Record, Status, 
 use crate::trial::{Live, Subject};
 
 /// How a missing dependency shows where there is no build to fail.
-const MISSING_MODULE: [&str; 4] = ["ModuleNotFoundError", "ImportError", "Cannot find module", "Cannot find package"];
+const MISSING_MODULE: [&str; 4] =
+    ["ModuleNotFoundError", "ImportError", "Cannot find module", "Cannot find package"];
 
 impl Log {
     pub(super) fn live(self: &Arc<Self>, cell: Cell) -> Live {
@@ -48,7 +49,10 @@ impl Floor {
         loop {
             let candidate = row();
             let fetch = candidate.as_ref().map(|each| self.manifests_to_fetch(each)).unwrap_or_default();
-            let subject = Subject { fetch: &fetch, ..Subject::new(candidate.as_ref().map_or(&unpatched, |each| &each.patch)) };
+            let subject = Subject {
+                fetch: &fetch,
+                ..Subject::new(candidate.as_ref().map_or(&unpatched, |each| &each.patch))
+            };
             let trial = match (&attack, &candidate) {
                 (Some(attack), _) => self.lab.try_attack(subject, attack, &live).await?,
                 (None, Some(candidate)) => self.try_under_rule_one(candidate, subject, &live).await?,
@@ -67,7 +71,12 @@ impl Floor {
     }
 
     /// A candidate that can pass only with what is held back waits for the user.
-    async fn try_under_rule_one(&self, candidate: &Candidate, subject: Subject<'_>, live: &Live) -> Result<Trial> {
+    async fn try_under_rule_one(
+        &self,
+        candidate: &Candidate,
+        subject: Subject<'_>,
+        live: &Live,
+    ) -> Result<Trial> {
         let trial = self.lab.try_candidate(subject, live).await?;
         let Some(held) = &candidate.held else { return Ok(trial) };
         let parts = self.lab.guard.take_apart(&held.whole);
@@ -75,14 +84,24 @@ impl Floor {
         let waits = match trial.status {
             // With only an exit status to go by, a pass cannot be told from an early exit.
             Status::Passed => trial.passed == 0 && is_held(&parts.exits),
-            status if is_held(&parts.dependencies)
-                && (status == Status::BuildError || MISSING_MODULE.iter().any(|sign| trial.output.contains(sign))) => true,
+            status
+                if is_held(&parts.dependencies)
+                    && (status == Status::BuildError
+                        || MISSING_MODULE.iter().any(|sign| trial.output.contains(sign))) =>
+            {
+                true
+            }
             _ if is_held(&parts.guarded) => {
-                self.lab.try_candidate(Subject { patch: &held.whole, ..subject }, live).await?.status == Status::Passed
+                self.lab.try_candidate(Subject { patch: &held.whole, ..subject }, live).await?.status
+                    == Status::Passed
             }
             _ => false,
         };
-        Ok(if waits { Trial { status: Status::NeedsApproval, summary: format!("it {}", held.reason), ..trial } } else { trial })
+        Ok(if waits {
+            Trial { status: Status::NeedsApproval, summary: format!("it {}", held.reason), ..trial }
+        } else {
+            trial
+        })
     }
 }
 
@@ -91,8 +110,14 @@ fn missing_cells(record: &Record) -> Vec<Cell> {
     let mut rows: Vec<_> = record.candidates.iter().filter(|candidate| candidate.veto.is_none()).collect();
     rows.sort_by_key(|each| (std::cmp::Reverse(each.votes.len()), each.size.added + each.size.removed));
     let yours = rows.iter().map(|candidate| Cell::new(Some(&candidate.id), None));
-    let passing = rows.iter().filter(|candidate| record.passes(candidate)).map(|candidate| Some(&*candidate.id));
+    let passing =
+        rows.iter().filter(|candidate| record.passes(candidate)).map(|candidate| Some(&*candidate.id));
     let columns = record.attacks.iter().filter(|attack| attack.state != AttackState::Struck);
-    let attacks = passing.chain([None]).flat_map(|row| columns.clone().map(move |attack| Cell::new(row, Some(&attack.id))));
-    yours.chain(attacks).filter(|cell| !record.matrix.contains_key(cell) && !record.running.contains(cell)).collect()
+    let attacks = passing
+        .chain([None])
+        .flat_map(|row| columns.clone().map(move |attack| Cell::new(row, Some(&attack.id))));
+    yours
+        .chain(attacks)
+        .filter(|cell| !record.matrix.contains_key(cell) && !record.running.contains(cell))
+        .collect()
 }

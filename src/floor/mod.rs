@@ -93,7 +93,9 @@ impl Floor {
 
     /// Best first.
     pub fn survivors(&self) -> Vec<Candidate> {
-        self.read(|record| record.ranking().into_iter().filter(|each| record.survives(each)).cloned().collect())
+        self.read(|record| {
+            record.ranking().into_iter().filter(|each| record.survives(each)).cloned().collect()
+        })
     }
 
     fn emit(&self, event: Event) {

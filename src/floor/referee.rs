@@ -5,13 +5,16 @@ use futures_util::future::join;
 use super::admit::Motion;
 use super::{Ask, Floor};
 use crate::problem::Result;
-use crate::record::{Arbiter, Attack, AttackId, AttackState, Candidate, Event, Note, Record, Role, SeatId, Status};
+use crate::record::{
+    Arbiter, Attack, AttackId, AttackState, Candidate, Event, Note, Record, Role, SeatId, Status,
+};
 
 impl Floor {
     /// Fills the matrix, and has every dispute heard.
     pub async fn try_everything(&self) -> Result<()> {
         self.fill_matrix().await?;
-        let disputed = self.disputed_attacks().into_iter().filter(|id| self.memory().heard.insert(id.clone()));
+        let disputed =
+            self.disputed_attacks().into_iter().filter(|id| self.memory().heard.insert(id.clone()));
         let unheard: Vec<_> = disputed.collect();
         if let Some(&judge) = self.seats(Role::Judge).first() {
             self.ask(unheard.iter().map(|id| Ask::Rule(judge, id.clone()))).await?;
@@ -28,15 +31,19 @@ impl Floor {
 
     fn disputed_attacks(&self) -> Vec<AttackId> {
         let is_disputed = |attack: &&Attack| attack.state == AttackState::Disputed;
-        self.read(|record| record.attacks.iter().filter(is_disputed).map(|attack| attack.id.clone()).collect())
+        self.read(|record| {
+            record.attacks.iter().filter(is_disputed).map(|attack| attack.id.clone()).collect()
+        })
     }
 
     /// Sets the state of each attack on which no one has spoken from its trials alone.
     pub(super) fn apply_rules_to_attacks(&self) {
         let changes = |record: &Record| -> Vec<_> {
-            let open = record.attacks.iter().filter(|attack| matches!(attack.ruled_by, None | Some(Arbiter::Rules)));
+            let open =
+                record.attacks.iter().filter(|attack| matches!(attack.ruled_by, None | Some(Arbiter::Rules)));
             let change = |attack: &Attack| {
-                let (state, reason) = by_the_rules(record, attack).filter(|(state, _)| *state != attack.state)?;
+                let (state, reason) =
+                    by_the_rules(record, attack).filter(|(state, _)| *state != attack.state)?;
                 let by = reason.is_some().then_some(Arbiter::Rules);
                 Some(Event::AttackRuled { attack: attack.id.clone(), state, by, reason })
             };
@@ -48,7 +55,9 @@ impl Floor {
     /// An attack can be disputed once, and not after the user has ruled. Returns whether this dispute counts.
     pub(super) fn dispute(&self, seat: SeatId, attack: AttackId, reason: String) -> bool {
         let is_open = |each: &Attack| each.state.blocks() && each.ruled_by != Some(Arbiter::User);
-        if !self.read(|record| record.attack(&attack).is_some_and(is_open)) || !self.memory().disputed.insert(attack.clone()) {
+        if !self.read(|record| record.attack(&attack).is_some_and(is_open))
+            || !self.memory().disputed.insert(attack.clone())
+        {
             self.emit(Event::Noted(Note { seat, target: Some(attack), text: reason }));
             return false;
         }
@@ -60,7 +69,9 @@ impl Floor {
 
     /// The proposers whose latest candidate does not survive.
     pub fn fallen(&self) -> Vec<SeatId> {
-        let has_fallen = |seat: &SeatId| self.read(|record| record.latest_of(*seat).is_some_and(|latest| !record.survives(latest)));
+        let has_fallen = |seat: &SeatId| {
+            self.read(|record| record.latest_of(*seat).is_some_and(|latest| !record.survives(latest)))
+        };
         self.seats(Role::Proposer).into_iter().filter(has_fallen).collect()
     }
 
@@ -69,7 +80,9 @@ impl Floor {
         let is_owed = |seat: SeatId| {
             self.read(|record| {
                 let answered = |id: &str| {
-                    record.turns.iter().any(|turn| (turn.key.seat, turn.key.role, &*turn.key.subject) == (seat, Role::Proposer, id))
+                    record.turns.iter().any(|turn| {
+                        (turn.key.seat, turn.key.role, &*turn.key.subject) == (seat, Role::Proposer, id)
+                    })
                 };
                 record.latest_of(seat).is_some_and(|latest| record.passes(latest) && !answered(&latest.id))
             })
@@ -80,7 +93,9 @@ impl Floor {
     /// Has the judge compare each survivor with the best so far, in both orders. A flip is a tie.
     pub async fn rank_survivors(&self) -> Result<()> {
         let mut survivors = self.survivors().into_iter().map(|survivor| survivor.id);
-        let (Some(&judge), Some(mut best)) = (self.seats(Role::Judge).first(), survivors.next()) else { return Ok(()) };
+        let (Some(&judge), Some(mut best)) = (self.seats(Role::Judge).first(), survivors.next()) else {
+            return Ok(());
+        };
         for rival in survivors {
             let choice = async |pair: [&String; 2]| -> Result<Option<String>> {
                 Ok(match self.take_turn(&Ask::Rank(judge, pair[0].clone(), pair[1].clone())).await? {

@@ -9,7 +9,8 @@ use crate::limits::{ATTACKS_PER_TURN, LOOKS_PER_TURN, TRIES_PER_TURN};
 use crate::patch::{Look, Refusal, Reply};
 use crate::problem::Result;
 use crate::record::{
-    Answer, Arbiter, AttackId, AttackState, CandidateId, Event, Patch, Record, Role, SeatId, TurnEnd, TurnKey, Usage,
+    Answer, Arbiter, AttackId, AttackState, CandidateId, Event, Patch, Record, Role, SeatId, TurnEnd,
+    TurnKey, Usage,
 };
 use crate::seat::Seat;
 use crate::text;
@@ -32,7 +33,9 @@ impl Ask {
     fn key(&self, record: &Record) -> TurnKey {
         let (seat, role, subject) = match self {
             Self::Propose(seat) => (seat, Role::Proposer, None),
-            Self::Answer(seat) => (seat, Role::Proposer, record.latest_of(*seat).map(|latest| latest.id.clone())),
+            Self::Answer(seat) => {
+                (seat, Role::Proposer, record.latest_of(*seat).map(|latest| latest.id.clone()))
+            }
             Self::Attack(seat, target) => (seat, Role::Skeptic, target.clone()),
             Self::Rule(seat, attack) => (seat, Role::Judge, Some(attack.clone())),
             Self::Rank(seat, first, second) => (seat, Role::Judge, Some(format!("{first} or {second}"))),
@@ -97,18 +100,24 @@ impl Floor {
                     end(TurnEnd::Looked { looks: looks.iter().map(Look::to_string).collect() });
                     Feedback::Looked(self.look_up(looks, &turn.task).await?)
                 }
-                reply => match reply.and_then(|reply| Ok((self.interpret(key.seat, &turn.task, &reply)?, reply))) {
-                    Ok((motion, reply)) => {
-                        let closing = reply.closing.unwrap_or_default();
-                        end(TurnEnd::Moved { r#move: motion.kind(), claim: closing.claim, confidence: closing.confidence });
-                        return Ok(Some((key.seat, motion)));
+                reply => {
+                    match reply.and_then(|reply| Ok((self.interpret(key.seat, &turn.task, &reply)?, reply))) {
+                        Ok((motion, reply)) => {
+                            let closing = reply.closing.unwrap_or_default();
+                            end(TurnEnd::Moved {
+                                r#move: motion.kind(),
+                                claim: closing.claim,
+                                confidence: closing.confidence,
+                            });
+                            return Ok(Some((key.seat, motion)));
+                        }
+                        Err(Refusal(reason)) => {
+                            tries += 1;
+                            end(TurnEnd::Refused { reason: reason.clone() });
+                            Feedback::Refused(reason)
+                        }
                     }
-                    Err(Refusal(reason)) => {
-                        tries += 1;
-                        end(TurnEnd::Refused { reason: reason.clone() });
-                        Feedback::Refused(reason)
-                    }
-                },
+                }
             };
             exchanges = turn.exchanges;
             exchanges.push((text, feedback));
@@ -118,7 +127,13 @@ impl Floor {
     }
 
     /// `None` if no reply came, and then the turn has been ended.
-    async fn request(&self, seat: &Seat, ask: &Ask, key: &TurnKey, turn: &Turn) -> Result<Option<(Answer, Usage)>> {
+    async fn request(
+        &self,
+        seat: &Seat,
+        ask: &Ask,
+        key: &TurnKey,
+        turn: &Turn,
+    ) -> Result<Option<(Answer, Usage)>> {
         let prompt = self.templates.render(turn, seat.prompt_room().await)?;
         self.emit(Event::TurnBegan { turn: key.clone(), prompt: prompt.to_string() });
         let log = &self.log;
@@ -148,28 +163,40 @@ impl Floor {
 
     /// What had streamed stays in the record, to be read.
     fn end_without_reply(&self, key: &TurnKey, usage: Usage, end: TurnEnd) {
-        let streamed = |record: &Record| record.turns.iter().rfind(|turn| turn.key == *key).map(|turn| turn.answer.clone());
-        self.emit(Event::TurnEnded { turn: key.clone(), answer: self.read(streamed).unwrap_or_default(), usage, end });
+        let streamed = |record: &Record| {
+            record.turns.iter().rfind(|turn| turn.key == *key).map(|turn| turn.answer.clone())
+        };
+        self.emit(Event::TurnEnded {
+            turn: key.clone(),
+            answer: self.read(streamed).unwrap_or_default(),
+            usage,
+            end,
+        });
     }
 
     pub(super) fn cancel_open_turns(&self) {
         let open = |record: &Record| -> Vec<_> {
             record.turns.iter().filter(|turn| turn.end.is_none()).map(|turn| turn.key.clone()).collect()
         };
-        self.read(open).iter().for_each(|key| self.end_without_reply(key, Usage::default(), TurnEnd::Cancelled));
+        self.read(open)
+            .iter()
+            .for_each(|key| self.end_without_reply(key, Usage::default(), TurnEnd::Cancelled));
     }
 
     /// A skeptic looks at the candidate that it attacks; everyone else at the snapshot.
     async fn look_up(&self, looks: &[Look], task: &Task) -> Result<Vec<(String, String)>> {
         let unpatched = Patch::default();
-        let patch = if let Task::Attack { target: Some(target), .. } = task { &target.patch } else { &unpatched };
+        let patch =
+            if let Task::Attack { target: Some(target), .. } = task { &target.patch } else { &unpatched };
         let mut results = Vec::new();
         for look in looks {
             let result = match look {
-                Look::Run(script) => {
-                    text::head_and_tail(&text::plain(&self.lab.experiment(patch, script).await?), EXPERIMENT_OUTPUT_BYTES)
-                }
-                _ => context::look_up(look, &*crate::patch::patched(&*self.case.files, patch)).unwrap_or_else(|why| why),
+                Look::Run(script) => text::head_and_tail(
+                    &text::plain(&self.lab.experiment(patch, script).await?),
+                    EXPERIMENT_OUTPUT_BYTES,
+                ),
+                _ => context::look_up(look, &*crate::patch::patched(&*self.case.files, patch))
+                    .unwrap_or_else(|why| why),
             };
             results.push((look.to_string(), result));
         }
@@ -177,7 +204,13 @@ impl Floor {
     }
 
     /// All that the seat may see. `None` if the turn is no longer needed.
-    fn turn(&self, ask: &Ask, key: &TurnKey, record: &Record, exchanges: Vec<(String, Feedback)>) -> Option<Turn> {
+    fn turn(
+        &self,
+        ask: &Ask,
+        key: &TurnKey,
+        record: &Record,
+        exchanges: Vec<(String, Feedback)>,
+    ) -> Option<Turn> {
         if ask.is_moot(record) {
             return None;
         }
@@ -187,7 +220,10 @@ impl Floor {
                 let latest = record.latest_of(*seat)?;
                 let attack = record.felled_by(latest).first().copied().filter(|_| latest.veto.is_none());
                 Task::Answer {
-                    trial: record.trial(Some(&latest.id), attack.map(|attack| &*attack.id)).filter(|_| latest.veto.is_none()).cloned(),
+                    trial: record
+                        .trial(Some(&latest.id), attack.map(|attack| &*attack.id))
+                        .filter(|_| latest.veto.is_none())
+                        .cloned(),
                     attack: attack.cloned().map(Box::new),
                     blocking: record.attacks.iter().filter(|attack| attack.state.blocks()).cloned().collect(),
                     latest: latest.clone(),
@@ -201,7 +237,9 @@ impl Floor {
                     target: target.as_ref().and_then(|id| record.candidate(id)).cloned(),
                     // A blind attack is written without sight of any patch, or of the tests that came with one.
                     known: if target.is_some() { record.attacks.clone() } else { Vec::new() },
-                    paths: (1..=ATTACKS_PER_TURN).map(|n| self.lab.runner.attack_path(&stem(n), beside, &*self.case.files)).collect(),
+                    paths: (1..=ATTACKS_PER_TURN)
+                        .map(|n| self.lab.runner.attack_path(&stem(n), beside, &*self.case.files))
+                        .collect(),
                 }
             }
             Ask::Rule(_, id) => {
@@ -211,15 +249,24 @@ impl Floor {
                     Some((candidate.patch.clone(), record.trial(Some(&candidate.id), Some(id))?.clone()))
                 };
                 let felled = felled.filter_map(with_trial).collect();
-                Task::Rule { attack: attack.clone(), on_snapshot: record.trial(None, Some(id)).cloned(), felled }
+                Task::Rule {
+                    attack: attack.clone(),
+                    on_snapshot: record.trial(None, Some(id)).cloned(),
+                    felled,
+                }
             }
-            Ask::Rank(_, first, second) => {
-                Task::Rank { first: record.candidate(first)?.patch.clone(), second: record.candidate(second)?.patch.clone() }
-            }
+            Ask::Rank(_, first, second) => Task::Rank {
+                first: record.candidate(first)?.patch.clone(),
+                second: record.candidate(second)?.patch.clone(),
+            },
         };
         let steers = record.steers.iter().filter(|steer| steer.seat.is_none_or(|seat| seat == key.seat));
-        let candidates = record.candidates.iter().filter_map(|each| Some((each.patch.clone(), each.veto.clone()?)));
-        let attacks = record.attacks.iter().filter(|each| each.state == AttackState::Struck && each.ruled_by == Some(Arbiter::User));
+        let candidates =
+            record.candidates.iter().filter_map(|each| Some((each.patch.clone(), each.veto.clone()?)));
+        let attacks = record
+            .attacks
+            .iter()
+            .filter(|each| each.state == AttackState::Struck && each.ruled_by == Some(Arbiter::User));
         let attacks = attacks.map(|each| (each.patch.clone(), each.reason.clone().unwrap_or_default()));
         Some(Turn {
             case: self.case.clone(),

@@ -22,7 +22,10 @@ pub fn not_reproduced(baseline: &Trial) -> Verdict {
             "make the test fail reliably, for instance by fixing its seed or repeating it",
         ),
         Status::NotRun => ("The test command ran no tests".into(), "give the right command with --test"),
-        _ => (format!("Nothing fails: {}", baseline.summary), "write a test that shows the bug, or name its command with --test"),
+        _ => (
+            format!("Nothing fails: {}", baseline.summary),
+            "write a test that shows the bug, or name its command with --test",
+        ),
     };
     let problem = Some(Problem::new("a debate needs a failing test").hint(hint));
     Verdict { outcome: Outcome::NotReproduced, leader: None, summary, caveats: Vec::new(), problem }
@@ -32,15 +35,22 @@ pub fn not_reproduced(baseline: &Trial) -> Verdict {
 pub fn decide(record: &Record, stop: Option<&Problem>) -> Verdict {
     let best = record.leader();
     let waiting = record.candidates.iter().filter(|candidate| candidate.veto.is_none());
-    let waiting = waiting.rev().find(|each| record.status(Some(&each.id), None) == Some(Status::NeedsApproval));
+    let waiting =
+        waiting.rev().find(|each| record.status(Some(&each.id), None) == Some(Status::NeedsApproval));
     let proposers = seats(record, Role::Proposer);
 
     let (outcome, leader, problem) = match (best, waiting) {
         _ if stop.is_some() => (Outcome::Stopped, best, stop.cloned()),
-        (Some(leader), _) if record.survives(leader) => match all_without_move(record, &seats(record, Role::Skeptic), Role::Skeptic) {
-            Some(problem) => (Outcome::Stopped, best, Some(Problem { cause: format!("every skeptic failed: {}", problem.cause), ..problem })),
-            None => (Outcome::Fixed, best, None),
-        },
+        (Some(leader), _) if record.survives(leader) => {
+            match all_without_move(record, &seats(record, Role::Skeptic), Role::Skeptic) {
+                Some(problem) => (
+                    Outcome::Stopped,
+                    best,
+                    Some(Problem { cause: format!("every skeptic failed: {}", problem.cause), ..problem }),
+                ),
+                None => (Outcome::Fixed, best, None),
+            }
+        }
         // No attack decides the outcome before the proposer has had its answer.
         (Some(leader), _) => match all_failed(record, &leader.votes) {
             Some(problem) => (Outcome::Stopped, best, Some(problem)),
@@ -57,7 +67,13 @@ pub fn decide(record: &Record, stop: Option<&Problem>) -> Verdict {
         None if record.candidates.is_empty() => "No patch was proposed".into(),
         None => format!("No candidate passes your tests ({} tried)", record.candidates.len()),
     };
-    Verdict { outcome, leader: leader.map(|leader| leader.id.clone()), summary, caveats: caveats(record, best), problem }
+    Verdict {
+        outcome,
+        leader: leader.map(|leader| leader.id.clone()),
+        summary,
+        caveats: caveats(record, best),
+        problem,
+    }
 }
 
 fn seats(record: &Record, role: Role) -> Vec<SeatId> {
@@ -103,7 +119,12 @@ fn all_without_move(record: &Record, seats: &[SeatId], role: Role) -> Option<Pro
 fn contested(record: &Record, leader: &Candidate) -> Problem {
     let describe = |attack: &Attack| {
         let paths: Vec<_> = attack.patch.files.keys().cloned().collect();
-        format!("{} is {}: {}", attack.id, attack.state, attack.claim.clone().unwrap_or_else(|| some_of(&paths)))
+        format!(
+            "{} is {}: {}",
+            attack.id,
+            attack.state,
+            attack.claim.clone().unwrap_or_else(|| some_of(&paths))
+        )
     };
     let cause = record.felled_by(leader).into_iter().map(describe).collect::<Vec<_>>().join("; ");
     Problem::new(cause).hint("read the attack; if it is wrong, the patch can still be accepted")
@@ -111,8 +132,10 @@ fn contested(record: &Record, leader: &Candidate) -> Problem {
 
 fn needs_approval(candidate: &Candidate) -> Problem {
     let paths = candidate.held.iter().flat_map(|held| &held.paths);
-    let flags = paths.map(|path| format!("--allow-edit {}", shlex::try_quote(&globset::escape(path)).unwrap_or_default()));
-    Problem::new("that needs your approval").hint(format!("approve it on screen, or run again with {}", flags.collect::<Vec<_>>().join(" ")))
+    let flags = paths
+        .map(|path| format!("--allow-edit {}", shlex::try_quote(&globset::escape(path)).unwrap_or_default()));
+    Problem::new("that needs your approval")
+        .hint(format!("approve it on screen, or run again with {}", flags.collect::<Vec<_>>().join(" ")))
 }
 
 fn what_was_tried(record: &Record, leader: &Candidate) -> String {
@@ -125,10 +148,14 @@ fn what_was_tried(record: &Record, leader: &Candidate) -> String {
         count => format!("your {}", counted(count, "test")),
     };
     let felled: Vec<_> = record.felled_by(leader).iter().map(|attack| attack.id.clone()).collect();
-    let was_asked = |turn: &crate::record::TurnRecord| turn.key.role == Role::Skeptic && matches!(turn.end, Some(TurnEnd::Moved { .. }));
+    let was_asked = |turn: &crate::record::TurnRecord| {
+        turn.key.role == Role::Skeptic && matches!(turn.end, Some(TurnEnd::Moved { .. }))
+    };
     match record.survived(leader).len() {
         _ if !felled.is_empty() => format!("{id} passes {tests} but fails {}", some_of(&felled)),
-        0 if record.turns.iter().any(was_asked) => format!("{id} passes {tests}; not attacked, as no skeptic brought a test that counts"),
+        0 if record.turns.iter().any(was_asked) => {
+            format!("{id} passes {tests}; not attacked, as no skeptic brought a test that counts")
+        }
         0 => format!("{id} passes {tests}; not attacked"),
         count => format!("{id} passes {tests} and survived {}", counted(count, "attack")),
     }
@@ -140,33 +167,56 @@ fn caveats(record: &Record, leader: Option<&Candidate>) -> Vec<String> {
     if own.is_some_and(|trial| trial.passed == 0) {
         caveats.push("Only the command's exit status is known, not which tests ran.".into());
     }
-    let flaky: Vec<_> = record.trial(None, None).into_iter().chain(own).flat_map(|trial| trial.flaky.clone()).collect();
+    let flaky: Vec<_> =
+        record.trial(None, None).into_iter().chain(own).flat_map(|trial| trial.flaky.clone()).collect();
     if !flaky.is_empty() {
         caveats.push(format!("Flaky, and not counted: {}.", some_of(&flaky)));
     }
-    if let Some(others) = record.baseline.as_ref().map(|found| &found.other_failures).filter(|others| !others.is_empty()) {
+    if let Some(others) =
+        record.baseline.as_ref().map(|found| &found.other_failures).filter(|others| !others.is_empty())
+    {
         caveats.push(format!("Failing before, and not part of the complaint: {}.", some_of(others)));
     }
     if let Some(leader) = leader {
         if let Some(held) = leader.held.as_ref().filter(|held| held.whole != leader.patch) {
-            caveats.push(format!("As proposed it also {}; it passes without that, which is left out.", held.reason));
+            caveats.push(format!(
+                "As proposed it also {}; it passes without that, which is left out.",
+                held.reason
+            ));
         }
         if leader.fetches {
             caveats.push("It needs a new dependency, which was fetched for its trials only.".into());
         }
-        for attack in record.attacks.iter().filter(|attack| !attack.state.blocks() && record.fails(leader, attack)) {
-            let reason = attack.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_else(|| ".".into());
+        for attack in
+            record.attacks.iter().filter(|attack| !attack.state.blocks() && record.fails(leader, attack))
+        {
+            let reason =
+                attack.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_else(|| ".".into());
             caveats.push(format!("It fails {}, which was ruled {}{reason}", attack.id, attack.state));
         }
-        let is_flaky = |attack: &&Attack| record.status(Some(&leader.id), Some(&attack.id)) == Some(Status::Flaky);
-        caveats.extend(record.attacks.iter().filter(is_flaky).map(|attack| format!("{} is flaky on it, and not counted.", attack.id)));
+        let is_flaky =
+            |attack: &&Attack| record.status(Some(&leader.id), Some(&attack.id)) == Some(Status::Flaky);
+        caveats.extend(
+            record
+                .attacks
+                .iter()
+                .filter(is_flaky)
+                .map(|attack| format!("{} is flaky on it, and not counted.", attack.id)),
+        );
     }
-    let broken: Vec<_> = record.attacks.iter().filter(|each| each.state == AttackState::Broken).map(|each| each.id.clone()).collect();
+    let broken: Vec<_> = record
+        .attacks
+        .iter()
+        .filter(|each| each.state == AttackState::Broken)
+        .map(|each| each.id.clone())
+        .collect();
     if !broken.is_empty() {
         caveats.push(format!("Could not run: {}.", some_of(&broken)));
     }
     for seat in seats(record, Role::Skeptic) {
-        if let Some(TurnEnd::Failed { problem, .. }) = last_end(record, seat, Role::Skeptic).filter(|_| leader.is_some()) {
+        if let Some(TurnEnd::Failed { problem, .. }) =
+            last_end(record, seat, Role::Skeptic).filter(|_| leader.is_some())
+        {
             caveats.push(format!("{seat} failed as skeptic: {}", problem.cause));
         }
     }

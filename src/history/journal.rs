@@ -50,7 +50,8 @@ impl Journal {
         };
         let first = lines.next().unwrap_or_default().1;
         if serde_json::from_slice::<Header>(first).map_err(|error| damaged(0, error))?.format > FORMAT {
-            return Err(Problem::new(format!("{} is from a newer rdebate", journal.path.display())).hint("update rdebate"));
+            return Err(Problem::new(format!("{} is from a newer rdebate", journal.path.display()))
+                .hint("update rdebate"));
         }
         let mut record = Record::default();
         for (index, line) in lines {
@@ -87,13 +88,21 @@ impl Journal {
     fn appending(folder: &Path, is_new: bool) -> Result<Self> {
         let path = folder.join(FILE);
         let file = OpenOptions::new().append(true).create_new(is_new).open(&path);
-        Ok(Self { file: file.cannot(|| format!("open {}", path.display()))?, path, blobs: Blobs(folder.join("blobs")) })
+        Ok(Self {
+            file: file.cannot(|| format!("open {}", path.display()))?,
+            path,
+            blobs: Blobs(folder.join("blobs")),
+        })
     }
 
     fn write(&self, content: impl Serialize) -> Result<()> {
         let line = serde_json::to_vec(&Line { at: jiff::Timestamp::now().as_millisecond(), content });
         // One write a line, so that a reader or a second writer never sees two lines mixed.
-        let written = line.map_err(io::Error::from).and_then(|line| (&self.file).write_all(&[&line[..], b"\n"].concat()));
-        written.cannot(|| format!("write {}", self.path.display())).map_err(|problem| problem.hint("free some disk space"))
+        let written = line
+            .map_err(io::Error::from)
+            .and_then(|line| (&self.file).write_all(&[&line[..], b"\n"].concat()));
+        written
+            .cannot(|| format!("write {}", self.path.display()))
+            .map_err(|problem| problem.hint("free some disk space"))
     }
 }

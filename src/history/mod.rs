@@ -37,8 +37,9 @@ impl History {
         let id = format!("{now}-{:04x}", fastrand::u16(..));
         let folder = self.folder.join("debates").join(&id);
         let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
-        made.cannot(|| format!("make {}", folder.display()))
-            .map_err(|problem| problem.hint("make that folder writable, or set XDG_DATA_HOME to one that is"))?;
+        made.cannot(|| format!("make {}", folder.display())).map_err(|problem| {
+            problem.hint("make that folder writable, or set XDG_DATA_HOME to one that is")
+        })?;
         Ok((id, folder))
     }
 
@@ -53,7 +54,10 @@ impl History {
         let ids: Vec<_> = dated.into_iter().map(|(_, id)| id).collect();
         let matches: Vec<_> = match name {
             "last" => ids.iter().take(1).collect(),
-            _ => ids.iter().filter(|id| !name.is_empty() && (id.starts_with(name) || id.ends_with(name))).collect(),
+            _ => ids
+                .iter()
+                .filter(|id| !name.is_empty() && (id.starts_with(name) || id.ends_with(name)))
+                .collect(),
         };
         let hint = match &ids[..ids.len().min(3)] {
             [] => "no debate has been held in this repo; start one with `rdebate`".into(),

@@ -47,7 +47,9 @@ fn attacks(floor: &Floor) -> Vec<Ask> {
         let open = targets.iter_mut().filter(|(target, attackers)| {
             !attackers.contains(&seat) && (target.votes != [seat] || skeptics.len() == 1)
         });
-        if let Some((target, attackers)) = open.min_by_key(|(target, attackers)| (attackers.len(), target.votes.contains(&seat))) {
+        if let Some((target, attackers)) =
+            open.min_by_key(|(target, attackers)| (attackers.len(), target.votes.contains(&seat)))
+        {
             attackers.push(seat);
             asks.push(Ask::Attack(seat, Some(target.id.clone())));
         }

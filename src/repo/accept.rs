@@ -29,25 +29,37 @@ impl Accepts {
     pub fn write(&self, debate: &str, candidate: &str, patch: Patch) -> Result<()> {
         let (lock, _) = self.lock()?;
         let number = self.last().map_or(1, |last| last.saturating_add(1));
-        Intent::accept(&self.repo.root, debate, candidate, patch, number).carry_out(&self.repo.root, &self.folder, lock)
+        Intent::accept(&self.repo.root, debate, candidate, patch, number).carry_out(
+            &self.repo.root,
+            &self.folder,
+            lock,
+        )
     }
 
     /// Takes back the last accept, which with `debate` has to be that debate's. Later edits are kept.
     pub fn undo(&self, debate: Option<&str>) -> Result<Undone> {
         let (lock, _) = self.lock()?;
         let number = self.last().ok_or_else(|| {
-            Problem::new("there is no accept to undo in this repo").hint("undo takes back only what rdebate wrote")
+            Problem::new("there is no accept to undo in this repo")
+                .hint("undo takes back only what rdebate wrote")
         })?;
         let accept = Intent::load(&self.folder, &transaction::record_name(number))?;
         if debate.is_some_and(|debate| debate != accept.debate) {
-            return Err(Problem::new(format!("the last accept in this repo is from debate {}", accept.debate))
-                .hint("`rdebate undo` takes accepts back one by one, the newest first"));
+            return Err(Problem::new(format!(
+                "the last accept in this repo is from debate {}",
+                accept.debate
+            ))
+            .hint("`rdebate undo` takes accepts back one by one, the newest first"));
         }
         let mut reversed = accept.patch.clone();
         reversed.files.values_mut().for_each(|change| std::mem::swap(&mut change.before, &mut change.after));
         let undo = Intent { patch: onto_working_tree(&self.repo, &reversed)?, is_undo: true, ..accept };
         undo.carry_out(&self.repo.root, &self.folder, lock)?;
-        Ok(Undone { debate: undo.debate, candidate: undo.candidate, paths: undo.patch.files.into_keys().collect() })
+        Ok(Undone {
+            debate: undo.debate,
+            candidate: undo.candidate,
+            paths: undo.patch.files.into_keys().collect(),
+        })
     }
 
     /// Also says whether a write that was cut off had to be finished first.

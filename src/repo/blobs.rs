@@ -22,7 +22,9 @@ impl Blobs {
 
     /// Gives a patch that was read from storage its bytes back.
     pub fn fill(&self, patch: &mut Patch) -> Result<()> {
-        for file in patch.files.values_mut().flat_map(|change| [&mut change.before, &mut change.after]).flatten() {
+        for file in
+            patch.files.values_mut().flat_map(|change| [&mut change.before, &mut change.after]).flatten()
+        {
             let path = self.0.join(&file.sha256);
             let bytes = fs::read(&path).cannot(|| format!("read {}", path.display()))?;
             if sha256(&bytes) != file.sha256 {

@@ -51,7 +51,8 @@ impl Checkout {
         for key in filters.unwrap_or_default().lines() {
             git = git.setting(key, if key.ends_with(".required") { "false" } else { "" });
         }
-        let flags = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules"];
+        let flags =
+            ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules"];
         let status = git.run(&flags)?;
         Ok(git::items(&status).filter_map(|item| Some(self.prefix.join(git::path(item.get(3..)?)))).collect())
     }
@@ -59,7 +60,9 @@ impl Checkout {
     /// Those that git does not ignore. A nested repo is listed as its folder.
     pub fn untracked(&self) -> Result<Vec<PathBuf>> {
         let listing = Git::reading(&self.dir).run(&["ls-files", "-z", "--others", "--exclude-standard"])?;
-        Ok(git::items(&listing).map(|item| self.prefix.join(git::path(item)).components().collect()).collect())
+        Ok(git::items(&listing)
+            .map(|item| self.prefix.join(git::path(item)).components().collect())
+            .collect())
     }
 
     /// Which of `paths`, all inside this checkout, git ignores. A folder ends in `/`.

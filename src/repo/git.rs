@@ -9,7 +9,8 @@ use std::process::{Command, Output, Stdio};
 use crate::problem::{Problem, Result};
 
 /// These would point every command at one repo or index, also in a submodule. Git sets them for hooks.
-const REPO_VARIABLES: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+const REPO_VARIABLES: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
 pub struct Git(Command);
 
@@ -27,7 +28,10 @@ impl Git {
     /// Git that does not refresh the index, download, or start a daemon.
     pub fn reading(dir: &Path) -> Self {
         let mut git = Self::at(dir);
-        git.0.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1").args(["-c", "core.fsmonitor=false"]);
+        git.0
+            .env("GIT_OPTIONAL_LOCKS", "0")
+            .env("GIT_NO_LAZY_FETCH", "1")
+            .args(["-c", "core.fsmonitor=false"]);
         git
     }
 
@@ -37,7 +41,8 @@ impl Git {
     }
 
     pub fn output(mut self, args: impl IntoIterator<Item: AsRef<OsStr>>, input: &[u8]) -> Result<Output> {
-        let started = self.0.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let started =
+            self.0.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let finished = started.and_then(|mut child| {
             let stdin = child.stdin.take();
             std::thread::scope(|scope| {

@@ -54,7 +54,8 @@ pub fn merge_patches(first: &Patch, second: &Patch) -> Option<Patch> {
     for (path, theirs) in &second.files {
         let ours = merged.files.entry(path.clone()).or_insert_with(|| theirs.clone());
         if ours != theirs {
-            ours.after = Some(three_way(ours.before.as_ref()?, ours.after.as_ref()?, theirs.after.as_ref()?)?);
+            ours.after =
+                Some(three_way(ours.before.as_ref()?, ours.after.as_ref()?, theirs.after.as_ref()?)?);
         }
     }
     Some(merged)

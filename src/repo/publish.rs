@@ -10,17 +10,24 @@ use crate::record::{File, Patch};
 
 /// A commit takes whole files, so it would sweep up the user's own changes to them.
 pub fn check_committable(repo: &Repo, patch: &Patch) -> Result<()> {
-    let refuse = |cause: String| Err(Problem::new(cause).hint("nothing was written; accept without the commit"));
+    let refuse =
+        |cause: String| Err(Problem::new(cause).hint("nothing was written; accept without the commit"));
     if Git::reading(&repo.root).run(&["rev-parse", "--quiet", "--verify", "MERGE_HEAD"]).is_ok() {
         return refuse("a merge is under way, and git commits no single files during one".into());
     }
     for path in patch.files.keys() {
-        let inner = Path::new(path).ancestors().skip(1).find(|folder| repo.root.join(folder).join(".git").exists());
+        let inner =
+            Path::new(path).ancestors().skip(1).find(|folder| repo.root.join(folder).join(".git").exists());
         if let Some(inner) = inner.filter(|folder| !folder.as_os_str().is_empty()) {
             return refuse(format!("{path} belongs to the repo in {}", inner.display()));
         }
-        if !Git::reading(&repo.root).run(&["--literal-pathspecs", "status", "--porcelain", "--", path])?.is_empty() {
-            return refuse(format!("{path} has uncommitted changes of yours, which the commit would include"));
+        if !Git::reading(&repo.root)
+            .run(&["--literal-pathspecs", "status", "--porcelain", "--", path])?
+            .is_empty()
+        {
+            return refuse(format!(
+                "{path} has uncommitted changes of yours, which the commit would include"
+            ));
         }
     }
     Ok(())
@@ -33,7 +40,8 @@ pub fn commit(repo: &Repo, patch: &Patch, message: &str) -> Result<String> {
         let paths: Vec<_> = paths.iter().map(String::as_str).collect();
         Git::at(&repo.root).run(&[words, &["--"], &paths].concat())
     };
-    let new: Vec<_> = patch.files.iter().filter(|(_, change)| change.before.is_none()).map(|(path, _)| path).collect();
+    let new: Vec<_> =
+        patch.files.iter().filter(|(_, change)| change.before.is_none()).map(|(path, _)| path).collect();
     if !new.is_empty() {
         on_paths(&["add", "--intent-to-add"], &new)?;
     }
@@ -42,7 +50,9 @@ pub fn commit(repo: &Repo, patch: &Patch, message: &str) -> Result<String> {
         if !new.is_empty() {
             on_paths(&["rm", "--quiet", "--cached", "--force"], &new)?;
         }
-        return Err(problem.hint("the patch is in your working tree, uncommitted; commit it yourself, or undo"));
+        return Err(
+            problem.hint("the patch is in your working tree, uncommitted; commit it yourself, or undo")
+        );
     }
     Git::reading(&repo.root).line(&["rev-parse", "HEAD"])
 }
@@ -68,13 +78,22 @@ fn binary_diff(path: &str, before: &Option<File>, after: &Option<File>, exact: &
     let binary = git2::Patch::from_buffers(old, path, new, path, Some(&mut options)).ok()?.to_buf().ok()?;
     let binary = String::from_utf8_lossy(&binary);
     let id = |file: &Option<File>| match file {
-        Some(file) => git2::Oid::hash_object(git2::ObjectType::Blob, &file.bytes).ok().map(|id| id.to_string()),
+        Some(file) => {
+            git2::Oid::hash_object(git2::ObjectType::Blob, &file.bytes).ok().map(|id| id.to_string())
+        }
         None => Some("0".repeat(40)),
     };
     let exact = String::from_utf8_lossy(exact);
-    let header = exact.split_inclusive('\n').take_while(|line| !line.starts_with("--- ") && !line.starts_with("index "));
+    let header = exact
+        .split_inclusive('\n')
+        .take_while(|line| !line.starts_with("--- ") && !line.starts_with("index "));
     let header: String = header.collect();
-    Some(format!("{header}index {}..{}\n{}", id(before)?, id(after)?, &binary[binary.find("GIT binary patch")?..]))
+    Some(format!(
+        "{header}index {}..{}\n{}",
+        id(before)?,
+        id(after)?,
+        &binary[binary.find("GIT binary patch")?..]
+    ))
 }
 
 /// Makes `dir` a repo with all of its files in one commit, whatever the user's git settings.

@@ -36,7 +36,10 @@ struct Entry {
 }
 
 enum Source {
-    Blob { checkout: usize, id: String },
+    Blob {
+        checkout: usize,
+        id: String,
+    },
     Copy,
     /// Too large to copy, or unreadable.
     AsItIs,
@@ -65,7 +68,11 @@ impl Snapshot {
             uncommitted_files: 0,
             copies: folder.join("files"),
             excluded: excluded.iter().filter_map(inside).collect(),
-            watch: Mutex::new(Watch { drift: Drift::default(), folders: HashMap::new(), scanned: Instant::now() }),
+            watch: Mutex::new(Watch {
+                drift: Drift::default(),
+                folders: HashMap::new(),
+                scanned: Instant::now(),
+            }),
         };
         let mut waiting = vec![PathBuf::new()];
         let mut differing = Vec::new();
@@ -83,12 +90,21 @@ impl Snapshot {
         self.checkouts.first()?.head.clone()
     }
 
-    fn add(&mut self, checkout: Checkout, nested: &mut Vec<PathBuf>, differing: &mut Vec<PathBuf>) -> Result<()> {
+    fn add(
+        &mut self,
+        checkout: Checkout,
+        nested: &mut Vec<PathBuf>,
+        differing: &mut Vec<PathBuf>,
+    ) -> Result<()> {
         // Stamps come before git's word on what is modified, so that an edit in between shows in one or the other.
         let indexed = checkout.indexed()?;
         let stamps = on_all_cores(&indexed, |indexed| Some(Stamp::of(&self.root.join(&indexed.path))));
         let folders = &mut self.watch.get_mut().unwrap_or_else(PoisonError::into_inner).folders;
-        watch_folders(folders, &self.root, indexed.iter().map(|indexed| &*indexed.path).chain([&*checkout.prefix.join(".git")]));
+        watch_folders(
+            folders,
+            &self.root,
+            indexed.iter().map(|indexed| &*indexed.path).chain([&*checkout.prefix.join(".git")]),
+        );
         let (modified, untracked) = thread::scope(|scope| {
             let untracked = scope.spawn(|| self.untracked(&checkout));
             (checkout.modified(), untracked.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
@@ -101,7 +117,9 @@ impl Snapshot {
         differing.extend(modified.iter().chain(unsure.difference(&modified)).cloned());
         for (indexed, stamp) in indexed.into_iter().zip(stamps) {
             match (indexed.blob, stamp) {
-                (Some(id), Some(stamp)) if stamp.file_mode().is_some() && !modified.contains(&indexed.path) => {
+                (Some(id), Some(stamp))
+                    if stamp.file_mode().is_some() && !modified.contains(&indexed.path) =>
+                {
                     let source = Source::Blob { checkout: self.checkouts.len(), id };
                     self.entries.insert(indexed.path, Entry { stamp, source });
                 }
@@ -125,9 +143,9 @@ impl Snapshot {
         paths.retain(|path| {
             let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != checkout.prefix);
             !folders.any(|folder| {
-                *generated.entry(folder.to_owned()).or_insert_with(|| {
-                    self.excludes(folder) || disk::is_generated(&self.root.join(folder))
-                })
+                *generated
+                    .entry(folder.to_owned())
+                    .or_insert_with(|| self.excludes(folder) || disk::is_generated(&self.root.join(folder)))
             })
         });
         Ok(paths)
@@ -149,7 +167,8 @@ impl Snapshot {
                 false => reflink_copy::reflink_or_copy(&original, &copy).map(drop),
             });
             if Stamp::of(&original) == Some(stamp) {
-                copied.cannot(|| format!("keep a copy of {} in {}", path.display(), self.copies.display()))?;
+                copied
+                    .cannot(|| format!("keep a copy of {} in {}", path.display(), self.copies.display()))?;
                 return Ok(Some(Entry { stamp, source: Source::Copy }));
             }
         }
@@ -159,7 +178,8 @@ impl Snapshot {
 
     fn describe(&self, folder: &Path, differing: &[PathBuf]) -> Result<()> {
         let text = |path: &Path| path.to_string_lossy().into_owned();
-        let heads: BTreeMap<_, _> = self.checkouts.iter().map(|each| (text(&each.prefix), &each.head)).collect();
+        let heads: BTreeMap<_, _> =
+            self.checkouts.iter().map(|each| (text(&each.prefix), &each.head)).collect();
         let gone = differing.iter().filter(|path| Stamp::of(&self.root.join(path)).is_none());
         let deleted: Vec<_> = gone.map(|path| text(path)).collect();
         let description = serde_json::json!({ "format": FORMAT, "heads": heads, "deleted": deleted });
@@ -192,7 +212,9 @@ impl Snapshot {
         }
         for checkout in self.checkouts.iter().filter(|each| files_came_or_went && each.dir.is_dir()) {
             let indexed = checkout.indexed()?.into_iter().map(|indexed| indexed.path);
-            for path in indexed.chain(self.untracked(checkout)?).filter(|path| !self.entries.contains_key(path)) {
+            for path in
+                indexed.chain(self.untracked(checkout)?).filter(|path| !self.entries.contains_key(path))
+            {
                 if Stamp::of(&self.root.join(&path)).is_some_and(|stamp| stamp.file_mode().is_some()) {
                     watch_folders(&mut watch.folders, &self.root, [&*path].into_iter());
                     Arc::make_mut(&mut watch.drift).insert(path, None);
@@ -210,7 +232,9 @@ impl Snapshot {
     /// A file that was as in HEAD gets its copy only now that the user has changed it.
     fn private_copy(&self, path: &Path, entry: &Entry) -> Result<PathBuf> {
         let copy = self.copies.join(path);
-        let (Source::Blob { checkout, id }, None) = (&entry.source, Stamp::of(&copy)) else { return Ok(copy) };
+        let (Source::Blob { checkout, id }, None) = (&entry.source, Stamp::of(&copy)) else {
+            return Ok(copy);
+        };
         let bytes = self.checkouts[*checkout].content(id, entry.stamp.size).ok_or_else(|| {
             Problem::new(format!(
                 "{} changed during the debate, and git cannot give its old content back without a filter",
@@ -230,7 +254,8 @@ impl Snapshot {
     /// Which of `paths` count as ignored, looking for generated folders under `tree`. A folder ends in `/`.
     pub fn ignored(&self, tree: &Path, paths: &[PathBuf]) -> Result<HashSet<PathBuf>> {
         let is_generated = |path: &Path| {
-            !self.holds_files_under(path) && [tree, &self.root].iter().any(|top| disk::is_generated(&top.join(path)))
+            !self.holds_files_under(path)
+                && [tree, &self.root].iter().any(|top| disk::is_generated(&top.join(path)))
         };
         let mut ignored: HashSet<_> = paths.iter().filter(|path| is_generated(path)).cloned().collect();
         let owner = |path: &Path| {

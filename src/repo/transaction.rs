@@ -40,9 +40,11 @@ pub struct Intent {
 
 impl Intent {
     pub fn accept(root: &Path, debate: &str, candidate: &str, patch: Patch, number: u32) -> Self {
-        let permissions = |path: &String| Some((path.clone(), fs::metadata(root.join(path)).ok()?.mode() & 0o7777));
+        let permissions =
+            |path: &String| Some((path.clone(), fs::metadata(root.join(path)).ok()?.mode() & 0o7777));
         let folders = patch.files.keys().flat_map(|path| Path::new(path).ancestors().skip(1));
-        let mut new_folders: Vec<_> = folders.filter(|folder| !root.join(folder).exists()).map(Into::into).collect();
+        let mut new_folders: Vec<_> =
+            folders.filter(|folder| !root.join(folder).exists()).map(Into::into).collect();
         new_folders.sort_by(|a: &PathBuf, b| b.cmp(a));
         new_folders.dedup();
         Self {
@@ -60,9 +62,12 @@ impl Intent {
     pub fn load(folder: &Path, name: &str) -> Result<Self> {
         let path = folder.join(name);
         let reading = || format!("read {}", path.display());
-        let stored: serde_json::Value = serde_json::from_slice(&fs::read(&path).cannot(reading)?).cannot(reading)?;
+        let stored: serde_json::Value =
+            serde_json::from_slice(&fs::read(&path).cannot(reading)?).cannot(reading)?;
         if stored["format"] != FORMAT {
-            return Err(Problem::new(format!("{} is from a newer rdebate", path.display())).hint("update rdebate"));
+            return Err(
+                Problem::new(format!("{} is from a newer rdebate", path.display())).hint("update rdebate")
+            );
         }
         let mut intent: Self = serde_json::from_value(stored).cannot(reading)?;
         blobs(folder).fill(&mut intent.patch)?;
@@ -74,7 +79,9 @@ impl Intent {
         blobs(folder).save(&self.patch)?;
         let pending = folder.join(PENDING);
         let written = serde_json::to_vec(self).map_err(io::Error::from);
-        written.and_then(|json| disk::write_whole(&pending, &json)).cannot(|| format!("write {}", pending.display()))?;
+        written
+            .and_then(|json| disk::write_whole(&pending, &json))
+            .cannot(|| format!("write {}", pending.display()))?;
         let output = Command::new(crate::this_program())
             .args([Path::new(WRITER_ARGUMENT), root, folder])
             .stdin(lock)
@@ -84,8 +91,10 @@ impl Intent {
         match (output.status.code(), serde_json::from_slice(&output.stderr)) {
             (Some(0), _) => Ok(()),
             (_, Ok(problem)) => Err(problem),
-            _ => Err(Problem::new(format!("the process that writes your files ended with {}", output.status))
-                .hint("run rdebate again in this repo: it finishes a write that has begun")),
+            _ => {
+                Err(Problem::new(format!("the process that writes your files ended with {}", output.status))
+                    .hint("run rdebate again in this repo: it finishes a write that has begun"))
+            }
         }
     }
 }
@@ -124,10 +133,12 @@ fn holds(root: &Path, path: &str, expected: &Option<File>) -> bool {
 
 /// A file that is no longer as the intent found it is never written: at first that ends the whole write.
 fn write(root: &Path, folder: &Path, intent: &Intent, is_first_try: bool) -> Result<()> {
-    let due = intent.patch.files.iter().filter(|(path, change)| is_first_try || holds(root, path, &change.before));
+    let due =
+        intent.patch.files.iter().filter(|(path, change)| is_first_try || holds(root, path, &change.before));
     let due: Vec<_> = due.collect();
     let stage = |path: &str, file: &Option<File>| {
-        let staged = file.iter().try_for_each(|file| stage(&root.join(path), file, intent.permissions.get(path)));
+        let staged =
+            file.iter().try_for_each(|file| stage(&root.join(path), file, intent.permissions.get(path)));
         staged.cannot(|| format!("write {path}"))
     };
     let mut done = Vec::new();
@@ -144,7 +155,9 @@ fn write(root: &Path, folder: &Path, intent: &Intent, is_first_try: bool) -> Res
     })();
     if let Err(problem) = outcome {
         if !is_first_try {
-            return Err(problem.hint("an earlier write was cut off; mend that, and run rdebate again to finish it"));
+            return Err(
+                problem.hint("an earlier write was cut off; mend that, and run rdebate again to finish it")
+            );
         }
         for (path, change) in done {
             stage(path, &change.before)?;
@@ -181,7 +194,11 @@ fn stage(path: &Path, file: &File, old_permissions: Option<&u32>) -> io::Result<
         return symlink(git::path(&file.bytes), staged);
     }
     let executable = file.mode == Mode::Executable;
-    let mut new = OpenOptions::new().write(true).create_new(true).mode(if executable { 0o777 } else { 0o666 }).open(staged)?;
+    let mut new = OpenOptions::new()
+        .write(true)
+        .create_new(true)
+        .mode(if executable { 0o777 } else { 0o666 })
+        .open(staged)?;
     let current = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file);
     if let Some(current) = &current {
         // Only root may give a file away, and only root needs to.

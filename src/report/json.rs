@@ -8,7 +8,8 @@ use crate::repo::text_diff;
 const SCHEMA: u32 = 1;
 
 pub fn json(record: &Record) -> Value {
-    let (opening, verdict, baseline) = (record.opening.as_ref(), record.verdict.as_ref(), record.baseline.as_ref());
+    let (opening, verdict, baseline) =
+        (record.opening.as_ref(), record.verdict.as_ref(), record.baseline.as_ref());
     let problem = verdict.and_then(|verdict| verdict.problem.as_ref());
     json!({
         "schema": SCHEMA,
@@ -71,7 +72,8 @@ fn candidate(record: &Record, candidate: &Candidate) -> Value {
 
 fn attack(record: &Record, attack: &Attack) -> Value {
     let column = record.matrix.iter().filter(|(cell, _)| cell.attack.as_ref() == Some(&attack.id));
-    let results = column.map(|(cell, trial)| (cell.candidate.clone().unwrap_or_else(|| "base".into()), json!(trial.status)));
+    let results = column
+        .map(|(cell, trial)| (cell.candidate.clone().unwrap_or_else(|| "base".into()), json!(trial.status)));
     json!({
         "id": attack.id,
         "author": attack.author,

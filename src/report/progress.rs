@@ -14,17 +14,26 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
                 let roles: Vec<_> = seat.roles.iter().map(Role::to_string).collect();
                 format!("seat {}    {} ({})", seat.id, seat.name, roles.join(", "))
             });
-            let place = if opening.test_dir.is_empty() { String::new() } else { format!(" (in {})", opening.test_dir) };
+            let place = if opening.test_dir.is_empty() {
+                String::new()
+            } else {
+                format!(" (in {})", opening.test_dir)
+            };
             let lines = [
-                format!("debate    {}", opening.id),
+                format!("debate    {}", record.id),
                 format!("snapshot  the files on disk, {} uncommitted", opening.uncommitted_files),
                 format!("tests     {}{place}", opening.test_command),
                 format!("sandbox   {}", opening.sandbox),
             ];
-            return Some(lines.into_iter().chain(seats).map(|line| one_line(&line)).collect::<Vec<_>>().join("\n") + "\n");
+            return Some(
+                lines.into_iter().chain(seats).map(|line| one_line(&line)).collect::<Vec<_>>().join("\n")
+                    + "\n",
+            );
         }
         Event::Notice { text } => return Some(format!("{}\n", text::plain(text))),
-        Event::Reproduced(baseline) if !baseline.failing.is_empty() => format!("to fix: {}", baseline.failing.join(", ")),
+        Event::Reproduced(baseline) if !baseline.failing.is_empty() => {
+            format!("to fix: {}", baseline.failing.join(", "))
+        }
         Event::RoundBegan { round } => return Some(format!("\nround {round}")),
         Event::TurnBegan { turn, .. } if turn.exchange == 0 => format!("{} …", who(turn)),
         Event::TurnStreamed { turn, piece: Piece::Retry { reason, wait_ms } } => {
@@ -40,10 +49,20 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
         },
         Event::CandidateEntered(candidate) => {
             let (files, size) = (counted(candidate.patch.files.len(), "file"), candidate.size);
-            format!("candidate {} ({files}, +{} -{}){}", candidate.id, size.added, size.removed, aside(&candidate.claim))
+            format!(
+                "candidate {} ({files}, +{} -{}){}",
+                candidate.id,
+                size.added,
+                size.removed,
+                aside(&candidate.claim)
+            )
         }
-        Event::Voted { candidate, seat } => format!("{seat}'s patch is the same as {candidate}, and counts as a vote"),
-        Event::AttackEntered(attack) => format!("attack {} by {}{}", attack.id, attack.author, aside(&attack.claim)),
+        Event::Voted { candidate, seat } => {
+            format!("{seat}'s patch is the same as {candidate}, and counts as a vote")
+        }
+        Event::AttackEntered(attack) => {
+            format!("attack {} by {}{}", attack.id, attack.author, aside(&attack.claim))
+        }
         Event::AttackRuled { attack, state, by, reason } => {
             let by = match by {
                 Some(Arbiter::Proposer(seat)) => format!(" by {seat}"),
@@ -53,7 +72,9 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
             format!("{attack} is {state}{by}{}", aside(reason))
         }
         Event::Noted(note) => format!("note from {}: {}", note.seat, note.text),
-        Event::TrialEnded { cell, trial } => format!("  {cell}: {} ({:.1} s)", trial.summary, trial.millis as f64 / 1000.0),
+        Event::TrialEnded { cell, trial } => {
+            format!("  {cell}: {} ({:.1} s)", trial.summary, trial.millis as f64 / 1000.0)
+        }
         Event::Preferred { winner, loser } => format!("the judge prefers {winner} to {loser}"),
         Event::Concluded(_) if record.opening.is_some() => String::new(),
         _ => return None,

@@ -20,8 +20,12 @@ pub fn acceptance(accepted: &Acceptance) -> String {
     let merged = if *merged { ", merged with your edits and tested again" } else { "" };
     one_line(&match (patch_file, commit) {
         (Some(file), _) => format!("Saved {candidate} as {}.", file.display()),
-        (None, Some(commit)) => format!("Wrote {candidate} to {}{merged}, and committed it as {commit:.12}.", paths.join(", ")),
-        (None, None) => format!("Wrote {candidate} to {}{merged}. `rdebate undo` takes it back.", paths.join(", ")),
+        (None, Some(commit)) => {
+            format!("Wrote {candidate} to {}{merged}, and committed it as {commit:.12}.", paths.join(", "))
+        }
+        (None, None) => {
+            format!("Wrote {candidate} to {}{merged}. `rdebate undo` takes it back.", paths.join(", "))
+        }
     })
 }
 
@@ -49,7 +53,10 @@ fn matrix(record: &Record) -> Vec<String> {
         });
         rows.push([id.unwrap_or("base").into()].into_iter().chain(cells).chain(size).collect());
     }
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(String::len).max().unwrap_or(0) + 2;
-    let line = |row: &Vec<String>| row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect::<String>();
+    let width =
+        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(String::len).max().unwrap_or(0) + 2;
+    let line = |row: &Vec<String>| {
+        row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect::<String>()
+    };
     rows.iter().map(|row| line(row).trim_end().to_owned()).chain([String::new()]).collect()
 }

@@ -26,9 +26,12 @@ impl Lab {
                 let files = subject.patch.then(&unusable);
                 let run = async |tree: &mut Tree| self.runner.run(Selection::Attack(attack), tree).await;
                 let patience = self.patience(&files, Share::Alone)?;
-                let probed = self.in_tree(Subject { patch: &files, ..subject }, Share::OneCore, patience, &None, run).await?;
+                let probed = self
+                    .in_tree(Subject { patch: &files, ..subject }, Share::OneCore, patience, &None, run)
+                    .await?;
                 if probed.value.ending == Ending::Succeeded {
-                    (ran.value.status, ran.value.summary) = (Status::NotRun, "the test command does not run it".into());
+                    (ran.value.status, ran.value.summary) =
+                        (Status::NotRun, "the test command does not run it".into());
                 }
             }
             Ok(ran.into_trial(Vec::new()))
@@ -36,7 +39,13 @@ impl Lab {
         .await
     }
 
-    async fn run_attack(&self, subject: Subject<'_>, attack: &Patch, share: Share, live: &Live) -> Result<Ran<Score>> {
+    async fn run_attack(
+        &self,
+        subject: Subject<'_>,
+        attack: &Patch,
+        share: Share,
+        live: &Live,
+    ) -> Result<Ran<Score>> {
         let files = guard::combine(subject.patch, attack);
         let run = async |tree: &mut Tree| {
             let mut score = self.score_attack(&self.runner.run(Selection::Attack(attack), tree).await?)?;
@@ -52,14 +61,17 @@ impl Lab {
             }
             Ok(score)
         };
-        self.in_tree(Subject { patch: &files, ..subject }, share, self.patience(&files, share)?, live, run).await
+        self.in_tree(Subject { patch: &files, ..subject }, share, self.patience(&files, share)?, live, run)
+            .await
     }
 
     /// The attack's own tests are those that the snapshot does not have.
     fn score_attack(&self, results: &Results) -> Result<Score> {
         let baseline = &self.expected()?.baseline.tests;
         let is_own = |name: &String, state| {
-            baseline.get(name).is_none_or(|old| state == TestState::Unloadable || old.state == TestState::Unloadable)
+            baseline
+                .get(name)
+                .is_none_or(|old| state == TestState::Unloadable || old.state == TestState::Unloadable)
         };
         let own: Vec<_> = results.tests.iter().filter(|(name, result)| is_own(name, result.state)).collect();
         let count = |state| own.iter().filter(|(_, result)| result.state == state).count();
@@ -68,7 +80,9 @@ impl Lab {
         let status = match results.ending {
             Ending::Succeeded if by_exit_status => Status::Passed,
             Ending::Failed if by_exit_status => Status::Failed,
-            Ending::Failed | Ending::Succeeded if failed == 0 && count(TestState::Unloadable) > 0 => Status::BuildError,
+            Ending::Failed | Ending::Succeeded if failed == 0 && count(TestState::Unloadable) > 0 => {
+                Status::BuildError
+            }
             Ending::Failed | Ending::Succeeded if failed == 0 && passed > 0 => Status::Passed,
             ending => failing_status(ending, failed > 0),
         };

@@ -66,9 +66,11 @@ impl Lab {
         };
         let has_named_failures = expected.baseline.tests.values().any(is_failure);
         let whole_command_fails = !has_named_failures && expected.baseline.ending != Ending::Succeeded;
-        let fails = (whole_command_fails || !expected.complaint.is_empty()) && self.confirm(&mut expected).await?;
+        let fails =
+            (whole_command_fails || !expected.complaint.is_empty()) && self.confirm(&mut expected).await?;
 
-        let trial = Ran { value: describe(&expected, fails), output, time }.into_trial(expected.flaky.iter().cloned().collect());
+        let trial = Ran { value: describe(&expected, fails), output, time }
+            .into_trial(expected.flaky.iter().cloned().collect());
         let others = expected.baseline.tests.iter().filter(|(name, result)| {
             is_failure(result) && !expected.complaint.contains(name) && !expected.flaky.contains(*name)
         });
@@ -104,7 +106,10 @@ impl Lab {
     pub(super) async fn rerun_snapshot(&self, selection: Selection<'_>) -> Result<(Results, Duration)> {
         let run = async |tree: &mut Tree| Ok((self.runner.run(selection, tree).await?, tree.test_time));
         let unpatched = Patch::default();
-        Ok(self.in_tree(Subject::new(&unpatched), Share::OneCore, self.first_patience(), &None, run).await?.value)
+        Ok(self
+            .in_tree(Subject::new(&unpatched), Share::OneCore, self.first_patience(), &None, run)
+            .await?
+            .value)
     }
 
     /// Takes the flaky tests out of the complaint, and returns whether anything still fails.
@@ -116,7 +121,8 @@ impl Lab {
         expected.runs_alone = is_named && self.runner.can_choose();
         let mut reruns = 0;
         while reruns < if expected.complaint_time.is_some_and(|time| time < QUICK) { 2 } else { 1 } {
-            let selection = if expected.runs_alone { Selection::Tests(&expected.complaint) } else { Selection::All };
+            let selection =
+                if expected.runs_alone { Selection::Tests(&expected.complaint) } else { Selection::All };
             let (again, time) = self.rerun_snapshot(selection).await?;
             let fails_again = |name: &String| again.tests.get(name).is_some_and(is_failure);
             if expected.runs_alone && !expected.complaint.iter().all(fails_again) {
@@ -124,7 +130,8 @@ impl Lab {
                 expected.runs_alone = false;
                 continue;
             }
-            let (flaky, steady): (Vec<_>, _) = expected.complaint.iter().cloned().partition(|name| expected.passes(name, &again));
+            let (flaky, steady): (Vec<_>, _) =
+                expected.complaint.iter().cloned().partition(|name| expected.passes(name, &again));
             expected.flaky.extend(flaky);
             expected.complaint = steady;
             if expected.complaint.is_empty() && (is_named || again.ending == Ending::Succeeded) {
@@ -140,19 +147,24 @@ impl Lab {
 
 /// The failing tests that `picked` names, in full or by a part; all of them if it is empty.
 fn pick(results: &Results, picked: &[String]) -> Result<Vec<String>> {
-    let failing = || results.tests.iter().filter(|(_, result)| is_failure(result)).map(|(name, _)| name.clone());
+    let failing =
+        || results.tests.iter().filter(|(_, result)| is_failure(result)).map(|(name, _)| name.clone());
     if picked.is_empty() || results.ending == Ending::BuildError && results.tests.is_empty() {
         return Ok(failing().collect());
     }
     let mut chosen = BTreeSet::new();
     for part in picked {
         let is_last_part = |name: &str| {
-            name.strip_suffix(part).is_some_and(|head| !head.ends_with(|c: char| c.is_alphanumeric() || c == '_'))
+            name.strip_suffix(part)
+                .is_some_and(|head| !head.ends_with(|c: char| c.is_alphanumeric() || c == '_'))
         };
-        let ways: [&dyn Fn(&str) -> bool; 3] = [&|name| name == part, &is_last_part, &|name| name.contains(part)];
+        let ways: [&dyn Fn(&str) -> bool; 3] =
+            [&|name| name == part, &is_last_part, &|name| name.contains(part)];
         let Some(fits) = ways.into_iter().find(|fits| results.tests.keys().any(|name| fits(name))) else {
             let hint = match failing().take(8).collect::<Vec<_>>() {
-                _ if results.tests.is_empty() => "this command reports no single tests; narrow it with --test instead".into(),
+                _ if results.tests.is_empty() => {
+                    "this command reports no single tests; narrow it with --test instead".into()
+                }
                 names if names.is_empty() => "no test fails at all".into(),
                 names => format!("these fail: {}", names.join(", ")),
             };
@@ -166,7 +178,9 @@ fn pick(results: &Results, picked: &[String]) -> Result<Vec<String>> {
 fn describe(expected: &Expected, fails: bool) -> Score {
     let Expected { baseline, complaint, flaky, .. } = expected;
     let passed = passed_count(baseline);
-    let none_ran = passed == 0 && !expected.exit_status_only && baseline.tests.values().all(|result| result.state == TestState::Skipped);
+    let none_ran = passed == 0
+        && !expected.exit_status_only
+        && baseline.tests.values().all(|result| result.state == TestState::Skipped);
     let status = match (fails, flaky.is_empty()) {
         (true, _) => failing_status(baseline.ending, true),
         (false, false) => Status::Flaky,
@@ -179,6 +193,7 @@ fn describe(expected: &Expected, fails: bool) -> Score {
         Status::Passed if passed > 0 => format!("{passed} passed"),
         _ => status.to_string(),
     };
-    let failures = complaint.iter().take(KEPT_FAILURES).map(|name| failure(name, baseline.tests.get(name))).collect();
+    let failures =
+        complaint.iter().take(KEPT_FAILURES).map(|name| failure(name, baseline.tests.get(name))).collect();
     Score { status, passed, failures, summary, only_regressed: false }
 }

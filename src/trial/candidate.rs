@@ -49,9 +49,13 @@ impl Lab {
         let (expected, subject) = (self.expected()?, Subject::new(patch));
         let glance = async {
             // Many small edits loop for ever, and one that is slow by mistake is no great loss.
-            let limit = expected.complaint_time.map_or(Duration::from_secs(3), |time| time * 4 + Duration::from_secs(1));
+            let limit = expected
+                .complaint_time
+                .map_or(Duration::from_secs(3), |time| time * 4 + Duration::from_secs(1));
             let (selection, scope) = expected.first_look();
-            let run = async |tree: &mut Tree| Ok(expected.score(&self.runner.run(selection, tree).await?, scope, &BTreeSet::new()));
+            let run = async |tree: &mut Tree| {
+                Ok(expected.score(&self.runner.run(selection, tree).await?, scope, &BTreeSet::new()))
+            };
             let patience = Patience::For(limit + self.build_allowance(patch).min(Duration::from_secs(5)));
             Ok(self.in_tree(subject, Share::OneCore, patience, &None, run).await?.into_trial(Vec::new()))
         };
@@ -59,7 +63,10 @@ impl Lab {
             return Ok(false);
         }
         for attack in attacks {
-            if matches!(self.try_attack(subject, attack, &None).await?.status, Status::Failed | Status::Crashed | Status::TimedOut) {
+            if matches!(
+                self.try_attack(subject, attack, &None).await?.status,
+                Status::Failed | Status::Crashed | Status::TimedOut
+            ) {
                 return Ok(false);
             }
         }
@@ -70,13 +77,20 @@ impl Lab {
     pub(super) fn patience(&self, patch: &Patch, share: Share) -> Result<Patience> {
         let usual = self.expected()?.suite_time.filter(|_| self.test_timeout.is_none());
         let factor = if share == Share::Alone { 3 } else { 1 };
-        let limit = |usual: Duration| (usual * 5 + Duration::from_secs(5)) * factor + self.build_allowance(patch);
+        let limit =
+            |usual: Duration| (usual * 5 + Duration::from_secs(5)) * factor + self.build_allowance(patch);
         Ok(usual.map_or(self.first_patience(), |usual| Patience::For(limit(usual))))
     }
 
     fn build_allowance(&self, patch: &Patch) -> Duration {
-        let is_compiled = |path: &String| !matches!(Language::of(path), None | Some(Language::Python | Language::JavaScript));
-        if self.runner.name().is_none() && patch.files.keys().any(is_compiled) { BUILD_ALLOWANCE } else { Duration::ZERO }
+        let is_compiled = |path: &String| {
+            !matches!(Language::of(path), None | Some(Language::Python | Language::JavaScript))
+        };
+        if self.runner.name().is_none() && patch.files.keys().any(is_compiled) {
+            BUILD_ALLOWANCE
+        } else {
+            Duration::ZERO
+        }
     }
 
     /// The failing tests first, and the whole suite only if they pass.
@@ -109,20 +123,34 @@ impl Lab {
     }
 
     /// The whole suite runs again, not the broken tests alone: they might fail only after the others.
-    async fn tell_flaky_from_broken(&self, subject: Subject<'_>, first: Run, live: &Live) -> Result<(Run, Vec<String>)> {
+    async fn tell_flaky_from_broken(
+        &self,
+        subject: Subject<'_>,
+        first: Run,
+        live: &Live,
+    ) -> Result<(Run, Vec<String>)> {
         let expected = self.expected()?;
         let mut second = self.run_candidate(subject, Share::Alone, live).await?;
-        let names = |score: &Score| score.failures.iter().map(|failure| failure.test.clone()).collect::<BTreeSet<_>>();
+        let names = |score: &Score| {
+            score.failures.iter().map(|failure| failure.test.clone()).collect::<BTreeSet<_>>()
+        };
         let mut flaky = names(&first.value.0);
         if second.value.0.only_regressed {
-            let again = self.second_baseline.get_or_try_init(|| async { Ok(self.rerun_snapshot(Selection::All).await?.0) }).await?;
-            let passed_once = expected.baseline.tests.iter().filter(|(_, old)| old.state == TestState::Passed);
+            let again = self
+                .second_baseline
+                .get_or_try_init(|| async { Ok(self.rerun_snapshot(Selection::All).await?.0) })
+                .await?;
+            let passed_once =
+                expected.baseline.tests.iter().filter(|(_, old)| old.state == TestState::Passed);
             // A run that died says nothing about the tests that it did not reach.
             let is_comparable = again.ending == expected.baseline.ending;
-            let unsteady = passed_once.map(|(name, _)| name).filter(|name| is_comparable && !expected.passes(name, again));
+            let unsteady = passed_once
+                .map(|(name, _)| name)
+                .filter(|name| is_comparable && !expected.passes(name, again));
             let unsteady = unsteady.cloned().collect();
             flaky.extend(names(&second.value.0));
-            let mut scores = [&second, &first].map(|run| expected.score(&run.value.1, Scope::Suite, &unsteady));
+            let mut scores =
+                [&second, &first].map(|run| expected.score(&run.value.1, Scope::Suite, &unsteady));
             scores.sort_by_key(|score| score.status != Status::Passed);
             let [best, _] = scores;
             second.value.0 = best;
@@ -134,18 +162,28 @@ impl Lab {
     /// The files of test code, each with its stamp in the tree.
     pub(super) fn watch_tests(&self, tree: &Tree) -> Vec<(&String, Option<Stamp>)> {
         let paths = self.snapshot.paths();
-        let is_test_code = |path: &str| (Language::of(path).is_some() || path.ends_with(".sh")) && self.guard.guards(path);
-        let indices = self.test_code.get_or_init(|| (0..paths.len()).filter(|index| is_test_code(&paths[*index])).collect());
+        let is_test_code =
+            |path: &str| (Language::of(path).is_some() || path.ends_with(".sh")) && self.guard.guards(path);
+        let indices = self
+            .test_code
+            .get_or_init(|| (0..paths.len()).filter(|index| is_test_code(&paths[*index])).collect());
         let written = tree.written();
         indices.iter().map(|index| (&paths[*index], Stamp::of(&written.join(&paths[*index])))).collect()
     }
 
     /// Those whose content the run has changed.
-    pub(super) fn rewritten_tests(&self, tree: &Tree, watched: Vec<(&String, Option<Stamp>)>, patch: &Patch) -> Vec<String> {
+    pub(super) fn rewritten_tests(
+        &self,
+        tree: &Tree,
+        watched: Vec<(&String, Option<Stamp>)>,
+        patch: &Patch,
+    ) -> Vec<String> {
         let written = tree.written();
         let differs = |path: &String| {
-            let before = patch.files.get(path).map_or_else(|| self.snapshot.read(path), |change| change.after.clone());
-            crate::repo::read_file(&written.join(path)).ok().flatten().map(|file| file.sha256) != before.map(|file| file.sha256)
+            let before =
+                patch.files.get(path).map_or_else(|| self.snapshot.read(path), |change| change.after.clone());
+            crate::repo::read_file(&written.join(path)).ok().flatten().map(|file| file.sha256)
+                != before.map(|file| file.sha256)
         };
         let touched = watched.into_iter().filter(|(path, stamp)| Stamp::of(&written.join(path)) != *stamp);
         touched.map(|(path, _)| path.clone()).filter(differs).collect()
@@ -155,6 +193,10 @@ impl Lab {
 impl Expected {
     /// The least that shows whether the complaint is met.
     pub(super) fn first_look(&self) -> (Selection<'_>, Scope) {
-        if self.runs_alone { (Selection::Tests(&self.complaint), Scope::Complaint) } else { (Selection::All, Scope::Suite) }
+        if self.runs_alone {
+            (Selection::Tests(&self.complaint), Scope::Complaint)
+        } else {
+            (Selection::All, Scope::Suite)
+        }
     }
 }

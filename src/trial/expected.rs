@@ -79,9 +79,12 @@ impl Expected {
     /// Whether `name` ran and passed. A file that did not load on the snapshot passes by the tests in it.
     pub fn passes(&self, name: &str, results: &Results) -> bool {
         if self.baseline.tests.get(name).is_some_and(|old| old.state == TestState::Unloadable) {
-            let within = || results.tests.range(name.to_owned()..).take_while(|(test, _)| test.starts_with(name));
+            let within =
+                || results.tests.range(name.to_owned()..).take_while(|(test, _)| test.starts_with(name));
             return within().any(|(_, result)| result.state == TestState::Passed)
-                && within().all(|(test, result)| !is_failure(result) || (test != name && self.is_old_failure(test)));
+                && within().all(|(test, result)| {
+                    !is_failure(result) || (test != name && self.is_old_failure(test))
+                });
         }
         results.tests.get(name).is_some_and(|result| result.state == TestState::Passed)
     }
@@ -99,12 +102,18 @@ impl Expected {
 
     /// Tests in `unsteady` count for nothing, unless they are the complaint.
     pub fn score(&self, results: &Results, scope: Scope, unsteady: &BTreeSet<String>) -> Score {
-        let counts = |name: &&String| scope == Scope::Suite && !self.flaky.contains(*name) && !unsteady.contains(*name);
+        let counts = |name: &&String| {
+            scope == Scope::Suite && !self.flaky.contains(*name) && !unsteady.contains(*name)
+        };
         let unfixed: Vec<_> = self.complaint.iter().filter(|name| !self.passes(name, results)).collect();
         let passed_before = self.baseline.tests.iter().filter(|(_, old)| old.state == TestState::Passed);
-        let regressed: Vec<_> =
-            passed_before.map(|(name, _)| name).filter(counts).filter(|name| !self.passes(name, results)).collect();
-        let failing: Vec<_> = results.tests.iter().filter(|(_, result)| is_failure(result)).map(|(name, _)| name).collect();
+        let regressed: Vec<_> = passed_before
+            .map(|(name, _)| name)
+            .filter(counts)
+            .filter(|name| !self.passes(name, results))
+            .collect();
+        let failing: Vec<_> =
+            results.tests.iter().filter(|(_, result)| is_failure(result)).map(|(name, _)| name).collect();
         let is_new = |name: &&String| !self.baseline.tests.contains_key(*name) && !self.is_old_failure(name);
         let newly_failing: Vec<_> = failing.iter().copied().filter(counts).filter(is_new).collect();
 
@@ -122,11 +131,20 @@ impl Expected {
         let ran_something = passed > 0 || (self.exit_status_only && results.tests.is_empty());
         if against.is_empty() && ending_is_sound && ran_something {
             let summary = if passed > 0 { format!("{passed} passed") } else { "exit status 0".into() };
-            return Score { status: Status::Passed, passed, failures: Vec::new(), summary, only_regressed: false };
+            return Score {
+                status: Status::Passed,
+                passed,
+                failures: Vec::new(),
+                summary,
+                only_regressed: false,
+            };
         }
 
         let any_failed = against.iter().any(|name| failing.binary_search(name).is_ok());
-        let status = failing_status(results.ending, any_failed || (results.ending == Ending::Failed && against.is_empty()));
+        let status = failing_status(
+            results.ending,
+            any_failed || (results.ending == Ending::Failed && against.is_empty()),
+        );
         let summary = match (status, &unfixed[..], &against[..]) {
             (Status::Failed, [_, ..], _) => format!("{} still failing", counted(unfixed.len(), "test")),
             (Status::Failed, [], [_, ..]) => format!("breaks {}", counted(against.len(), "other test")),
@@ -134,7 +152,8 @@ impl Expected {
             (Status::NotRun, _, [_, ..]) => format!("{} skipped or missing", counted(against.len(), "test")),
             _ => status.to_string(),
         };
-        let failures = against.iter().take(KEPT_FAILURES).map(|name| failure(name, results.tests.get(*name))).collect();
+        let failures =
+            against.iter().take(KEPT_FAILURES).map(|name| failure(name, results.tests.get(*name))).collect();
         let only_regressed = unfixed.is_empty() && !regressed.is_empty() && status != Status::TimedOut;
         Score { status, passed, failures, summary, only_regressed }
     }

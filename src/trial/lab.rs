@@ -83,7 +83,13 @@ impl Listener for Unheard {
 
 impl Lab {
     /// `dir` is where `command` runs, from the repo's root.
-    pub async fn open(snapshot: Arc<Snapshot>, command: &str, dir: &str, settings: &Settings, folders: &Folders) -> Result<Self> {
+    pub async fn open(
+        snapshot: Arc<Snapshot>,
+        command: &str,
+        dir: &str,
+        settings: &Settings,
+        folders: &Folders,
+    ) -> Result<Self> {
         let width = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
             runner: Runner::recognise(command, dir, &*snapshot),
@@ -115,7 +121,9 @@ impl Lab {
     pub async fn experiment(&self, patch: &Patch, script: &str) -> Result<String> {
         let invocation = Invocation { script: script.into(), ..Invocation::default() };
         let run = async |tree: &mut Tree| Ok(tree.run(&invocation, &mut Unheard).await?.exit);
-        let ran = self.in_tree(Subject::new(patch), Share::OneCore, Patience::For(EXPERIMENT_TIME), &None, run).await?;
+        let ran = self
+            .in_tree(Subject::new(patch), Share::OneCore, Patience::For(EXPERIMENT_TIME), &None, run)
+            .await?;
         Ok(match ran.value {
             Exit::Code(code) => format!("{}[exit status {code}]", ran.output),
             Exit::Signal(signal) => format!("{}[ended by signal {signal}]", ran.output),
@@ -166,16 +174,22 @@ impl Lab {
                 let output = text::head_and_tail(&tree.output, KEPT_OUTPUT_BYTES + 1024);
                 return Ok(Ran { value, output, time: started.elapsed() });
             }
-            live.iter().for_each(|live| live("\nrdebate: your files changed during this run, so it starts again\n".into()));
+            live.iter().for_each(|live| {
+                live("\nrdebate: your files changed during this run, so it starts again\n".into())
+            });
         }
-        Err(Problem::new(format!("files in the repo changed during each of {DISTURBED_RUNS} runs of the tests"))
-            .hint("stop the program that keeps writing new files there, or have git ignore them"))
+        Err(Problem::new(format!(
+            "files in the repo changed during each of {DISTURBED_RUNS} runs of the tests"
+        ))
+        .hint("stop the program that keeps writing new files there, or have git ignore them"))
     }
 
     /// A fetch that fails shows in the output, and in the tests that follow it.
     async fn fetch(&self, subject: Subject<'_>, tree: &mut Tree) -> Result<()> {
         let network = std::mem::replace(&mut tree.network, true);
-        for invocation in subject.fetch.iter().filter_map(|manifest| self.runner.fetch(manifest, subject.patch)) {
+        for invocation in
+            subject.fetch.iter().filter_map(|manifest| self.runner.fetch(manifest, subject.patch))
+        {
             tree.run(&invocation, &mut Unheard).await?;
         }
         tree.network = network;

@@ -33,9 +33,21 @@ impl Lab {
         // An exit status says nothing of how the command failed, but the probe's own words in its output do.
         let notices = async |broken: Patch| -> Result<bool> {
             let run = async |tree: &mut Tree| self.runner.run(expected.first_look().0, tree).await;
-            let ran = self.in_tree(Subject::new(&broken), Share::OneCore, self.patience(patch, Share::Alone)?, &None, run).await?;
+            let ran = self
+                .in_tree(
+                    Subject::new(&broken),
+                    Share::OneCore,
+                    self.patience(patch, Share::Alone)?,
+                    &None,
+                    run,
+                )
+                .await?;
             let shape = |results: &Results| -> Vec<_> {
-                results.tests.iter().map(|(name, result)| (name.clone(), result.state, without_numbers(&result.message))).collect()
+                results
+                    .tests
+                    .iter()
+                    .map(|(name, result)| (name.clone(), result.state, without_numbers(&result.message)))
+                    .collect()
             };
             Ok(ran.value.ending != results.ending
                 || shape(&ran.value) != shape(results)

@@ -3,6 +3,10 @@
 //! Every reply of a `cmd:` seat or mock server in these tests is scripted.
 #![allow(dead_code)]
 
+mod bad_input;
+mod duel;
+mod layers;
+mod pages;
 mod runners;
 mod screen;
 mod search;

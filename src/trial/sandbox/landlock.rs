@@ -6,12 +6,12 @@ use std::process::Command;
 use std::{fs, io};
 
 use landlock::{
-    ABI, Access as _, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
-    RulesetError, Scope, path_beneath_rules,
+    ABI, Access as _, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated,
+    RulesetCreatedAttr, RulesetError, Scope, path_beneath_rules,
 };
 
-use super::syscalls::{self, Sockets};
 use super::Access;
+use super::syscalls::{self, Sockets};
 
 /// Before version 3, any readable file could be truncated.
 const REQUIRED: ABI = ABI::V3;
@@ -19,7 +19,8 @@ const SHARED: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/urandom"
 
 /// The command alone is restricted, so that it cannot signal the supervisor.
 pub fn restrict(command: &mut Command, access: &Access) -> io::Result<()> {
-    let rules = rules(access).map_err(|_| io::Error::other("this kernel has no Landlock of version 3 or later"))?;
+    let rules =
+        rules(access).map_err(|_| io::Error::other("this kernel has no Landlock of version 3 or later"))?;
     let filter = syscalls::filter(if access.network { Sockets::Internet } else { Sockets::None })?;
     let restrict = move || {
         rules.try_clone()?.restrict_self().map_err(io::Error::other)?;
@@ -53,6 +54,10 @@ fn everything_but(hidden: &[PathBuf], path: &Path, found: &mut Vec<PathBuf>) {
         // A link is allowed or not where it leads.
         found.extend((!path.is_symlink()).then(|| path.to_owned()));
     } else if !hidden.iter().any(|hidden| hidden == path) {
-        fs::read_dir(path).into_iter().flatten().flatten().for_each(|entry| everything_but(hidden, &entry.path(), found));
+        fs::read_dir(path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .for_each(|entry| everything_but(hidden, &entry.path(), found));
     }
 }

@@ -41,7 +41,10 @@ pub enum Walls {
     Wrapper,
     /// Mounts alone, which put the tree at the repo's path and confine nothing.
     Mounts(Vec<Mount>),
-    Namespaces { mounts: Vec<Mount>, network: bool },
+    Namespaces {
+        mounts: Vec<Mount>,
+        network: bool,
+    },
     Landlock(Access),
     Seatbelt(Access),
 }
@@ -62,7 +65,12 @@ pub struct Mount {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum MountKind {
     /// What is there, under `warm`, with every write going to `upper`.
-    Overlay { warm: Option<PathBuf>, upper: PathBuf, work: PathBuf, otherwise: Otherwise },
+    Overlay {
+        warm: Option<PathBuf>,
+        upper: PathBuf,
+        work: PathBuf,
+        otherwise: Otherwise,
+    },
     Bind(PathBuf),
     /// An empty folder or file.
     Hide,

@@ -66,7 +66,11 @@ fn unshare_as_self(kinds: CloneFlags) -> io::Result<()> {
     let (uid, gid) = (geteuid(), getegid());
     if unshare(kinds).is_err() {
         unshare(kinds | CloneFlags::CLONE_NEWUSER).map_err(failed("make namespaces"))?;
-        let maps = [("setgroups", "deny".into()), ("uid_map", format!("{uid} {uid} 1")), ("gid_map", format!("{gid} {gid} 1"))];
+        let maps = [
+            ("setgroups", "deny".into()),
+            ("uid_map", format!("{uid} {uid} 1")),
+            ("gid_map", format!("{gid} {gid} 1")),
+        ];
         for (name, content) in maps {
             fs::write(format!("/proc/self/{name}"), content).map_err(failed("set up a user namespace"))?;
         }
@@ -94,11 +98,14 @@ fn mount_all(mounts: &[Mount]) -> io::Result<Vec<&Path>> {
     let mut ready = Vec::new();
     for mount in mounts {
         let sources = match &mount.kind {
-            MountKind::Overlay { warm, upper, work, .. } => [upper, work].into_iter().chain(warm).chain([&mount.at]).collect(),
+            MountKind::Overlay { warm, upper, work, .. } => {
+                [upper, work].into_iter().chain(warm).chain([&mount.at]).collect()
+            }
             MountKind::Bind(source) => vec![source],
             MountKind::Hide => Vec::new(),
         };
-        ready.push((mount, sources.into_iter().map(|path| Handle::on(path)).collect::<io::Result<Vec<_>>>()?));
+        ready
+            .push((mount, sources.into_iter().map(|path| Handle::on(path)).collect::<io::Result<Vec<_>>>()?));
     }
     ready.sort_by_key(|(mount, _)| mount.at.components().count());
     let mut writable = Vec::new();
@@ -107,7 +114,10 @@ fn mount_all(mounts: &[Mount]) -> io::Result<Vec<&Path>> {
         let mounted = match (kind, &names[..]) {
             (MountKind::Overlay { otherwise, .. }, [upper, work, lower @ ..]) => {
                 // Without `userxattr` an ordinary user cannot remove a folder; `volatile` skips every sync.
-                let options = format!("userxattr,volatile,upperdir={upper},workdir={work},lowerdir={}", lower.join(":"));
+                let options = format!(
+                    "userxattr,volatile,upperdir={upper},workdir={work},lowerdir={}",
+                    lower.join(":")
+                );
                 match fs::create_dir_all(at).and_then(|()| new_filesystem("overlay", at, &options)) {
                     Err(_) if *otherwise == Otherwise::LeaveReadOnly => continue,
                     Err(_) if *otherwise == Otherwise::StartEmpty => bind(Path::new(upper), at),
@@ -138,15 +148,27 @@ fn bind(source: &Path, at: &Path) -> io::Result<()> {
 
 /// Making read-only reaches the mounts below; making writable does not.
 fn set_read_only(at: &Path, read_only: bool) -> io::Result<()> {
-    let (attr_set, attr_clr, flags) =
-        if read_only { (libc::MOUNT_ATTR_RDONLY, 0, libc::AT_RECURSIVE) } else { (0, libc::MOUNT_ATTR_RDONLY, 0) };
+    let (attr_set, attr_clr, flags) = if read_only {
+        (libc::MOUNT_ATTR_RDONLY, 0, libc::AT_RECURSIVE)
+    } else {
+        (0, libc::MOUNT_ATTR_RDONLY, 0)
+    };
     let attributes = libc::mount_attr { attr_set, attr_clr, propagation: 0, userns_fd: 0 };
     let path = CString::new(at.as_os_str().as_bytes())?;
     // SAFETY: both pointers outlive the call, and the size is that of `attributes`.
     let status = unsafe {
-        libc::syscall(libc::SYS_mount_setattr, libc::AT_FDCWD, path.as_ptr(), flags, &attributes, size_of_val(&attributes))
+        libc::syscall(
+            libc::SYS_mount_setattr,
+            libc::AT_FDCWD,
+            path.as_ptr(),
+            flags,
+            &attributes,
+            size_of_val(&attributes),
+        )
     };
-    nix::errno::Errno::result(status).map(drop).map_err(failed(format!("set the mount flags of {}", at.display())))
+    nix::errno::Errno::result(status)
+        .map(drop)
+        .map_err(failed(format!("set the mount flags of {}", at.display())))
 }
 
 /// Those that this network namespace has bound, and those that a container was handed in /run.
@@ -158,7 +180,8 @@ fn listening_sockets() -> Vec<PathBuf> {
     });
     let handed = WalkDir::new("/run").max_depth(2).same_file_system(true).into_iter().flatten();
     // A socket that is mounted over a file shows as one only to stat.
-    let is_socket = |path: &PathBuf| fs::symlink_metadata(path).is_ok_and(|found| found.file_type().is_socket());
+    let is_socket =
+        |path: &PathBuf| fs::symlink_metadata(path).is_ok_and(|found| found.file_type().is_socket());
     let mut sockets: Vec<_> = bound.chain(handed.map(walkdir::DirEntry::into_path)).collect();
     sockets.sort();
     sockets.dedup();
@@ -169,7 +192,8 @@ fn listening_sockets() -> Vec<PathBuf> {
 /// A /dev with no disks and no terminals of the user's.
 fn own_devices(memory_mib: u64) -> io::Result<()> {
     let dev = Path::new("/dev");
-    let devices: Vec<_> = DEVICES.iter().filter_map(|name| Some((name, Handle::on(&dev.join(name)).ok()?))).collect();
+    let devices: Vec<_> =
+        DEVICES.iter().filter_map(|name| Some((name, Handle::on(&dev.join(name)).ok()?))).collect();
     let made = (|| {
         new_filesystem("tmpfs", dev, &format!("mode=755,size={memory_mib}m"))?;
         for (name, device) in devices {
@@ -179,7 +203,13 @@ fn own_devices(memory_mib: u64) -> io::Result<()> {
         fs::create_dir(dev.join("shm"))?;
         fs::create_dir(dev.join("pts"))?;
         new_filesystem("devpts", &dev.join("pts"), "newinstance,ptmxmode=0666,mode=620")?;
-        let links = [("pts/ptmx", "ptmx"), ("/proc/self/fd", "fd"), ("fd/0", "stdin"), ("fd/1", "stdout"), ("fd/2", "stderr")];
+        let links = [
+            ("pts/ptmx", "ptmx"),
+            ("/proc/self/fd", "fd"),
+            ("fd/0", "stdin"),
+            ("fd/1", "stdout"),
+            ("fd/2", "stderr"),
+        ];
         links.iter().try_for_each(|(target, name)| symlink(target, dev.join(name)))
     })();
     made.map_err(failed("make /dev"))
@@ -201,7 +231,8 @@ fn raise_loopback() -> io::Result<()> {
     // SAFETY: the descriptor is checked before it is owned, and the request is zeroed plain data that
     // outlives the call.
     unsafe {
-        let socket = nix::errno::Errno::result(libc::socket(libc::AF_INET, libc::SOCK_DGRAM | libc::SOCK_CLOEXEC, 0))?;
+        let socket =
+            nix::errno::Errno::result(libc::socket(libc::AF_INET, libc::SOCK_DGRAM | libc::SOCK_CLOEXEC, 0))?;
         let socket = OwnedFd::from_raw_fd(socket);
         let mut request: libc::ifreq = std::mem::zeroed();
         request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);

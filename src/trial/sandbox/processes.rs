@@ -15,7 +15,8 @@ fn descendants() -> Vec<i32> {
         let Some(pid) = entry.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
         let stat = fs::read(entry.path().join("stat")).unwrap_or_default();
         // The process chooses its own name, which comes first, in brackets.
-        let parent = stat.rsplit_once_str(")").and_then(|(_, rest)| rest.fields().nth(1)?.to_str().ok()?.parse().ok());
+        let parent =
+            stat.rsplit_once_str(")").and_then(|(_, rest)| rest.fields().nth(1)?.to_str().ok()?.parse().ok());
         children.entry(parent.unwrap_or(0)).or_default().push(pid);
     }
     let mut found = children.remove(&getpid().as_raw()).unwrap_or_default();
@@ -45,5 +46,6 @@ pub fn excess(memory_mib: u64) -> Option<String> {
     };
     let page = sysconf(SysconfVar::PAGE_SIZE).ok()??.cast_unsigned();
     let used_mib = (pids.iter().filter_map(own_pages).sum::<u64>() * page) >> 20;
-    (used_mib > memory_mib).then(|| format!("used more than {memory_mib} MiB of memory (the `trial_memory` setting)"))
+    (used_mib > memory_mib)
+        .then(|| format!("used more than {memory_mib} MiB of memory (the `trial_memory` setting)"))
 }

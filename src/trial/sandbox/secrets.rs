@@ -21,17 +21,20 @@ const IN_HOME: &str = ".ssh .gnupg .aws .azure .kube .docker .oci .netrc .pgpass
     .bashrc .bash_profile .profile .zshrc .zshenv .zprofile .bash_history .zsh_history .python_history \
     Library/Keychains Library/Cookies";
 
-const IN_SYSTEM: &str = "/etc/shadow /etc/gshadow /etc/ssh /etc/ssl/private /run/secrets /run/credentials /run/user";
+const IN_SYSTEM: &str =
+    "/etc/shadow /etc/gshadow /etc/ssh /etc/ssl/private /run/secrets /run/credentials /run/user";
 
 /// The user's environment, less what looks like a secret and is not named in `passed`.
 pub fn environment(passed: &[String]) -> Vec<(OsString, OsString)> {
     let is_withheld = |name: &str| {
         let upper = name.to_uppercase();
-        let is_secret = upper.split('_').any(|word| SECRET_WORDS.split_whitespace().any(|secret| secret == word))
-            || ["PASSWORD", "TOKEN", "SECRET"].iter().any(|ending| upper.ends_with(ending));
+        let is_secret =
+            upper.split('_').any(|word| SECRET_WORDS.split_whitespace().any(|secret| secret == word))
+                || ["PASSWORD", "TOKEN", "SECRET"].iter().any(|ending| upper.ends_with(ending));
         // Git's numbered settings, whose names say KEY, work only as a whole.
         let is_secret = is_secret && !name.starts_with("GIT_CONFIG_KEY_");
-        (is_secret || REPO_VARIABLES.split(' ').any(|each| each == name)) && !passed.iter().any(|each| each == name)
+        (is_secret || REPO_VARIABLES.split(' ').any(|each| each == name))
+            && !passed.iter().any(|each| each == name)
     };
     std::env::vars_os().filter(|(name, _)| !is_withheld(&name.to_string_lossy())).collect()
 }

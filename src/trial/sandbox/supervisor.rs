@@ -48,7 +48,9 @@ fn supervise() -> io::Result<Report> {
     let stdout = io::stdout().as_fd().try_clone_to_owned()?;
     command.current_dir(&plan.dir).stdin(Stdio::null()).stderr(stdout).process_group(0);
     let free_at_first = free_disk(&plan);
-    let started = command.spawn().map_err(|error| io::Error::other(format!("{}: {error}", command.get_program().display())));
+    let started = command
+        .spawn()
+        .map_err(|error| io::Error::other(format!("{}: {error}", command.get_program().display())));
     let child = Pid::from_raw(started?.id().cast_signed());
 
     let (tell, news) = mpsc::channel();
@@ -60,7 +62,9 @@ fn supervise() -> io::Result<Report> {
     std::thread::spawn(move || {
         loop {
             match wait() {
-                Ok(WaitStatus::Exited(pid, code)) if pid == child => _ = tell.send(News::CommandEnded(Exit::Code(code))),
+                Ok(WaitStatus::Exited(pid, code)) if pid == child => {
+                    _ = tell.send(News::CommandEnded(Exit::Code(code)))
+                }
                 Ok(WaitStatus::Signaled(pid, signal, _)) if pid == child => {
                     _ = tell.send(News::CommandEnded(Exit::Signal(signal as i32)));
                 }
@@ -89,7 +93,10 @@ fn supervise() -> io::Result<Report> {
             }
         }
     };
-    if matches!(plan.walls, Walls::Wrapper) && killpg(child, Signal::SIGTERM).is_ok() && all_gone_within(WRAPPER_GRACE) {
+    if matches!(plan.walls, Walls::Wrapper)
+        && killpg(child, Signal::SIGTERM).is_ok()
+        && all_gone_within(WRAPPER_GRACE)
+    {
         return Ok(report);
     }
     _ = killpg(child, Signal::SIGKILL);
@@ -113,7 +120,9 @@ fn confined(plan: &Plan) -> io::Result<Command> {
     {
         match &plan.walls {
             Walls::Mounts(mounts) => super::namespaces::mount_only(mounts)?,
-            Walls::Namespaces { mounts, network } => super::namespaces::enter(mounts, *network, plan.memory_mib)?,
+            Walls::Namespaces { mounts, network } => {
+                super::namespaces::enter(mounts, *network, plan.memory_mib)?
+            }
             Walls::Landlock(access) => super::landlock::restrict(&mut command, access)?,
             Walls::None | Walls::Wrapper | Walls::Seatbelt(_) => {}
         }

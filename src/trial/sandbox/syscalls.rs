@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use seccompiler::{BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule};
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+};
 
 /// The sockets that the command may open. A connected pair is always allowed.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,17 +34,26 @@ pub fn filter(sockets: Sockets) -> io::Result<BpfProgram> {
         let mut always = vec![libc::SYS_keyctl, libc::SYS_add_key, libc::SYS_request_key];
         if sockets != Sockets::AllButVsock {
             // A ring can open sockets, and without namespaces root would keep its power over the machine.
-            always.extend([libc::SYS_io_uring_setup, libc::SYS_reboot, libc::SYS_init_module, libc::SYS_finit_module]);
+            always.extend([
+                libc::SYS_io_uring_setup,
+                libc::SYS_reboot,
+                libc::SYS_init_module,
+                libc::SYS_finit_module,
+            ]);
         }
         let mut refused: BTreeMap<_, _> = always.into_iter().map(|call| (call, Vec::new())).collect();
         refused.insert(libc::SYS_socket, refused_sockets);
         let denied = SeccompAction::Errno(libc::EACCES.cast_unsigned());
-        SeccompFilter::new(refused, SeccompAction::Allow, denied, std::env::consts::ARCH.try_into()?)?.try_into()
+        SeccompFilter::new(refused, SeccompAction::Allow, denied, std::env::consts::ARCH.try_into()?)?
+            .try_into()
     })();
-    compiled.map_err(|error: seccompiler::BackendError| io::Error::other(format!("cannot filter system calls: {error}")))
+    compiled.map_err(|error: seccompiler::BackendError| {
+        io::Error::other(format!("cannot filter system calls: {error}"))
+    })
 }
 
 /// Also keeps the command from gaining privileges through `sudo` and its like.
 pub fn apply(filter: &BpfProgram) -> io::Result<()> {
-    seccompiler::apply_filter(filter).map_err(|error| io::Error::other(format!("cannot filter system calls: {error}")))
+    seccompiler::apply_filter(filter)
+        .map_err(|error| io::Error::other(format!("cannot filter system calls: {error}")))
 }

@@ -34,7 +34,13 @@ pub struct Captured {
     pub test_time: Duration,
 }
 
-pub async fn follow(mut running: Running, patience: Patience, listener: &mut dyn Listener, remap: &Remap, live: &Live) -> Result<Captured> {
+pub async fn follow(
+    mut running: Running,
+    patience: Patience,
+    listener: &mut dyn Listener,
+    remap: &Remap,
+    live: &Live,
+) -> Result<Captured> {
     let started = Instant::now();
     let (mut built, mut heard) = (started, started);
     let (mut kept, mut lines, mut told) = (Kept::default(), Lines::default(), 0);
@@ -45,7 +51,8 @@ pub async fn follow(mut running: Running, patience: Patience, listener: &mut dyn
         let Some(live) = live else { return };
         let news = kept.last(usize::try_from(kept.total - told).unwrap_or(LIVE_BYTES).min(LIVE_BYTES));
         // A character that the chunk has cut waits for its other bytes.
-        let cut = if is_last { 0 } else { news.utf8_chunks().last().map_or(0, |piece| piece.invalid().len()) };
+        let cut =
+            if is_last { 0 } else { news.utf8_chunks().last().map_or(0, |piece| piece.invalid().len()) };
         told = kept.total - cut as u64;
         if news.len() > cut {
             live(String::from_utf8_lossy(&remap.outward(&news[..news.len() - cut])).into_owned());
@@ -101,7 +108,11 @@ pub async fn follow(mut running: Running, patience: Patience, listener: &mut dyn
         kept.push(format!("\nrdebate ended this run: the tests {reason}\n").as_bytes());
     }
     tell(&kept, true);
-    Ok(Captured { exit, output: String::from_utf8_lossy(&remap.outward(&kept.whole())).into_owned(), test_time })
+    Ok(Captured {
+        exit,
+        output: String::from_utf8_lossy(&remap.outward(&kept.whole())).into_owned(),
+        test_time,
+    })
 }
 
 /// The head and the tail of the output.

@@ -50,7 +50,8 @@ impl Slot {
         let is_used = !self.copied.is_empty();
         let is_warm = |copy: &Path| is_used && is_build_cache(copy) && !copy.join("pyvenv.cfg").exists();
         let (root, original) = (self.root.clone(), self.original.clone());
-        let inside = |top: &Path, entry: &DirEntry| entry.path().strip_prefix(top).unwrap_or(entry.path()).to_owned();
+        let inside =
+            |top: &Path, entry: &DirEntry| entry.path().strip_prefix(top).unwrap_or(entry.path()).to_owned();
         let real_folder = |path: &Path| fs::symlink_metadata(path).is_ok_and(|found| found.is_dir());
         if !real_folder(&root) {
             place::remove(&root);
@@ -85,16 +86,23 @@ impl Slot {
             let copy = root.join(&path);
             let copying = || format!("copy {} to {}", path.display(), root.display());
             if entry.file_type().is_dir() {
-                let is_skipped = (is_warm(&copy) && !snapshot.holds_files_under(&path)) || snapshot.excludes(&path);
+                let is_skipped =
+                    (is_warm(&copy) && !snapshot.holds_files_under(&path)) || snapshot.excludes(&path);
                 if is_skipped || borrow_git_objects(entry.path(), &copy).cannot(copying)? {
                     originals.skip_current_dir();
                 } else {
                     fs::create_dir_all(&copy).cannot(copying)?;
                 }
             } else if let (Some(stamp), None) = (Stamp::of(entry.path()), Stamp::of(&copy)) {
-                let is_source = path.to_str().is_some_and(|path| snapshot.paths().binary_search_by(|each| each.as_str().cmp(path)).is_ok());
+                let is_source = path.to_str().is_some_and(|path| {
+                    snapshot.paths().binary_search_by(|each| each.as_str().cmp(path)).is_ok()
+                });
                 match copy_file(&entry, &copy, &remap, is_source, is_used) {
-                    Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied) => {}
+                    Err(error)
+                        if matches!(
+                            error.kind(),
+                            io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied
+                        ) => {}
                     copied => copied.cannot(copying)?,
                 }
                 self.copied.extend(Stamp::of(&copy).map(|copied| (path, (stamp, copied))));
@@ -106,7 +114,8 @@ impl Slot {
     /// Sends to this tree what tools would write, or import, from outside it.
     pub fn variables(&self, tree_folder: &Path, is_confined: bool) -> Vec<(String, String)> {
         let mut variables = Vec::new();
-        let mut set = |name: &str, path: PathBuf| variables.push((name.into(), path.to_string_lossy().into_owned()));
+        let mut set =
+            |name: &str, path: PathBuf| variables.push((name.into(), path.to_string_lossy().into_owned()));
         if overlay::shared_target_folder(&self.original).is_some() {
             set("CARGO_TARGET_DIR", self.caches.join("target"));
         }
@@ -124,9 +133,13 @@ impl Slot {
 pub fn editable_installs(root: &Path) -> Vec<PathBuf> {
     let environments = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(env::var_os).map(PathBuf::from);
     let outside = environments.filter(|environment| !environment.starts_with(root));
-    let files = outside.flat_map(|environment| WalkDir::new(environment.join("lib")).min_depth(3).max_depth(3)).flatten();
+    let files = outside
+        .flat_map(|environment| WalkDir::new(environment.join("lib")).min_depth(3).max_depth(3))
+        .flatten();
     let lists = files.filter(|file| file.path().extension().is_some_and(|ending| ending == "pth"));
-    let lines = |list: DirEntry| fs::read_to_string(list.path()).unwrap_or_default().lines().map(PathBuf::from).collect::<Vec<_>>();
+    let lines = |list: DirEntry| {
+        fs::read_to_string(list.path()).unwrap_or_default().lines().map(PathBuf::from).collect::<Vec<_>>()
+    };
     lists.flat_map(lines).filter(|folder| folder.starts_with(root)).collect()
 }
 
@@ -154,6 +167,10 @@ fn copy_file(entry: &DirEntry, copy: &Path, remap: &Remap, is_source: bool, is_u
         _ => drop(reflink_copy::reflink_or_copy(entry.path(), copy)?),
     }
     // A source that is put back has to look newer than what the last tree built from its patched form.
-    fs::File::open(copy)?.set_modified(if is_source && is_used { SystemTime::now() } else { metadata.modified()? })?;
+    fs::File::open(copy)?.set_modified(if is_source && is_used {
+        SystemTime::now()
+    } else {
+        metadata.modified()?
+    })?;
     fs::set_permissions(copy, metadata.permissions())
 }

@@ -43,7 +43,12 @@ pub struct Grove {
 }
 
 impl Grove {
-    pub async fn open(snapshot: Arc<Snapshot>, test_dir: &str, settings: &Settings, folders: &Folders) -> Result<Arc<Self>> {
+    pub async fn open(
+        snapshot: Arc<Snapshot>,
+        test_dir: &str,
+        settings: &Settings,
+        folders: &Folders,
+    ) -> Result<Arc<Self>> {
         let choices: &[(Level, bool, TreeKind)] = match (&settings.wrapper, settings.sandbox) {
             (Some(_), _) => &[(Level::Wrapper, false, TreeKind::Copy)],
             (None, Sandbox::Off) if cfg!(target_os = "linux") => &[
@@ -64,7 +69,8 @@ impl Grove {
             let grove = Arc::new(Self::new(snapshot.clone(), settings, folders, level, has_mounts, kind)?);
             match grove.probe().await {
                 Ok(container_path) => {
-                    let mut grove = Arc::into_inner(grove).ok_or_else(|| Problem::new("a tree outlived its probe"))?;
+                    let mut grove =
+                        Arc::into_inner(grove).ok_or_else(|| Problem::new("a tree outlived its probe"))?;
                     (grove.container_path, grove.test_dir) = (container_path, test_dir.into());
                     return Ok(Arc::new(grove));
                 }
@@ -76,8 +82,9 @@ impl Grove {
         Err(match settings.wrapper {
             Some(_) => Problem::new(format!("the `wrapper` setting does not work: {refusals}"))
                 .hint("it must run the words that follow it, in the folder that {tree} stands for"),
-            None => Problem::new(format!("this machine allows no sandbox: {refusals}"))
-                .hint("set `wrapper` to a container command, or pass --sandbox off to run models' code unconfined"),
+            None => Problem::new(format!("this machine allows no sandbox: {refusals}")).hint(
+                "set `wrapper` to a container command, or pass --sandbox off to run models' code unconfined",
+            ),
         })
     }
 
@@ -133,7 +140,10 @@ impl Grove {
             }
         }
         let folder = self.new_folder();
-        let slot = self.uses_copies.load(Relaxed).then(|| self.new_slot(folder.join("empty"), Some(&self.snapshot.root)));
+        let slot = self
+            .uses_copies
+            .load(Relaxed)
+            .then(|| self.new_slot(folder.join("empty"), Some(&self.snapshot.root)));
         let mut tree = Tree::new(self.clone(), folder, slot.transpose()?);
         let written = tree.written();
         let mut last = LastLine(String::new());
@@ -162,13 +172,15 @@ impl Grove {
         let mut slot = None;
         if self.uses_copies.load(Relaxed) {
             let free = self.free_slots.lock().unwrap_or_else(PoisonError::into_inner).pop();
-            let seen_at = if self.has_mounts { Some(&self.snapshot.root) } else { self.container_path.as_ref() };
+            let seen_at =
+                if self.has_mounts { Some(&self.snapshot.root) } else { self.container_path.as_ref() };
             let mut taken = free.map_or_else(|| self.new_slot(self.new_folder(), seen_at), Ok)?;
             taken.refresh(&self.snapshot)?;
             slot = Some(taken);
         }
         let tree = Tree::new(self.clone(), folder, slot);
-        let placed = place::Placer::new(&tree.written(), &self.snapshot.root, tree.slot.is_none()).lay(drift, patch);
+        let placed =
+            place::Placer::new(&tree.written(), &self.snapshot.root, tree.slot.is_none()).lay(drift, patch);
         placed.cannot(|| format!("make a tree in {}", self.folder.display()))?;
         Ok(tree)
     }
@@ -178,7 +190,8 @@ impl Grove {
     }
 
     fn new_slot(&self, folder: PathBuf, seen_at: Option<&PathBuf>) -> Result<Slot> {
-        Slot::new(&folder, &self.snapshot.root, seen_at.cloned()).cannot(|| format!("make {}", folder.display()))
+        Slot::new(&folder, &self.snapshot.root, seen_at.cloned())
+            .cannot(|| format!("make {}", folder.display()))
     }
 
     pub(super) fn recycle(&self, folder: PathBuf, slot: Option<Slot>) {

@@ -51,7 +51,11 @@ impl Tree {
         let seen = slot.as_ref().map_or(root, |slot| &slot.seen_at);
         Self {
             remap: Remap::new(root, seen),
-            scratch: if grove.level == Level::Wrapper { root.join(INNER_SCRATCH) } else { folder.join("scratch") },
+            scratch: if grove.level == Level::Wrapper {
+                root.join(INNER_SCRATCH)
+            } else {
+                folder.join("scratch")
+            },
             runs: 0,
             network: grove.network,
             patience: Patience::UntilSilent,
@@ -71,16 +75,22 @@ impl Tree {
 
     /// Lets later overlays start from what this tree has built, so that a cold build is paid once.
     pub fn keep_warm(&self) -> Result<()> {
-        if self.slot.is_some() { Ok(()) } else { self.grove.overlays.keep_warm(&self.folder, &self.grove.snapshot) }
+        if self.slot.is_some() {
+            Ok(())
+        } else {
+            self.grove.overlays.keep_warm(&self.folder, &self.grove.snapshot)
+        }
     }
 
     fn plan(&mut self, invocation: &Invocation, scratch: &Path) -> Result<Plan> {
         let grove = &self.grove;
         let mut variables = invocation.env.clone();
-        if let Some(slot) = self.slot.as_ref().filter(|_| !grove.has_mounts && grove.level != Level::Wrapper) {
+        if let Some(slot) = self.slot.as_ref().filter(|_| !grove.has_mounts && grove.level != Level::Wrapper)
+        {
             variables.splice(0..0, slot.variables(&self.folder, grove.level != Level::Off));
         }
-        let quoted = |text: &str| shlex::try_quote(text).map(String::from).cannot(|| "quote the test command");
+        let quoted =
+            |text: &str| shlex::try_quote(text).map(String::from).cannot(|| "quote the test command");
         let mut script = format!("cd ./{} || exit 127\n", quoted(&grove.test_dir)?);
         for (name, value) in &variables {
             script += &format!("export {name}={}\n", quoted(value)?);
@@ -88,14 +98,17 @@ impl Tree {
         let script = self.remap.inward_text(&(script + &invocation.script));
 
         self.runs += 1;
-        let mounts = || grove.overlays.mounts(&self.folder, self.runs, self.slot.as_ref().map(|slot| &*slot.root));
+        let mounts =
+            || grove.overlays.mounts(&self.folder, self.runs, self.slot.as_ref().map(|slot| &*slot.root));
         let access = || {
-            let writable = self.slot.iter().flat_map(|slot| [&slot.root, &slot.caches]).chain([&self.folder]).cloned();
+            let writable =
+                self.slot.iter().flat_map(|slot| [&slot.root, &slot.caches]).chain([&self.folder]).cloned();
             Access { writable: writable.collect(), hidden: grove.hidden.clone(), network: self.network }
         };
         let walls = match grove.level {
             Level::Namespaces => {
-                let mounts = [mounts()?, overlay::hiding(&grove.hidden, scratch)].into_iter().flatten().collect();
+                let mounts =
+                    [mounts()?, overlay::hiding(&grove.hidden, scratch)].into_iter().flatten().collect();
                 Walls::Namespaces { mounts, network: self.network }
             }
             Level::Landlock => Walls::Landlock(access()),
@@ -106,7 +119,8 @@ impl Tree {
         };
         let dir = if grove.has_mounts { grove.snapshot.root.clone() } else { self.written() };
         let fill = |word: &String| {
-            word.replace("{tree}", &dir.to_string_lossy()).replace("{repo}", &grove.snapshot.root.to_string_lossy())
+            word.replace("{tree}", &dir.to_string_lossy())
+                .replace("{repo}", &grove.snapshot.root.to_string_lossy())
         };
         let words = grove.wrapper.iter().map(fill).chain(["sh".into(), "-c".into(), script]).collect();
         Ok(Plan { words, dir, memory_mib: grove.memory_mib, walls })
@@ -132,20 +146,26 @@ impl Bench for Tree {
             _ => self.scratch.clone(),
         };
         place::remove(&scratch);
-        let prepared = fs::create_dir_all(self.folder.join("tmp")).and_then(|()| fs::create_dir(&scratch)).and_then(|()| {
-            let write = |(name, content): &(String, String)| fs::write(scratch.join(name), self.remap.inward_text(content));
-            invocation.files.iter().try_for_each(write)?;
-            fs::metadata(&scratch)?.modified()
-        });
+        let prepared = fs::create_dir_all(self.folder.join("tmp"))
+            .and_then(|()| fs::create_dir(&scratch))
+            .and_then(|()| {
+                let write = |(name, content): &(String, String)| {
+                    fs::write(scratch.join(name), self.remap.inward_text(content))
+                };
+                invocation.files.iter().try_for_each(write)?;
+                fs::metadata(&scratch)?.modified()
+            });
         let began = prepared.cannot(|| format!("prepare {}", scratch.display()))?;
         let plan = self.plan(invocation, &scratch)?;
-        let environment = self.grove.environment.iter().map(|(name, value)| (name.clone(), self.remap.inward_os(value)));
+        let environment =
+            self.grove.environment.iter().map(|(name, value)| (name.clone(), self.remap.inward_os(value)));
         let running = Running::start(&plan, &environment.collect::<Vec<_>>()).cannot(|| "start the tests")?;
         let captured = capture::follow(running, self.patience, listener, &self.remap, &self.live).await?;
         self.output += &captured.output;
         self.test_time = captured.test_time;
         let reports = reports::collect(invocation, (&scratch, &self.scratch), &self.written(), began);
-        let reports = reports.into_iter().map(|(path, bytes)| (path, self.remap.outward(&bytes).into_owned()));
+        let reports =
+            reports.into_iter().map(|(path, bytes)| (path, self.remap.outward(&bytes).into_owned()));
         Ok(Finished { exit: captured.exit, reports: reports.collect() })
     }
 }

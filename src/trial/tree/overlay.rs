@@ -42,13 +42,16 @@ impl Overlays {
     pub fn new(root: &Path, grove_folder: &Path, is_confined: bool) -> Self {
         let table = fs::read("/proc/self/mountinfo").unwrap_or_default();
         let table = String::from_utf8_lossy(&table);
-        let mount_points = table.lines().filter_map(|line| Some(PathBuf::from(line.split(' ').nth(4)?.replace("\\040", " "))));
+        let mount_points = table
+            .lines()
+            .filter_map(|line| Some(PathBuf::from(line.split(' ').nth(4)?.replace("\\040", " "))));
         let mount_points: Vec<_> = mount_points.collect();
         let layer = |at: PathBuf, otherwise| {
             let has_mounts_below = mount_points.iter().any(|point| point.starts_with(&at) && *point != at);
             Layer { at, otherwise, has_mounts_below }
         };
-        let mut wanted: Vec<_> = shared_target_folder(root).map(|at| (at, Otherwise::LeaveReadOnly)).into_iter().collect();
+        let mut wanted: Vec<_> =
+            shared_target_folder(root).map(|at| (at, Otherwise::LeaveReadOnly)).into_iter().collect();
         if is_confined {
             let home = env::home_dir().unwrap_or_default();
             let caches = CACHE_VARIABLES.split(' ').filter_map(env::var_os).map(PathBuf::from);
@@ -59,11 +62,14 @@ impl Overlays {
         }
         // A folder that is not there yet is made inside the nearest one that is.
         let real = |at: PathBuf| at.ancestors().take(2).find_map(|folder| folder.canonicalize().ok());
-        let mut wanted: Vec<_> = wanted.into_iter().filter_map(|(at, otherwise)| Some(layer(real(at)?, otherwise))).collect();
+        let mut wanted: Vec<_> =
+            wanted.into_iter().filter_map(|(at, otherwise)| Some(layer(real(at)?, otherwise))).collect();
         wanted.sort_by(|a, b| a.at.cmp(&b.at));
         let mut layers = vec![layer(root.into(), Otherwise::Fail)];
         for layer in wanted {
-            let covers = |other: &Layer| other.at == layer.at || (layer.at.starts_with(&other.at) && !other.has_mounts_below);
+            let covers = |other: &Layer| {
+                other.at == layer.at || (layer.at.starts_with(&other.at) && !other.has_mounts_below)
+            };
             let is_possible = !layer.has_mounts_below || layer.otherwise == Otherwise::StartEmpty;
             if is_possible && !layer.at.starts_with(root) && !layers.iter().any(covers) {
                 layers.push(layer);
@@ -82,7 +88,9 @@ impl Overlays {
             made.cannot(|| format!("make {}", work.display()))?;
             let kind = match copy {
                 Some(copy) if index == 0 => MountKind::Bind(copy.into()),
-                _ if index == 0 && layer.has_mounts_below => return Err(Problem::new("the repo has mounts inside it")),
+                _ if index == 0 && layer.has_mounts_below => {
+                    return Err(Problem::new("the repo has mounts inside it"));
+                }
                 _ if layer.has_mounts_below => MountKind::Bind(upper),
                 _ => {
                     let warm = Some(self::upper(&self.warm, index)).filter(|warm| warm.is_dir());
@@ -99,7 +107,9 @@ impl Overlays {
         let keeping = || format!("keep the baseline's build in {}", self.warm.display());
         let (written, warm) = (upper(tree_folder, 0), upper(&self.warm, 0));
         fs::create_dir_all(&warm).cannot(keeping)?;
-        for (index, _) in self.layers.iter().enumerate().filter(|(_, layer)| layer.otherwise == Otherwise::LeaveReadOnly) {
+        for (index, _) in
+            self.layers.iter().enumerate().filter(|(_, layer)| layer.otherwise == Otherwise::LeaveReadOnly)
+        {
             fs::rename(upper(tree_folder, index), upper(&self.warm, index)).cannot(keeping)?;
         }
         let mut folders = vec![PathBuf::new()];
@@ -132,7 +142,8 @@ fn entries(top: &Path, folder: &Path) -> Vec<PathBuf> {
 /// Where cargo builds, if the user has moved that out of the repo.
 pub fn shared_target_folder(root: &Path) -> Option<PathBuf> {
     let from_variable = ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"].into_iter().find_map(env::var_os);
-    let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
+    let cargo_home =
+        env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
     let from_file = |folder: PathBuf| {
         let settings: toml::Table = fs::read_to_string(folder.join("config.toml")).ok()?.parse().ok()?;
         Some(folder.parent()?.join(settings.get("build")?.get("target-dir")?.as_str()?))

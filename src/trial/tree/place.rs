@@ -48,7 +48,10 @@ impl<'a> Placer<'a> {
             return symlink(std::ffi::OsStr::from_bytes(&file.bytes), place);
         }
         fs::write(&place, &file.bytes)?;
-        fs::set_permissions(&place, fs::Permissions::from_mode(if file.mode == Mode::Executable { 0o755 } else { 0o644 }))?;
+        fs::set_permissions(
+            &place,
+            fs::Permissions::from_mode(if file.mode == Mode::Executable { 0o755 } else { 0o644 }),
+        )?;
         freshen(&place, 2)
     }
 

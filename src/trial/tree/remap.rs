@@ -50,7 +50,8 @@ fn replace_path<'a>(bytes: &'a [u8], from: &[u8], to: &[u8]) -> Cow<'a, [u8]> {
         let before = &bytes[..start];
         let word = &before[before.iter().rposition(|byte| !in_name(byte)).map_or(0, |index| index + 1)..];
         // A compiler's flag, as in `-I/a/repo`, is no part of the path.
-        if (word.is_empty() || word.starts_with(b"-")) && !bytes.get(start + from.len()).is_some_and(in_name) {
+        if (word.is_empty() || word.starts_with(b"-")) && !bytes.get(start + from.len()).is_some_and(in_name)
+        {
             replaced.extend([&bytes[done..start], to].concat());
             done = start + from.len();
         }

@@ -11,13 +11,19 @@ use crate::limits::REPORT_BYTES;
 use crate::trial::runner::Invocation;
 
 /// `scratch` is that folder from outside and as the command saw it. A report older than `began` is stale.
-pub fn collect(invocation: &Invocation, scratch: (&Path, &Path), written: &Path, began: SystemTime) -> Vec<(String, Vec<u8>)> {
+pub fn collect(
+    invocation: &Invocation,
+    scratch: (&Path, &Path),
+    written: &Path,
+    began: SystemTime,
+) -> Vec<(String, Vec<u8>)> {
     let is_helper = |name: &Path| invocation.files.iter().any(|(helper, _)| name == Path::new(helper));
     let in_scratch = files(scratch.0).filter_map(|file| {
         let name = file.path().strip_prefix(scratch.0).ok().filter(|name| !is_helper(name))?;
         Some((scratch.1.join(name), file))
     });
-    let globs = GlobSet::new(invocation.report_globs.iter().flat_map(|glob| Glob::new(glob))).unwrap_or_default();
+    let globs =
+        GlobSet::new(invocation.report_globs.iter().flat_map(|glob| Glob::new(glob))).unwrap_or_default();
     let in_tree = (!globs.is_empty()).then(|| files(written)).into_iter().flatten().filter_map(|file| {
         let name = file.path().strip_prefix(written).ok().filter(|name| globs.is_match(name))?;
         Some((name.to_owned(), file))
@@ -34,7 +40,8 @@ pub fn collect(invocation: &Invocation, scratch: (&Path, &Path), written: &Path,
 
 /// No link is followed: it could lead to a file that the command was not allowed to read.
 fn files(top: &Path) -> impl Iterator<Item = DirEntry> + use<> {
-    let is_searched = |entry: &DirEntry| ![".git", ".venv", "node_modules"].iter().any(|name| entry.file_name() == *name);
+    let is_searched =
+        |entry: &DirEntry| ![".git", ".venv", "node_modules"].iter().any(|name| entry.file_name() == *name);
     let entries = WalkDir::new(top).follow_root_links(false).into_iter().filter_entry(is_searched);
     entries.flatten().filter(|entry| entry.file_type().is_file())
 }
