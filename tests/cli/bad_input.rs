@@ -76,7 +76,7 @@ fn mistaken_options() {
         (&["--patch", "missing.patch"], "missing.patch", "--patch"),
         (&["--patch", "../stale.patch"], "stale.patch cannot be used", "as they are now"),
         (&["--failing", "nope"], "no test is called `nope`", "leftovers"),
-        (&["--allow-edit", "[tests"], "--allow-edit", "pattern"),
+        (&["--allow-edit", "[tests"], "bad pattern", "--allow-edit"),
         (&["--step"], "needs the screen", "terminal"),
     ] {
         let run = world.rdebate(&[&["run", "--test", COMMAND], arguments].concat());

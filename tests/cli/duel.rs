@@ -179,7 +179,7 @@ fn a_refused_reply_goes_back_with_the_reason() {
         world.prompts("one", role)[n].rsplit("could not be used").next().unwrap().to_owned()
     };
     assert!(told("proposer", 1).contains("../outside.sh"), "{}", told("proposer", 1));
-    assert!(told("proposer", 2).contains("lines 4 and 8"), "{}", told("proposer", 2));
+    assert!(told("proposer", 2).contains("lines 4, 8"), "{}", told("proposer", 2));
     assert!(told("skeptic", 1).contains("pages.sh"), "{}", told("skeptic", 1));
     assert!(!world.dir.join("outside.sh").exists());
 }
