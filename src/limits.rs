@@ -56,6 +56,12 @@ pub const KEPT_FAILURES: usize = 50;
 pub const ATTACKS_PER_TURN: usize = 3;
 /// Replies that a seat may have refused in one turn.
 pub const TRIES_PER_TURN: usize = 3;
+/// How often a request is sent again after a failure that may have been billed.
+pub const BILLED_RETRIES: usize = 2;
+/// What seats with no known price may use together, unless `max_tokens` is set.
+pub const UNPRICED_TOKENS: u64 = 1_000_000;
+/// The output limit of a request, unless the model's window, the budget or the user sets another.
+pub const REPLY_TOKENS: usize = 32_000;
 pub const LOOKS_PER_TURN: usize = 12;
 /// The first prompt of a turn, unless the model's window is smaller.
 pub const PROMPT_TOKENS: usize = 12_000;

@@ -112,6 +112,12 @@ pub struct Options {
     /// The seed for models that take one [default: random]
     #[arg(long, value_name = "N", help_heading = "Debate")]
     seed: Option<u64>,
+    /// The most to spend, in US dollars [default: 1]
+    #[arg(long, value_name = "USD", help_heading = "Debate")]
+    budget: Option<f64>,
+    /// The most tokens to use, in and out [default: a million, for seats with no known price]
+    #[arg(long, value_name = "N", help_heading = "Debate")]
+    max_tokens: Option<u64>,
     /// Stop the debate after this long
     #[arg(long, value_name = "SECONDS", help_heading = "Debate")]
     time_limit: Option<f64>,
@@ -132,6 +138,8 @@ impl Options {
             rounds: self.rounds,
             step: self.step.then_some(true),
             seed: self.seed,
+            budget: self.budget,
+            max_tokens: self.max_tokens,
             time_limit: self.time_limit,
             ..Layer::default()
         }

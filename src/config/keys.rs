@@ -14,6 +14,7 @@ pub enum Kind {
     Text,
     List,
     Seconds,
+    Dollars,
     Count,
     Switch,
     Level,
@@ -48,11 +49,16 @@ pub const KEYS: &[Key] = {
         key("rounds", Count, "3", Lowers, true),
         key("step", Switch, "true", Never, false),
         key("seed", Count, "7", Never, true),
+        key("budget", Dollars, "2.5", Lowers, true),
+        key("max_tokens", Count, "200000", Lowers, true),
         key("time_limit", Seconds, "600", Lowers, true),
         key("search_time", Seconds, "20", Lowers, true),
         key("theme", Text, r#""light""#, Never, true),
     ]
 };
+
+/// The keys that start tables, which only the user's own file may hold.
+pub const HEADINGS: &[&str] = &["price"];
 
 pub fn find(name: &str) -> Option<&'static Key> {
     KEYS.iter().find(|key| key.name == name)
@@ -65,6 +71,7 @@ impl Kind {
             Self::Text => "text in quotes",
             Self::List => "a list of strings",
             Self::Seconds => "a number of seconds",
+            Self::Dollars => "a number of dollars, with no $",
             Self::Count => "a whole number that is not negative or huge",
             Self::Switch => "true or false",
             Self::Level => r#""on", "net" or "off""#,

@@ -11,6 +11,7 @@ use crate::problem::{Problem, Result};
 
 /// A millisecond to thirty days.
 const SECONDS: RangeInclusive<f64> = 0.001..=2_592_000.0;
+const BUDGET: RangeInclusive<f64> = 0.0..=100_000.0;
 const ROUNDS: RangeInclusive<u32> = 0..=1000;
 /// In MiB.
 const TRIAL_MEMORY: RangeInclusive<u64> = 16..=16 * 1024 * 1024;
@@ -33,13 +34,15 @@ pub struct Layer {
     pub rounds: Option<u32>,
     pub step: Option<bool>,
     pub seed: Option<u64>,
+    pub budget: Option<f64>,
+    pub max_tokens: Option<u64>,
     pub time_limit: Option<f64>,
     pub search_time: Option<f64>,
     pub theme: Option<String>,
 }
 
 /// A value, or words that complete "KEY …" and say what is wrong with it.
-type Checked<T> = Result<T, String>;
+pub type Checked<T> = Result<T, String>;
 
 /// For each key, a notice that the repo's value for it is not in force.
 type Unheeded = BTreeMap<&'static str, String>;
@@ -66,6 +69,8 @@ impl Layer {
         giver.limit("rounds", self.rounds.map(within(ROUNDS, "")), &mut to.rounds)?;
         giver.set("step", self.step.map(Ok), &mut to.step)?;
         giver.set("seed", self.seed.map(within(0..=LARGEST_SEED, "")), &mut to.seed)?;
+        giver.limit("budget", self.budget.map(within(BUDGET, " dollars")), &mut to.budget)?;
+        giver.limit("max_tokens", self.max_tokens.map(within(1..=LARGEST_SEED, "")), &mut to.max_tokens)?;
         giver.limit("time_limit", self.time_limit.map(seconds), &mut to.time_limit)?;
         giver.limit("search_time", self.search_time.map(seconds), &mut to.search_time)?;
         giver.set("theme", self.theme.map(filled), &mut to.theme)
@@ -109,7 +114,7 @@ impl Giver<'_> {
     }
 }
 
-fn filled(text: String) -> Checked<String> {
+pub fn filled(text: String) -> Checked<String> {
     match text.trim() {
         "" => Err("must not be empty".into()),
         text if text.contains('\0') => Err("must not hold a NUL character".into()),
@@ -139,7 +144,7 @@ fn each(check: fn(String) -> Checked<String>) -> impl Fn(Vec<String>) -> Checked
     move |list| list.into_iter().map(check).collect()
 }
 
-fn within<T: PartialOrd + Display>(range: RangeInclusive<T>, unit: &str) -> impl Fn(T) -> Checked<T> {
+pub fn within<T: PartialOrd + Display>(range: RangeInclusive<T>, unit: &str) -> impl Fn(T) -> Checked<T> {
     move |value| {
         let wrong = || format!("must be from {} to {}{unit}", range.start(), range.end());
         if range.contains(&value) { Ok(value) } else { Err(wrong()) }

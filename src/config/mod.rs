@@ -3,7 +3,9 @@
 mod folders;
 mod keys;
 mod layer;
+mod prices;
 mod sources;
+mod table;
 #[cfg(test)]
 mod tests;
 
@@ -13,6 +15,7 @@ use std::time::Duration;
 
 pub use folders::Folders;
 pub use layer::Layer;
+pub use prices::Price;
 pub use sources::Origin;
 
 use crate::problem::Result;
@@ -60,6 +63,11 @@ pub struct Settings {
     pub rounds: u32,
     pub step: bool,
     pub seed: u64,
+    /// In US dollars.
+    pub budget: f64,
+    /// `None` limits only the seats with no known price, to [`crate::limits::UNPRICED_TOKENS`].
+    pub max_tokens: Option<u64>,
+    pub prices: prices::Prices,
     pub time_limit: Option<Duration>,
     /// For one turn of the `search` seat.
     pub search_time: Duration,
@@ -77,14 +85,14 @@ impl Settings {
     }
 
     fn resolve(config: &Path, repo_root: Option<&Path>, env: Environment, flags: Layer) -> Result<Self> {
-        let mut layers = sources::file(&config.join(USER_FILE), false)?;
+        let mut settings = Self::built_in();
+        let mut layers = sources::file(&config.join(USER_FILE), false, &mut settings)?;
         if let Some(root) = repo_root {
-            layers.extend(sources::file(&root.join(REPO_FILE), true)?);
+            layers.extend(sources::file(&root.join(REPO_FILE), true, &mut settings)?);
         }
         layers.extend(sources::variables(env)?);
         layers.push((flags, Origin::Flag));
 
-        let mut settings = Self::built_in();
         let mut unheeded = BTreeMap::new();
         for (layer, origin) in layers {
             layer.apply(&origin, &mut settings, &mut unheeded)?;
@@ -109,6 +117,9 @@ impl Settings {
             rounds: 3,
             step: false,
             seed: fastrand::u64(..=LARGEST_SEED),
+            budget: 1.0,
+            max_tokens: None,
+            prices: prices::built_in(),
             time_limit: None,
             search_time: Duration::from_secs(20),
             theme: None,

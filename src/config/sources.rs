@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use toml::{Spanned, Table, Value};
 
-use super::keys::{self, KEYS, Key, Kind, Repo};
-use super::{Environment, Layer, closest};
+use super::keys::{self, HEADINGS, KEYS, Key, Kind, Repo};
+use super::table::{self, Source};
+use super::{Environment, Layer, Settings, closest, prices};
 use crate::problem::{Attempt, Problem, Result};
 use crate::text::plain;
 
@@ -25,10 +27,19 @@ impl Origin {
     /// The key as it is spelled in this place.
     pub fn name(&self, key: &str) -> String {
         match self {
-            Self::File { path, line, .. } => plain(&format!("{}:{line}: `{key}`", path.display())),
+            Self::File { .. } => format!("{}: `{}`", self.place(), plain(key)),
             Self::Variable => format!("RDEBATE_{}", key.to_uppercase()),
             Self::Flag if key == "seats" => "--seat".into(),
             Self::Flag => format!("--{}", key.replace('_', "-")),
+        }
+    }
+
+    /// The file and line, or the kind of place.
+    pub fn place(&self) -> String {
+        match self {
+            Self::File { path, line, .. } => plain(&format!("{}:{line}", path.display())),
+            Self::Variable => "the environment".into(),
+            Self::Flag => "the command line".into(),
         }
     }
 
@@ -49,27 +60,36 @@ impl Origin {
     }
 }
 
-/// A file that is not there says nothing.
-pub fn file(path: &Path, in_repo: bool) -> Result<Vec<(Layer, Origin)>> {
+/// A file that is not there says nothing. Its tables go straight to `settings`, since no other place has any.
+pub fn file(path: &Path, in_repo: bool, settings: &mut Settings) -> Result<Vec<(Layer, Origin)>> {
     let Some(text) = read(path)? else { return Ok(Vec::new()) };
-    let line_at = |offset| text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
-    let entries: BTreeMap<Spanned<String>, Value> = toml::from_str(&text).map_err(|error| {
-        let line = line_at(error.span().map_or(0, |span| span.start));
-        Problem::new(plain(&format!("{}:{line}: {}", path.display(), error.message())))
+    let source = Source { path, text: &text, in_repo };
+    let not_toml = |span: Option<Range<usize>>, message: &str| {
+        Problem::new(format!("{}: {}", source.at(span.map_or(0, |span| span.start)).place(), plain(message)))
             .hint(r#"the file is TOML, with each setting once and text in quotes, as in test = "make check""#)
-    })?;
+    };
+    let entries: BTreeMap<Spanned<String>, Value> =
+        toml::from_str(&text).map_err(|error| not_toml(error.span(), error.message()))?;
     let mut entries = Vec::from_iter(entries);
     entries.sort_by_key(|(name, _)| name.span().start);
-    let layers = entries.into_iter().map(|(name, value)| {
-        let origin = Origin::File { path: path.into(), line: line_at(name.span().start), in_repo };
-        let key = keys::find(name.get_ref()).ok_or_else(|| unknown(name.get_ref(), &value, &origin))?;
-        if in_repo && key.repo == Repo::Never {
-            return Err(Problem::new(format!("{} cannot be set by a repo", origin.name(key.name)))
+    let mut layers = Vec::new();
+    for (name, value) in entries {
+        let (origin, name) = (source.at(name.span().start), name.get_ref().as_str());
+        let key = keys::find(name);
+        if key.is_none() && !HEADINGS.contains(&name) {
+            return Err(unknown(name, &value, &origin));
+        }
+        if in_repo && key.is_none_or(|key| key.repo == Repo::Never) {
+            return Err(Problem::new(format!("{} cannot be set by a repo", origin.name(name)))
                 .hint("remove it here; if you want it, put it in your own config.toml"));
         }
-        layer(key, value, origin)
-    });
-    layers.collect()
+        layers.extend(key.map(|key| layer(key, value, origin)).transpose()?);
+    }
+    let document =
+        toml_edit::Document::parse(&text).map_err(|error| not_toml(error.span(), error.message()))?;
+    let top = table::Table::top(source, document.as_table());
+    settings.prices.extend(prices::read(&top, |origin| format!("from {}", origin.place()))?);
+    Ok(layers)
 }
 
 fn read(path: &Path) -> Result<Option<String>> {
@@ -110,7 +130,7 @@ pub fn variables(env: Environment) -> Result<Vec<(Layer, Origin)>> {
         let text = env(&Origin::Variable.name(key.name))?;
         let value = match key.kind {
             Kind::List => shlex::split(&text).map(Value::from),
-            Kind::Seconds => text.parse().ok().map(Value::Float),
+            Kind::Seconds | Kind::Dollars => text.parse().ok().map(Value::Float),
             Kind::Count => text.parse().ok().map(Value::Integer),
             Kind::Text | Kind::Level | Kind::Switch => None,
         };

@@ -1,6 +1,7 @@
 //! Who answers a turn: a model behind a server, a program, or the built-in search.
 
 mod address;
+mod billing;
 mod draft;
 mod model;
 mod panel;
@@ -13,6 +14,8 @@ mod spec;
 mod tests;
 mod think;
 
+use std::time::Duration;
+
 use model::Model;
 pub use panel::Panel;
 use program::Program;
@@ -22,6 +25,9 @@ use crate::context::{Prompt, Turn};
 use crate::problem::{Problem, Result};
 use crate::record::{Answer, Piece, SeatInfo, Usage};
 use crate::trial::Lab;
+
+/// A shorter one is a stand-in such as `EMPTY`, and masking it would garble code.
+const SHORTEST_KEY: usize = 8;
 
 pub struct Seat {
     pub info: SeatInfo,
@@ -48,16 +54,33 @@ pub struct Fault {
     pub problem: Problem,
     /// Whether asking this seat again is pointless, as with a bad key or a server that is down.
     pub lasting: bool,
+    /// The same request may work after this wait. The seat leaves that to its caller, as this try may be billed.
+    pub retry_after: Option<Duration>,
 }
 
 impl Fault {
     fn lasting(problem: Problem) -> Self {
-        Self { problem, lasting: true }
+        Self { problem, lasting: true, retry_after: None }
     }
 
     fn passing(problem: Problem) -> Self {
-        Self { problem, lasting: false }
+        Self { problem, lasting: false, retry_after: None }
     }
+}
+
+/// The keys and passwords of `seats`, and the key of every other provider that is in the environment.
+pub fn secrets(seats: &[Seat]) -> Vec<String> {
+    let sources = provider::all().iter().flat_map(|provider| &provider.keys);
+    let mut all: Vec<_> = sources.filter_map(|source| crate::config::variable(&source.variable)).collect();
+    for seat in seats {
+        if let Occupant::Model(model) = &seat.occupant {
+            all.extend(model.server.secrets().map(str::to_owned));
+        }
+    }
+    all.retain(|secret| secret.len() >= SHORTEST_KEY);
+    all.sort();
+    all.dedup();
+    all
 }
 
 impl Seat {
@@ -71,6 +94,15 @@ impl Seat {
         match &self.occupant {
             Occupant::Model(model) => model.prompt_room().await,
             Occupant::Program(_) | Occupant::Search(_) => None,
+        }
+    }
+
+    /// The most that one call of [`Self::answer`] can use, which is also what a cancelled call counts as.
+    pub async fn worst_case(&self, prompt: &Prompt) -> Usage {
+        match &self.occupant {
+            Occupant::Model(model) => model.worst_case(prompt).await,
+            Occupant::Program(program) => program.worst_case(prompt),
+            _ => Usage::default(),
         }
     }
 

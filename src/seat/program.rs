@@ -10,10 +10,12 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStderr, ChildStdout, Command};
 
 use super::address::without_credentials;
+use super::billing::{Billing, Bound};
 use super::draft::Draft;
 use super::{Fault, Response, Stream};
 use crate::config::Environment;
 use crate::context::Prompt;
+use crate::limits::REPLY_TOKENS;
 use crate::problem::{Attempt, Problem, Result};
 use crate::record::{Answer, Usage};
 use crate::text::plain;
@@ -51,7 +53,13 @@ impl Program {
             let cause = format!("{} did not finish in {} s", self.name(), self.time_limit.as_secs());
             Err(Fault::passing(Problem::new(cause).hint("check that it is not waiting for a login or a key")))
         });
-        Response { usage: Usage { requests: 1, unmetered_requests: 1, ..Usage::default() }, answer }
+        let written = answer.as_ref().map_or(0, |answer| answer.text.len() + answer.reasoning.len());
+        Response { usage: Billing::Unknown.worst_case(Bound::of(prompt, written.min(REPLY_TOKENS))), answer }
+    }
+
+    /// All that can be known of a program is what goes in and what comes out.
+    pub fn worst_case(&self, prompt: &Prompt) -> Usage {
+        Billing::Unknown.worst_case(Bound::of(prompt, REPLY_TOKENS))
     }
 
     async fn run(&self, prompt: &Prompt, stream: Stream<'_>) -> Result<Answer, Fault> {
@@ -214,7 +222,7 @@ mod tests {
         let text = format!("\u{fffd}Rules.\n\n{message}\n");
         assert!(*streamed.lock().unwrap() == text);
         assert!(response.answer.unwrap() == Answer { text, reasoning: "skeptic".into() });
-        assert_eq!(response.usage, Usage { requests: 1, unmetered_requests: 1, ..Usage::default() });
+        assert_eq!((response.usage.unmetered_requests, response.usage.bill().as_str()), (1, "unknown"));
     }
 
     #[tokio::test]

@@ -25,7 +25,7 @@ pub struct Provider {
     #[serde(default)]
     pub body: Map<String, Value>,
     pub window: Option<WindowQuery>,
-    pub reply_tokens: Option<usize>,
+    pub limit_field: Option<String>,
     pub example: String,
     pub when_down: String,
     pub when_missing: String,

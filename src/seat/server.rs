@@ -4,8 +4,9 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::address::{Address, without_credentials};
+use super::billing::Billing;
 use super::provider::{Dialect, KeySource, Provider};
-use crate::config::Environment;
+use crate::config::{Environment, Settings};
 use crate::problem::{Attempt, Problem, Result};
 use crate::text::{head_and_tail, plain};
 
@@ -73,6 +74,19 @@ impl Server {
             _ => address.before(&provider.route),
         });
         Ok(Self { provider, addresses: addresses.collect(), headers, key_hint, secrets })
+    }
+
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.secrets.iter().map(ExposeSecret::expose_secret)
+    }
+
+    pub fn billing(&self, model: &str, settings: &Settings) -> Billing {
+        let is_loopback = self.addresses.iter().all(Address::is_loopback);
+        match settings.prices.get(&format!("{}:{model}", self.provider.name).to_lowercase()) {
+            Some(price) => Billing::Priced(price.clone()),
+            None if self.provider.window.is_some() || is_loopback && self.secrets.is_empty() => Billing::Free,
+            None => Billing::Unknown,
+        }
     }
 
     /// The server's own words, made safe to show and to store.

@@ -24,7 +24,7 @@ pub fn parse(spec: &str, id: SeatId, settings: &Settings, env: Environment) -> R
         let (model, address) = model_and_address(provider, rest)?;
         let at = address.as_ref().map(|address| format!("@{address}")).unwrap_or_default();
         let server = Server::locate(provider, address, env)?;
-        let model_seat = Model::new(server, model, settings.seed.wrapping_add(u64::from(id) << 53))?;
+        let model_seat = Model::new(server, model, id, settings)?;
         return Ok((format!("{kind}:{model}{at}"), Occupant::Model(Box::new(model_seat))));
     }
     match kind.as_str() {

@@ -166,7 +166,6 @@ fn ollama_host_is_read_as_ollama_reads_it() {
 fn every_provider_is_usable_and_in_the_manual() {
     for provider in provider::all() {
         assert!(provider.addresses.iter().all(|address| Address::parse(address).is_ok()));
-        assert!(provider.dialect != provider::Dialect::Anthropic || provider.reply_tokens.is_some());
         assert!(include_str!("../../docs/seats.md").contains(&format!("| `{}` |", provider.name)));
     }
 }

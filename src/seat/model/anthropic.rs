@@ -67,7 +67,9 @@ impl Codec for Anthropic {
             input: usage["input_tokens"]
                 .as_u64()
                 .map(|new| new.saturating_add(cached).saturating_add(stored)),
-            cached,
+            cache_read: cached,
+            cache_written: stored,
+            dollars: None,
             output: usage["output_tokens"].as_u64(),
         }
     }

@@ -22,9 +22,7 @@ impl Codec for Chat {
     fn body(&self, request: &Request) -> Value {
         let messages = request.system_and_conversation();
         let mut body = json!({ "model": request.model, "messages": messages, "stream": true });
-        if let Some(limit) = request.reply_tokens {
-            body["max_tokens"] = limit.into();
-        }
+        body[request.limit_field] = request.reply_tokens.into();
         body
     }
 
@@ -65,7 +63,9 @@ impl Codec for Chat {
         let rest = usage["total_tokens"].as_u64().zip(input).and_then(|(all, input)| all.checked_sub(input));
         Tokens {
             input,
-            cached: usage["prompt_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0),
+            cache_written: usage["prompt_tokens_details"]["cache_write_tokens"].as_u64().unwrap_or(0),
+            dollars: None,
+            cache_read: usage["prompt_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0),
             output: usage["completion_tokens"].as_u64().max(rest),
         }
     }

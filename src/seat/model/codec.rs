@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::frames::Framing;
 use crate::context::Prompt;
 use crate::problem::Result;
+pub use crate::seat::billing::Tokens;
 use crate::seat::draft::Draft;
 
 const REFUSAL_BYTES: usize = 4096;
@@ -35,7 +36,9 @@ pub struct Request<'a> {
     pub prompt: &'a Prompt,
     pub seed: u32,
     pub window: Option<usize>,
-    pub reply_tokens: Option<usize>,
+    pub reply_tokens: usize,
+    /// Its name in Chat Completions.
+    pub limit_field: &'a str,
 }
 
 impl Request<'_> {
@@ -48,13 +51,6 @@ impl Request<'_> {
         let system = json!({ "role": "system", "content": self.prompt.system });
         (!self.prompt.system.is_empty()).then_some(system).into_iter().chain(self.conversation()).collect()
     }
-}
-
-/// In the terms of [`crate::record::Usage`].
-pub struct Tokens {
-    pub input: Option<u64>,
-    pub cached: u64,
-    pub output: Option<u64>,
 }
 
 pub enum Ending {

@@ -22,16 +22,21 @@ use tokio::sync::OnceCell;
 use window::Window;
 
 use super::address::Address;
+use super::billing::{Billing, Bound};
 use super::draft::Draft;
 use super::provider::Dialect;
 use super::server::Server;
 use super::{Fault, Response, Stream};
+use crate::config::Settings;
 use crate::context::Prompt;
+use crate::limits::REPLY_TOKENS;
 use crate::problem::Result;
-use crate::record::{Answer, Piece, Usage};
+use crate::record::{Answer, Piece, SeatId, Usage};
 
 pub struct Model {
-    server: Server,
+    pub server: Server,
+    pub billing: Billing,
+    reply_tokens: usize,
     name: String,
     seed: u64,
     client: reqwest::Client,
@@ -46,30 +51,54 @@ struct Contact {
 }
 
 impl Model {
-    pub fn new(server: Server, name: &str, seed: u64) -> Result<Self> {
-        let client = client::build(&server)?;
-        let patience = Patience::with(&server);
-        Ok(Self { server, name: name.into(), seed, client, patience, contact: OnceCell::new() })
+    pub fn new(server: Server, name: &str, seat: SeatId, settings: &Settings) -> Result<Self> {
+        let billing = server.billing(name, settings);
+        Ok(Self {
+            client: client::build(&server)?,
+            patience: Patience::with(&server),
+            reply_tokens: billing.affordable_reply(REPLY_TOKENS, settings),
+            seed: settings.seed.wrapping_add(u64::from(seat) << 53),
+            name: name.into(),
+            contact: OnceCell::new(),
+            billing,
+            server,
+        })
     }
 
     pub async fn prompt_room(&self) -> Option<usize> {
         self.contact().await.ok()?.window.map(Window::prompt_room)
     }
 
+    pub async fn worst_case(&self, prompt: &Prompt) -> Usage {
+        let window = self.contact().await.ok().and_then(|contact| contact.window);
+        self.billing.worst_case(self.bound(prompt, window))
+    }
+
+    fn bound(&self, prompt: &Prompt, window: Option<Window>) -> Bound {
+        let reply_tokens = window.map_or(usize::MAX, |window| window.reply_tokens).min(self.reply_tokens);
+        let bound = Bound::of(prompt, reply_tokens);
+        Bound { input: window.map_or(u64::MAX, |window| window.tokens as u64).min(bound.input), ..bound }
+    }
+
+    /// Asks again only while the server has turned every request away, so at most one is billed.
     pub async fn answer(&self, prompt: &Prompt, stream: Stream<'_>) -> Response {
         let mut usage = Usage::default();
         let mut retries = Retries::default();
         loop {
-            usage.requests += 1;
-            let failure = match self.attempt(prompt, stream, &mut usage).await {
+            let mut used = Usage { requests: 1, ..Usage::default() };
+            let answer = self.attempt(prompt, stream, &mut used).await;
+            let may_be_billed = used != Usage { requests: 1, ..Usage::default() };
+            usage += used;
+            let failure = match answer {
                 Ok(answer) => return Response { usage, answer: Ok(answer) },
                 Err(failure) => failure,
             };
-            let Fault { problem, lasting } = self.explain(&failure);
-            let Some(wait) = retries.wait_after(&failure) else {
-                return Response { usage, answer: Err(Fault { problem, lasting }) };
+            let fault = self.explain(&failure);
+            let retry_after = retries.wait_after(&failure);
+            let Some(wait) = retry_after.filter(|_| !may_be_billed) else {
+                return Response { usage, answer: Err(Fault { retry_after, ..fault }) };
             };
-            stream(Piece::Retry { reason: problem.cause, wait_ms: wait.as_millis() as u64 });
+            stream(Piece::Retry { reason: fault.problem.cause, wait_ms: wait.as_millis() as u64 });
             tokio::time::sleep(wait.mul_f64(self.patience.pace)).await;
         }
     }
@@ -90,12 +119,14 @@ impl Model {
     ) -> Result<Answer, Failure> {
         let Contact { address, window } = self.contact().await?;
         let provider = self.server.provider;
+        let bound = self.bound(prompt, *window);
         let request = Request {
             model: &self.name,
             prompt,
             seed: self.seed_for(prompt),
             window: window.map(|window| window.tokens),
-            reply_tokens: window.map(|window| window.reply_tokens).or(provider.reply_tokens),
+            reply_tokens: bound.output as usize,
+            limit_field: provider.limit_field.as_deref().unwrap_or("max_tokens"),
         };
         let mut body = self.codec().body(&request);
         provider.body.iter().for_each(|(field, value)| body[field] = value.clone());
@@ -110,15 +141,9 @@ impl Model {
         let read = read.unwrap_or(Err(Failure::Stalled(self.patience.whole_reply)));
 
         let tokens = self.codec().tokens(&reading.usage);
-        let turned_away = matches!(read, Err(Failure::Unreachable { .. } | Failure::Rejected(_)));
-        let metered = read.is_ok() && tokens.input.is_some() && tokens.output.is_some();
-        *usage += Usage {
-            requests: 0,
-            unmetered_requests: u64::from(!turned_away && !metered),
-            input_tokens: tokens.input.unwrap_or(0),
-            cached_input_tokens: tokens.cached,
-            output_tokens: tokens.output.unwrap_or(0),
-        };
+        if !matches!(read, Err(Failure::Unreachable { .. } | Failure::Rejected(_))) {
+            *usage = self.billing.usage(tokens, read.is_ok() && reading.ending.is_some(), bound);
+        }
         read?;
         if let Some(read) = tokens.input.filter(|&read| self.codec().cut_the_prompt(&request, read)) {
             return Err(Failure::PromptCut { read });

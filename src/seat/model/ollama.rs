@@ -50,7 +50,11 @@ impl Codec for Ollama {
     }
 
     fn tokens(&self, usage: &Value) -> Tokens {
-        Tokens { input: usage["prompt_eval_count"].as_u64(), cached: 0, output: usage["eval_count"].as_u64() }
+        Tokens {
+            input: usage["prompt_eval_count"].as_u64(),
+            output: usage["eval_count"].as_u64(),
+            ..Tokens::default()
+        }
     }
 
     /// Older servers ignore `truncate`, and the count is then the only sign.

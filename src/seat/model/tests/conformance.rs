@@ -28,8 +28,7 @@ async fn a_reply_is_the_same_however_its_bytes_are_cut() {
                 let heard = ask(&model).await;
                 assert_eq!(heard.answer.as_ref().unwrap(), &expected);
                 assert_eq!(heard.shown(), expected);
-                let usage = Usage { requests: 1, input_tokens: 100, output_tokens: 7, ..Usage::default() };
-                assert_eq!(heard.usage, usage);
+                assert_eq!(heard.counts(), [1, 0, 100, 7]);
             }
         }
     }
@@ -92,7 +91,7 @@ async fn a_stalled_server_is_given_up_on() {
             *limit = Duration::from_millis(10);
             let heard = ask(&model).await;
             heard.fails(PASSING, "stalled");
-            assert_eq!((heard.usage.requests, heard.usage.unmetered_requests), (2, 2));
+            assert_eq!((heard.usage.requests, heard.usage.unmetered_requests), (3, 3));
         }
     }
 }
@@ -135,10 +134,7 @@ async fn it_waits_as_long_as_the_server_asks() {
         let heard = ask(&wire.serving(&replies).await.1).await;
         assert_eq!(heard.text(), "ok");
         assert!(matches!(heard.waits()[..], [1500, 250, 30_000, 3000..=4000]), "{:?}", heard.waits());
-        assert_eq!(
-            heard.usage,
-            Usage { requests: 5, input_tokens: 100, output_tokens: 7, ..Usage::default() }
-        );
+        assert_eq!(heard.counts(), [5, 0, 100, 7]);
     }
 }
 
@@ -186,10 +182,7 @@ async fn a_reply_cut_at_the_output_limit_is_named_and_still_counted() {
         let reply = Reply::ok(wire.text("half a patch") + &wire.end(true, Some((50, 2048))));
         let heard = ask(&wire.serving(&[reply]).await.1).await;
         heard.fails(PASSING, "cut at its output limit");
-        assert_eq!(
-            heard.usage,
-            Usage { requests: 1, input_tokens: 50, output_tokens: 2048, ..Usage::default() }
-        );
+        assert_eq!(heard.counts(), [1, 0, 50, 2048]);
     }
 }
 
@@ -198,7 +191,7 @@ async fn usage_that_is_not_reported_is_unknown() {
     for wire in every_wire() {
         let heard = ask(&wire.serving(&[Reply::ok(wire.text("ok") + &wire.end(false, None))]).await.1).await;
         assert_eq!(heard.text(), "ok");
-        assert_eq!(heard.usage, Usage { requests: 1, unmetered_requests: 1, ..Usage::default() });
+        assert_eq!(heard.counts(), [1, 1, 0, 0]);
     }
 }
 

@@ -19,8 +19,14 @@ fn without_messages(mut body: Value) -> Value {
 async fn each_vendor_gets_only_the_fields_that_it_takes() {
     let usage = json!({ "include_usage": true });
     let cases = [
-        ("openai", json!({ "model": "m:1b", "stream": true, "store": false, "stream_options": usage })),
-        ("openai-compatible", json!({ "model": "m:1b", "stream": true, "stream_options": usage })),
+        (
+            "openai",
+            json!({ "model": "m:1b", "stream": true, "max_completion_tokens": 32000, "store": false, "stream_options": usage }),
+        ),
+        (
+            "openai-compatible",
+            json!({ "model": "m:1b", "stream": true, "max_tokens": 32000, "stream_options": usage }),
+        ),
         (
             "llama.cpp",
             json!({ "model": "m:1b", "stream": true, "max_tokens": 2048, "stream_options": usage }),
@@ -119,14 +125,7 @@ async fn anthropics_counts_include_the_cache_and_are_summed_over_tries() {
     };
     let whole = half.clone() + &so_far(4) + &so_far(9) + &wire.end(false, None);
     let heard = ask(&wire.serving(&[Reply::ok(half), Reply::ok(whole)]).await.1).await;
-    let expected = Usage {
-        requests: 2,
-        unmetered_requests: 1,
-        input_tokens: 650,
-        cached_input_tokens: 600,
-        output_tokens: 9,
-    };
-    assert_eq!(heard.usage, expected);
+    assert_eq!((heard.counts(), heard.usage.cached_input_tokens), ([2, 1, 650, 9], 600));
 }
 
 #[tokio::test]

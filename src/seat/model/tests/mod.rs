@@ -11,6 +11,7 @@ use std::sync::Mutex;
 use super::Model;
 use crate::config::Settings;
 use crate::context::Prompt;
+use crate::limits::BILLED_RETRIES;
 use crate::record::{Answer, Piece, Role, Usage};
 use crate::seat::tests::environment;
 use crate::seat::{Fault, Occupant, spec};
@@ -36,10 +37,22 @@ struct Heard {
     answer: Result<Answer, Fault>,
 }
 
+/// Asks again after a billed failure, as the floor does.
 async fn ask_with(model: &Model, prompt: &Prompt) -> Heard {
-    let pieces = Mutex::new(Vec::new());
-    let response = model.answer(prompt, &|piece| pieces.lock().unwrap().push(piece)).await;
-    Heard { pieces: pieces.into_inner().unwrap(), usage: response.usage, answer: response.answer }
+    let (pieces, mut usage) = (Mutex::new(Vec::new()), Usage::default());
+    let stream = |piece| pieces.lock().unwrap().push(piece);
+    let mut retries = 0..BILLED_RETRIES;
+    loop {
+        let response = model.answer(prompt, &stream).await;
+        assert!(response.usage.unmetered_requests <= 1, "one call made two billed requests");
+        usage += response.usage;
+        match response.answer {
+            Err(Fault { problem, retry_after: Some(wait), .. }) if retries.next().is_some() => {
+                stream(Piece::Retry { reason: problem.cause, wait_ms: wait.as_millis() as u64 });
+            }
+            answer => return Heard { pieces: pieces.into_inner().unwrap(), usage, answer },
+        }
+    }
 }
 
 async fn ask(model: &Model) -> Heard {
@@ -50,6 +63,12 @@ impl Heard {
     #[track_caller]
     fn text(&self) -> &str {
         &self.answer.as_ref().unwrap().text
+    }
+
+    /// Requests, unmetered requests, tokens in and tokens out.
+    fn counts(&self) -> [u64; 4] {
+        let Usage { requests, unmetered_requests, input_tokens, output_tokens, .. } = self.usage;
+        [requests, unmetered_requests, input_tokens, output_tokens]
     }
 
     /// What a screen would hold at the end.
