@@ -1,5 +1,6 @@
 //! Files as they are on disk.
 
+use std::fmt::{self, Display};
 use std::fs::{self, Metadata};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
@@ -24,6 +25,17 @@ impl Stamp {
         fs::symlink_metadata(path).ok().map(|metadata| Self::from(&metadata))
     }
 
+    /// Reads what [`Display`] writes.
+    pub(super) fn parse(text: &str) -> Option<Self> {
+        let mut fields = text.split(' ');
+        Some(Self {
+            inode: fields.next()?.parse().ok()?,
+            changed: (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?),
+            size: fields.next()?.parse().ok()?,
+            mode: fields.next()?.parse().ok()?,
+        })
+    }
+
     /// `None` for a folder, socket or device.
     pub fn file_mode(self) -> Option<Mode> {
         match self.mode & 0o170_000 {
@@ -32,6 +44,13 @@ impl Stamp {
             0o100_000 => Some(Mode::Regular),
             _ => None,
         }
+    }
+}
+
+impl Display for Stamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { inode, changed: (seconds, nanoseconds), size, mode } = self;
+        write!(f, "{inode} {seconds} {nanoseconds} {size} {mode}")
     }
 }
 

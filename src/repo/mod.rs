@@ -8,6 +8,9 @@ mod git;
 mod merge;
 mod publish;
 mod snapshot;
+mod stored;
+#[cfg(test)]
+mod tests;
 mod transaction;
 
 use std::path::{Path, PathBuf};

@@ -9,12 +9,11 @@ use std::{fs, io, thread};
 
 use super::checkout::Checkout;
 use super::disk::{self, Stamp};
+use super::stored::{self, Description, Entry, Source};
 use super::{Repo, git};
 use crate::limits::KEPT_FILE_BYTES;
 use crate::problem::{Attempt, Problem, Result};
 use crate::record::{File, Files, Mode};
-
-const FORMAT: u32 = 1;
 
 pub struct Snapshot {
     pub root: PathBuf,
@@ -28,21 +27,6 @@ pub struct Snapshot {
     /// rdebate's own folders, in case they lie inside the repo.
     excluded: Vec<PathBuf>,
     watch: Mutex<Watch>,
-}
-
-struct Entry {
-    stamp: Stamp,
-    source: Source,
-}
-
-enum Source {
-    Blob {
-        checkout: usize,
-        id: String,
-    },
-    Copy,
-    /// Too large to copy, or unreadable.
-    AsItIs,
 }
 
 /// What turns the disk back into the snapshot: for each path, a private copy, or `None` to remove it.
@@ -59,43 +43,85 @@ struct Watch {
 impl Snapshot {
     /// Keeps what it needs in `folder`.
     pub fn take(repo: &Repo, folder: &Path, excluded: &[&Path]) -> Result<Self> {
+        let mut snapshot = Self::empty(repo, folder, excluded);
+        let mut waiting = vec![PathBuf::new()];
+        while let Some(prefix) = waiting.pop() {
+            snapshot.add(Checkout::open(&repo.root, prefix), &mut waiting)?;
+        }
+        let describe = |each: &Checkout| (each.prefix.to_string_lossy().into_owned(), each.head.clone());
+        let description = Description {
+            checkouts: snapshot.checkouts.iter().map(describe).collect(),
+            uncommitted_files: snapshot.uncommitted_files,
+            files: snapshot.entries.len(),
+        };
+        stored::save(folder, &description, &snapshot.entries)?;
+        Ok(snapshot.with_paths())
+    }
+
+    /// The snapshot that was taken into `folder`, whatever the user has done since, or why it cannot be had.
+    pub fn reopen(repo: &Repo, folder: &Path, excluded: &[&Path]) -> Result<Self> {
+        let (Description { checkouts, uncommitted_files, .. }, entries) = stored::load(folder)?;
+        let checkout = |(prefix, head): (String, _)| Checkout {
+            dir: repo.root.join(&prefix),
+            prefix: prefix.into(),
+            head,
+        };
+        let checkouts = checkouts.into_iter().map(checkout).collect();
+        let mut snapshot =
+            Self { checkouts, entries, uncommitted_files, ..Self::empty(repo, folder, excluded) };
+        for (path, entry) in &snapshot.entries {
+            let copy = snapshot.copies.join(path);
+            match entry.source {
+                Source::Copy if Stamp::of(&copy).is_none_or(|kept| kept.size != entry.stamp.size) => {
+                    return Err(stored::damaged(&copy));
+                }
+                Source::AsItIs if !snapshot.is_untouched(path, entry) => {
+                    let cause = format!("{} has changed, and the snapshot has no copy of it", path.display());
+                    return Err(Problem::new(cause).hint(stored::ANEW));
+                }
+                _ => {}
+            }
+        }
+        let watch = snapshot.watch.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let files = snapshot.entries.keys().map(PathBuf::as_path);
+        watch_folders(&mut watch.folders, &repo.root, files.chain([Path::new(".git")]));
+        // Files may have come to any folder.
+        watch.folders.values_mut().for_each(|stamp| *stamp = None);
+        snapshot.scan(&mut snapshot.watch.lock().unwrap_or_else(PoisonError::into_inner))?;
+        Ok(snapshot.with_paths())
+    }
+
+    /// Copies the snapshot that is stored in one folder to another, where it can be reopened.
+    pub fn duplicate(from: &Path, to: &Path) -> Result<()> {
+        stored::duplicate(from, to)
+    }
+
+    fn empty(repo: &Repo, folder: &Path, excluded: &[&Path]) -> Self {
         let inside = |path: &&Path| Some(path.canonicalize().ok()?.strip_prefix(&repo.root).ok()?.to_owned());
-        let mut snapshot = Self {
+        let watch = Watch { drift: Drift::default(), folders: HashMap::new(), scanned: Instant::now() };
+        Self {
             root: repo.root.clone(),
             checkouts: Vec::new(),
             entries: HashMap::new(),
             paths: Vec::new(),
             uncommitted_files: 0,
-            copies: folder.join("files"),
+            copies: folder.join(stored::COPIES),
             excluded: excluded.iter().filter_map(inside).collect(),
-            watch: Mutex::new(Watch {
-                drift: Drift::default(),
-                folders: HashMap::new(),
-                scanned: Instant::now(),
-            }),
-        };
-        let mut waiting = vec![PathBuf::new()];
-        let mut differing = Vec::new();
-        while let Some(prefix) = waiting.pop() {
-            snapshot.add(Checkout::open(&repo.root, prefix), &mut waiting, &mut differing)?;
+            watch: Mutex::new(watch),
         }
-        snapshot.uncommitted_files = differing.len();
-        snapshot.paths = snapshot.entries.keys().filter_map(|path| path.to_str().map(Into::into)).collect();
-        snapshot.paths.sort_unstable();
-        snapshot.describe(folder, &differing)?;
-        Ok(snapshot)
+    }
+
+    fn with_paths(mut self) -> Self {
+        self.paths = self.entries.keys().filter_map(|path| path.to_str().map(Into::into)).collect();
+        self.paths.sort_unstable();
+        self
     }
 
     pub fn head(&self) -> Option<String> {
         self.checkouts.first()?.head.clone()
     }
 
-    fn add(
-        &mut self,
-        checkout: Checkout,
-        nested: &mut Vec<PathBuf>,
-        differing: &mut Vec<PathBuf>,
-    ) -> Result<()> {
+    fn add(&mut self, checkout: Checkout, nested: &mut Vec<PathBuf>) -> Result<()> {
         // Stamps come before git's word on what is modified, so that an edit in between shows in one or the other.
         let indexed = checkout.indexed()?;
         let stamps = on_all_cores(&indexed, |indexed| Some(Stamp::of(&self.root.join(&indexed.path))));
@@ -114,7 +140,7 @@ impl Snapshot {
         watch_folders(folders, &self.root, untracked.iter().map(PathBuf::as_path));
 
         let mut unsure: HashSet<PathBuf> = untracked.into_iter().collect();
-        differing.extend(modified.iter().chain(unsure.difference(&modified)).cloned());
+        self.uncommitted_files += unsure.union(&modified).count();
         for (indexed, stamp) in indexed.into_iter().zip(stamps) {
             match (indexed.blob, stamp) {
                 (Some(id), Some(stamp))
@@ -176,26 +202,18 @@ impl Snapshot {
         Ok(Stamp::of(&original).map(|stamp| Entry { stamp, source: Source::AsItIs }))
     }
 
-    fn describe(&self, folder: &Path, differing: &[PathBuf]) -> Result<()> {
-        let text = |path: &Path| path.to_string_lossy().into_owned();
-        let heads: BTreeMap<_, _> =
-            self.checkouts.iter().map(|each| (text(&each.prefix), &each.head)).collect();
-        let gone = differing.iter().filter(|path| Stamp::of(&self.root.join(path)).is_none());
-        let deleted: Vec<_> = gone.map(|path| text(path)).collect();
-        let description = serde_json::json!({ "format": FORMAT, "heads": heads, "deleted": deleted });
-        let path = folder.join("snapshot.json");
-        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, description.to_string()));
-        written.cannot(|| format!("write {}", path.display()))
-    }
-
     /// How the disk has moved away from the snapshot, as of at most `age` ago.
     pub fn drift(&self, age: Duration) -> Result<Drift> {
         let asked = Instant::now();
         let mut watch = self.watch.lock().unwrap_or_else(PoisonError::into_inner);
         // Trials that end together share one scan.
-        if watch.scanned + age >= asked {
-            return Ok(watch.drift.clone());
+        if watch.scanned + age < asked {
+            self.scan(&mut watch)?;
         }
+        Ok(watch.drift.clone())
+    }
+
+    fn scan(&self, watch: &mut Watch) -> Result<()> {
         let began = Instant::now();
         let entries: Vec<_> = self.entries.iter().collect();
         let changed = on_all_cores(&entries, |&(path, entry)| {
@@ -222,7 +240,7 @@ impl Snapshot {
             }
         }
         watch.scanned = began;
-        Ok(watch.drift.clone())
+        Ok(())
     }
 
     fn is_untouched(&self, path: &Path, entry: &Entry) -> bool {
@@ -237,10 +255,10 @@ impl Snapshot {
         };
         let bytes = self.checkouts[*checkout].content(id, entry.stamp.size).ok_or_else(|| {
             Problem::new(format!(
-                "{} changed during the debate, and git cannot give its old content back without a filter",
+                "{} has changed since the snapshot, and git cannot give its old content back",
                 path.display()
             ))
-            .hint("start again, and leave that file alone meanwhile")
+            .hint(stored::ANEW)
         })?;
         let written = make_room(&copy).and_then(|()| match entry.stamp.file_mode() {
             Some(Mode::Symlink) => symlink(git::path(&bytes), &copy),
