@@ -38,6 +38,7 @@ enum Occupant {
     Model(Box<Model>),
     Program(Program),
     Search(Search),
+    Human,
 }
 
 /// Hears a reply as it streams.
@@ -89,11 +90,16 @@ impl Seat {
         matches!(self.occupant, Occupant::Search(_))
     }
 
+    /// Whether the user answers, through the floor.
+    pub fn is_human(&self) -> bool {
+        matches!(self.occupant, Occupant::Human)
+    }
+
     /// How many tokens a prompt may hold, where that is known.
     pub async fn prompt_room(&self) -> Option<usize> {
         match &self.occupant {
             Occupant::Model(model) => model.prompt_room().await,
-            Occupant::Program(_) | Occupant::Search(_) => None,
+            _ => None,
         }
     }
 
@@ -115,6 +121,11 @@ impl Seat {
                 let text = search.answer(turn, lab, stream).await.map_err(Fault::passing);
                 let answer = text.map(|text| Answer { text, reasoning: String::new() });
                 Response { usage: Usage::default(), answer }
+            }
+            Occupant::Human => {
+                let problem =
+                    Problem::new("a `human` seat needs the screen").hint("start rdebate in a terminal");
+                Response { usage: Usage::default(), answer: Err(Fault::lasting(problem)) }
             }
         }
     }

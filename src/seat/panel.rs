@@ -57,7 +57,8 @@ impl Panel {
         if let Some(judge) = &settings.judge {
             seats.push(seat("judge", judge, JUDGE, &[Role::Judge])?);
         } else {
-            let judge = seats.iter().position(|seat| !seat.is_search()).unwrap_or(0);
+            let judge =
+                (0..seats.len()).min_by_key(|&n| (seats[n].is_search(), seats[n].is_human())).unwrap_or(0);
             seats[judge].info.roles.push(Role::Judge);
         }
         Ok(Self { seats, notices })

@@ -14,6 +14,7 @@ use crate::record::SeatId;
 use crate::text::plain;
 
 pub const SEARCH: &str = "search";
+const HUMAN: &str = "human";
 const PROGRAM: &str = "cmd";
 
 /// Who takes the seat, with a name that is safe to show and to store.
@@ -29,7 +30,10 @@ pub fn parse(spec: &str, id: SeatId, settings: &Settings, env: Environment) -> R
     }
     match kind.as_str() {
         SEARCH if rest.is_empty() => Ok((kind, Occupant::Search(Search::new(settings.search_time)))),
-        SEARCH => Err(Problem::new("`search` takes nothing after it").hint("write just search")),
+        HUMAN if rest.is_empty() => Ok((kind, Occupant::Human)),
+        SEARCH | HUMAN => {
+            Err(Problem::new(format!("`{kind}` takes nothing after it")).hint(format!("write just {kind}")))
+        }
         PROGRAM => {
             let program = Program::new(rest, env)?;
             let command = without_credentials(&plain(rest)).replace(['\n', '\t'], " ");
@@ -65,13 +69,13 @@ fn unknown(kind: &str) -> Problem {
     // What follows an `@` may be an address with a password.
     let kind: String = plain(kind).chars().take_while(|&c| c != '@').take(60).collect();
     let forms = format!(
-        "a seat is PROVIDER:MODEL[@URL], search or cmd:COMMAND, and the providers are {}",
+        "a seat is PROVIDER:MODEL[@URL], search, human or cmd:COMMAND, and the providers are {}",
         providers.join(", ")
     );
     let by_example = || provider::all().iter().find(|provider| family(&provider.example) == family(&kind));
-    let meant = closest(&kind, providers.iter().copied().chain([SEARCH, PROGRAM]));
+    let meant = closest(&kind, providers.iter().copied().chain([SEARCH, HUMAN, PROGRAM]));
     let hint = match meant.or_else(|| by_example().map(|provider| provider.name.as_str())) {
-        Some(SEARCH) => format!("did you mean `{SEARCH}`?"),
+        Some(word @ (SEARCH | HUMAN)) => format!("did you mean `{word}`?"),
         Some(PROGRAM) => format!("did you mean `{PROGRAM}:COMMAND`?"),
         Some(provider) => format!("did you mean `{provider}:MODEL`? ({forms})"),
         None => forms,
