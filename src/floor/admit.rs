@@ -6,8 +6,8 @@ use crate::limits::ATTACKS_PER_TURN;
 use crate::patch::{self, Closing, Refusal, Reply, Unnamed};
 use crate::problem::{Problem, Result};
 use crate::record::{
-    Arbiter, Attack, AttackId, AttackState, Candidate, CandidateId, Event, Held, Move, Note, Patch, Record,
-    SeatId,
+    Arbiter, Attack, AttackId, AttackState, Candidate, CandidateId, Change, Event, File, Held, Mode, Move, Note, Patch, Record,
+    SeatId, USER,
 };
 use crate::text;
 use crate::trial::guard::{self, Parts};
@@ -157,7 +157,7 @@ impl Floor {
                 applied
                     .remarks
                     .into_iter()
-                    .for_each(|text| self.emit(Event::Noted(Note { seat, target: None, text })));
+                    .for_each(|text| self.emit(Event::Noted(Note::new(seat, None, text))));
                 applied.patch
             }
         };
@@ -228,6 +228,40 @@ impl Floor {
         Ok(())
     }
 
+    /// The user's own patch, under the same rules as a seat's.
+    pub(super) fn enter_users_patch(&self, whole: Patch, claim: Option<String>) -> Result<()> {
+        let (candidate, _) = self.admit(&whole, false);
+        if candidate.patch.is_empty() && candidate.held.is_none() {
+            return Err(Problem::new("that changes no code").hint("to add a test, write an attack"));
+        }
+        if let Some(id) = self.read(|record| Some(twin(record, &candidate).filter(|twin| twin.veto.is_some())?.id.clone())) {
+            return Err(Problem::new(format!("that is the same patch as {id}, which you vetoed")));
+        }
+        self.enter_candidate(USER, Proposal { whole, claim, basis: None });
+        Ok(())
+    }
+
+    pub(super) fn enter_users_attack(&self, source: &str) -> Result<()> {
+        if source.trim().is_empty() {
+            return Err(Problem::new("the attack is empty").hint("write a whole test file"));
+        }
+        let path = self.attack_path(&format!("u{}", self.read(|record| record.attacks.len()) + 1));
+        let change = Change { before: None, after: Some(File::new(source.as_bytes(), Mode::Regular)) };
+        let tests = self.lab.guard.attacks(&Patch { files: [(path, change)].into() });
+        let tests = tests.map_err(|Refusal(reason)| Problem::new(format!("the attack cannot be used: {reason}")))?;
+        match self.enter_attacks(USER, tests, None, None, Some("the user wrote it".into())) {
+            true => Ok(()),
+            false => Err(Problem::new("that attack is in the matrix already")),
+        }
+    }
+
+    /// A new file, beside the user's tests, in which the runner would find an attack.
+    pub(super) fn attack_path(&self, label: &str) -> String {
+        let leads = &self.case.leads;
+        let beside = leads.tests.first().or(leads.suspects.first()).map(|excerpt| &*excerpt.path);
+        self.lab.runner.attack_path(&format!("attack_{label}"), beside, &*self.case.files)
+    }
+
     /// Returns whether the move brought anything new.
     pub(super) fn enter(&self, seat: SeatId, motion: Motion) -> bool {
         match motion {
@@ -247,7 +281,7 @@ impl Floor {
                 is_open
             }
             Motion::Note { target, text, .. } => {
-                self.emit(Event::Noted(Note { seat, target, text }));
+                self.emit(Event::Noted(Note::new(seat, target, text)));
                 false
             }
             Motion::NoObjection | Motion::Choice(_) => false,
@@ -287,7 +321,7 @@ impl Floor {
             }
             if seen.len() == known + ATTACKS_PER_TURN {
                 let text = format!("only the first {ATTACKS_PER_TURN} new attacks of a turn are run");
-                self.emit(Event::Noted(Note { seat: author, target, text }));
+                self.emit(Event::Noted(Note::new(author, target, text)));
                 break;
             }
             seen.push(fingerprint);

@@ -8,7 +8,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::{Floor, verdict};
 use crate::problem::{Problem, Result};
-use crate::record::{Arbiter, AttackState, Command, Event, Steer};
+use crate::record::{Arbiter, AttackState, Command, Event, Note, USER};
 
 /// Commands, with those that came while no one could act on them.
 pub struct Inbox {
@@ -89,7 +89,7 @@ impl Floor {
                 match command {
                     Command::Cancel => {}
                     Command::Accept { candidate, how } => self.accept(&candidate, &how).await?,
-                    Command::Pause | Command::Step | Command::Run | Command::Steer { .. } => {
+                    Command::Pause | Command::Step | Command::Run | Command::Steer(_) => {
                         return Err(Problem::new("the debate is over")
                             .hint("accept a candidate, or quit and start another"));
                     }
@@ -120,7 +120,17 @@ impl Floor {
                 self.steps.forget_permits(1);
                 self.emit(Event::Unpaused);
             }
-            Command::Steer { seat, text } => self.emit(Event::Steered(Steer { seat, text })),
+            Command::Steer(steer) => self.emit(Event::Steered(steer)),
+            Command::Propose { patch, claim } => return self.enter_users_patch(patch, claim).map(|()| true),
+            Command::Attack { source } => return self.enter_users_attack(&source).map(|()| true),
+            Command::Reply { turn, text } => {
+                let waiting = self.memory().awaited.extract_if(.., |(key, _)| *key == turn).last();
+                let sent = waiting.and_then(|(_, sender)| sender.send(text).ok());
+                sent.ok_or_else(|| Problem::new(format!("{}'s turn is over", turn.seat)))?;
+            }
+            Command::Pin { candidate, pin, text } => {
+                self.emit(Event::Noted(Note { seat: USER, target: Some(candidate), text, pin: Some(pin) }));
+            }
             Command::Veto { target, reason } if self.read(|record| record.candidate(&target).is_some()) => {
                 self.emit(Event::CandidateVetoed { candidate: target, reason });
                 return Ok(true);
@@ -131,7 +141,7 @@ impl Floor {
             Command::Rule { attack, state } => return self.user_rules(attack, state, None),
             Command::Approve { candidate } => return self.approve(&candidate).map(|()| true),
             Command::Undo => self.undo()?,
-            Command::Pause | Command::Step | Command::Accept { .. } | Command::Cancel => {}
+            Command::Pause | Command::Step | Command::Accept { .. } | Command::Cancel | Command::Resume(_) => {}
         }
         Ok(false)
     }

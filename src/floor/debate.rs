@@ -171,6 +171,7 @@ async fn open(brief: Brief, folder: &Path, log: Arc<Log>) -> Result<Result<Floor
         steps: Semaphore::new(0),
         memory: std::sync::Mutex::default(),
     };
+    floor.emit(Event::AttackPathChosen { path: floor.attack_path("u1") });
     for (name, whole) in patches {
         floor.enter_candidate(PATCH_FILE_AUTHOR, Proposal { whole, claim: Some(name), basis: None });
     }

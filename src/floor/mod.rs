@@ -16,14 +16,14 @@ pub use accept::write_candidate;
 pub use debate::{Brief, hold};
 use globset::GlobSet;
 use tokio::sync::mpsc::UnboundedSender;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Semaphore, oneshot, watch};
 pub use turn::Ask;
 
 use crate::config::Settings;
 use crate::context::{Case, Templates};
 use crate::history::{History, Journal};
 use crate::problem::Problem;
-use crate::record::{AttackId, Candidate, Event, Record, Role, SeatId};
+use crate::record::{AttackId, Candidate, Event, Record, Role, SeatId, TurnKey};
 use crate::seat::Seat;
 use crate::trial::Lab;
 
@@ -49,8 +49,8 @@ pub struct Floor {
 struct Memory {
     /// Seats that it is pointless to ask again.
     out: HashSet<SeatId>,
-    /// Attacks that a proposer has disputed, which each can be once.
-    disputed: HashSet<AttackId>,
+    /// Where the replies go that `human` seats owe.
+    awaited: Vec<(TurnKey, oneshot::Sender<String>)>,
     /// Disputes that have been put to the judge since they began.
     heard: HashSet<AttackId>,
 }

@@ -230,15 +230,13 @@ impl Floor {
                 }
             }
             Ask::Attack(seat, target) => {
-                let leads = &self.case.leads;
-                let beside = leads.tests.first().or(leads.suspects.first()).map(|excerpt| &*excerpt.path);
-                let stem = |n| format!("attack_{}{}_{n}", seat.to_ascii_lowercase(), key.round);
+                let label = |n| format!("{}{}_{n}", seat.to_ascii_lowercase(), key.round);
                 Task::Attack {
                     target: target.as_ref().and_then(|id| record.candidate(id)).cloned(),
                     // A blind attack is written without sight of any patch, or of the tests that came with one.
                     known: if target.is_some() { record.attacks.clone() } else { Vec::new() },
                     paths: (1..=ATTACKS_PER_TURN)
-                        .map(|n| self.lab.runner.attack_path(&stem(n), beside, &*self.case.files))
+                        .map(|n| self.attack_path(&label(n)))
                         .collect(),
                 }
             }
@@ -260,7 +258,7 @@ impl Floor {
                 second: record.candidate(second)?.patch.clone(),
             },
         };
-        let steers = record.steers.iter().filter(|steer| steer.seat.is_none_or(|seat| seat == key.seat));
+        let steers = record.steers.iter().filter(|steer| steer.reaches(key.seat));
         let candidates =
             record.candidates.iter().filter_map(|each| Some((each.patch.clone(), each.veto.clone()?)));
         let attacks = record

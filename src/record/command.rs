@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{AttackId, AttackState, CandidateId, SeatId};
+use super::{AttackId, AttackState, CandidateId, Patch, Pin, SeatId, Steer, TurnKey};
 
 /// Commands are taken until the channel closes, after the verdict too. One that cannot be carried out is
 /// answered with `Event::Declined`.
@@ -15,7 +15,15 @@ pub enum Command {
     /// Leave the pause.
     Run,
     /// Holds for every later turn of one seat, or of all.
-    Steer { seat: Option<SeatId>, text: String },
+    Steer(Steer),
+    /// Enters the user's own patch, such as an edited candidate or some of its hunks, as `U1`, `U2`, …
+    Propose { patch: Patch, claim: Option<String> },
+    /// Enters the user's own test, a whole new file in the manner of `Record::attack_path`.
+    Attack { source: String },
+    /// Answers the open turn of a `human` seat, in the grammar of every reply. An empty text passes.
+    Reply { turn: TurnKey, text: String },
+    /// A note on one line of a candidate. The seats that answer for it or attack it are told.
+    Pin { candidate: CandidateId, pin: Pin, text: String },
     /// `target` is a candidate or an attack.
     Veto { target: String, reason: String },
     /// The user's ruling: `Standing`, `Struck` or `Unrelated`. It outranks the judge's.
@@ -28,6 +36,22 @@ pub enum Command {
     Undo,
     /// Ends the debate now, with the evidence so far.
     Cancel,
+    /// Ends the debate if it is still going, and takes it up again. Its events start over from `Began`.
+    Resume(Sequel),
+}
+
+/// How a debate is taken up again. What is not given stays as it was.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sequel {
+    /// Makes it a new debate that shares only this many of the stored events (`Event::is_stored`).
+    pub branch_at: Option<usize>,
+    pub steer: Option<Steer>,
+    pub seats: Vec<String>,
+    /// In dollars, for the whole debate.
+    pub budget: Option<f64>,
+    pub max_tokens: Option<u64>,
+    /// Whether to stop before each turn.
+    pub step: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

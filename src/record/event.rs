@@ -13,17 +13,27 @@ use crate::problem::Problem;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
-    /// Always the first.
+    /// Always the first. Whatever came before it on a channel belongs to another debate.
     Began {
         id: String,
+    },
+    /// The debate is taken up again, so its verdict is void. In a branch, all that came before is `parent`'s.
+    Resumed {
+        parent: Option<String>,
     },
     /// The snapshot is taken and the seats are known.
     Opened(Opening),
     /// The baseline trial has settled what must come to pass.
     Reproduced(Baseline),
+    /// Where the runner would find a new test file.
+    AttackPathChosen {
+        path: String,
+    },
     RoundBegan {
         round: u32,
     },
+    /// One of the protocol's requests to the floor is done, and need not be repeated to resume.
+    StageEnded(Stage),
 
     TurnBegan {
         turn: TurnKey,
@@ -146,10 +156,33 @@ pub struct Opening {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stage {
+    /// Counts from 0. A stage that is held again has its old number.
+    pub number: usize,
+    pub name: String,
+    /// Whether it brought anything new; `None` if it was cut short.
+    pub is_news: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Note {
     pub seat: SeatId,
     pub target: Option<String>,
     pub text: String,
+    pub pin: Option<Pin>,
+}
+
+impl Note {
+    pub fn new(seat: SeatId, target: Option<String>, text: String) -> Self {
+        Self { seat, target, text, pin: None }
+    }
+}
+
+/// A line of a file as a candidate leaves it, counted from 1.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pin {
+    pub path: String,
+    pub line: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -157,6 +190,14 @@ pub struct Steer {
     /// `None` is every seat.
     pub seat: Option<SeatId>,
     pub text: String,
+    /// Whether a turn under way is cut short and asked again.
+    pub interrupts: bool,
+}
+
+impl Steer {
+    pub fn reaches(&self, seat: SeatId) -> bool {
+        self.seat.is_none_or(|own| own == seat)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

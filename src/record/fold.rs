@@ -4,20 +4,25 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Acceptance, Answer, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Note, Opening,
+    Acceptance, Answer, Arbiter, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Note, Opening,
     Piece, SeatId, Status, Steer, Trial, TurnEnd, TurnKey, Usage, Verdict,
 };
 
 #[derive(Clone, Debug, Default)]
 pub struct Record {
     pub id: String,
+    /// The debate that this one is a branch of.
+    pub parent: Option<String>,
     pub opening: Option<Opening>,
     pub baseline: Option<Baseline>,
+    pub attack_path: Option<String>,
     pub round: u32,
     /// In the order in which they began.
     pub turns: Vec<TurnRecord>,
     pub candidates: Vec<Candidate>,
     pub attacks: Vec<Attack>,
+    /// The attacks that a proposer has disputed, which each can be once.
+    pub disputes: BTreeSet<AttackId>,
     pub notes: Vec<Note>,
     pub matrix: BTreeMap<Cell, Trial>,
     pub running: BTreeSet<Cell>,
@@ -48,7 +53,17 @@ pub struct TurnRecord {
 impl Record {
     pub fn apply(&mut self, event: &Event) {
         match event.clone() {
-            Event::Began { id } => self.id = id,
+            Event::Began { id } => *self = Self { id, ..Self::default() },
+            Event::Resumed { parent } => {
+                self.come_to_rest();
+                self.turns.iter_mut().for_each(|turn| _ = turn.end.get_or_insert(TurnEnd::Cancelled));
+                self.notices.clear();
+                self.verdict = None;
+                if parent.is_some() {
+                    (self.parent, self.accepted) = (parent, None);
+                }
+            }
+            Event::AttackPathChosen { path } => self.attack_path = Some(path),
             Event::Opened(opening) => self.opening = Some(opening),
             Event::Reproduced(baseline) => self.baseline = Some(baseline),
             Event::RoundBegan { round } => self.round = round,
@@ -82,6 +97,7 @@ impl Record {
             Event::AttackEntered(attack) => self.attacks.push(attack),
             Event::AttackRuled { attack: id, state, by, reason } => {
                 self.ruling_wanted.take_if(|wanted| *wanted == id);
+                self.disputes.extend(matches!(by, Some(Arbiter::Proposer(_))).then(|| id.clone()));
                 let Some(attack) = self.attacks.iter_mut().find(|attack| attack.id == id) else { return };
                 (attack.state, attack.ruled_by, attack.reason) = (state, by, reason);
             }
@@ -101,15 +117,26 @@ impl Record {
             Event::RulingWanted { attack } => self.ruling_wanted = Some(attack),
             Event::Preferred { winner, loser } => self.preferences.push((winner, loser)),
             Event::Concluded(verdict) => {
-                self.running.clear();
-                (self.paused, self.next, self.ruling_wanted) = (false, None, None);
+                self.come_to_rest();
                 self.verdict = Some(verdict);
             }
             Event::Accepted(acceptance) => self.accepted = Some(acceptance),
             Event::Undone => self.accepted = None,
             Event::Notice { text } => self.notices.push(text),
-            Event::TrialPrinted { .. } | Event::Declined { .. } => {}
+            Event::StageEnded(_) | Event::TrialPrinted { .. } | Event::Declined { .. } => {}
         }
+    }
+
+    fn come_to_rest(&mut self) {
+        self.running.clear();
+        (self.paused, self.next, self.ruling_wanted) = (false, None, None);
+    }
+
+    /// The turns that wait for `Command::Reply`.
+    pub fn awaited(&self) -> impl Iterator<Item = &TurnRecord> {
+        let seats = || self.opening.iter().flat_map(|opening| &opening.seats);
+        let is_human = move |id| seats().any(|seat| seat.id == id && seat.is_human());
+        self.turns.iter().filter(move |turn| turn.end.is_none() && is_human(turn.key.seat))
     }
 
     /// Text that arrives after a turn has ended finds none, and is dropped.

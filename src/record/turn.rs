@@ -12,6 +12,8 @@ pub type SeatId = char;
 
 /// The author of candidates that come from `--patch`.
 pub const PATCH_FILE_AUTHOR: SeatId = 'P';
+/// The author of what the user enters at the screen.
+pub const USER: SeatId = 'U';
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SeatInfo {
@@ -19,6 +21,13 @@ pub struct SeatInfo {
     /// As the user would name it, such as `ollama:qwen3:8b`.
     pub name: String,
     pub roles: Vec<Role>,
+}
+
+impl SeatInfo {
+    /// Whether its turns wait for `Command::Reply`.
+    pub fn is_human(&self) -> bool {
+        self.name == "human"
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
