@@ -16,6 +16,7 @@ mod record;
 mod repo;
 mod report;
 mod seat;
+mod secrets;
 mod syntax;
 mod text;
 mod trial;

@@ -12,7 +12,7 @@ const REFUSED: u8 = 1;
 pub async fn apply(history: &History, name: &str, candidate: Option<String>, how: &AcceptAs) -> Result<u8> {
     history.accepts().recover()?;
     let folder = history.find(name)?;
-    let (journal, record) = Journal::open(&folder)?;
+    let (record, journal) = (Journal::record(&folder)?, Journal::open(&folder)?);
     let fixed = record.verdict.as_ref().filter(|verdict| verdict.outcome == Outcome::Fixed);
     let Some(candidate) = candidate.map(|id| id.to_uppercase()).or_else(|| fixed?.leader.clone()) else {
         let ended = record
@@ -76,7 +76,7 @@ pub fn undo(history: &History) -> Result<u8> {
         undone.paths.join(", ")
     )));
     // The files are back whether or not the debate's journal is still there to hear of it.
-    if let Ok((journal, _)) = history.find(&undone.debate).and_then(|folder| Journal::open(&folder)) {
+    if let Ok(journal) = history.find(&undone.debate).and_then(|folder| Journal::open(&folder)) {
         journal.append(&Event::Undone)?;
     }
     Ok(0)

@@ -23,7 +23,7 @@ pub struct Facts<'a> {
 
 impl Facts<'_> {
     pub fn all(&self) -> Value {
-        let Turn { case, steers, vetoes, .. } = self.turn;
+        let Turn { case, steers, pins, vetoes, .. } = self.turn;
         let mut whole_files = HashSet::new();
         let (code, left_out) = self.excerpts(&case.leads.suspects, self.bytes / 2, &mut whole_files);
         let (tests, _) = self.excerpts(&case.leads.tests, self.bytes / 6, &mut whole_files);
@@ -44,6 +44,7 @@ impl Facts<'_> {
             "outline": outline.collect::<Vec<_>>().join("\n"),
             "tests": tests,
             "steers": steers,
+            "pins": pins.iter().map(|(pin, text)| json!({ "place": format!("{}:{}", pin.path, pin.line), "text": text })).collect::<Vec<_>>(),
             "vetoes": vetoes.collect::<Vec<_>>(),
             "task": self.task(),
         })

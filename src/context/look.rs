@@ -10,6 +10,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use crate::limits::PARSED_FILE_BYTES;
 use crate::patch::Look;
 use crate::record::{Files, Mode};
+use crate::secrets::is_secret_file;
 use crate::syntax::Language;
 use crate::syntax::outline::{Kind, outline};
 use crate::text::counted;
@@ -21,19 +22,6 @@ const MATCHES: usize = 60;
 /// How many files `symbol` parses.
 const SYMBOL_FILES: usize = 60;
 const SYMBOL_DEFINITIONS: usize = 4;
-
-const SECRET_NAMES: &[&str] = &[
-    ".envrc",
-    ".netrc",
-    ".npmrc",
-    ".pypirc",
-    ".pgpass",
-    ".git-credentials",
-    "credentials",
-    "credentials.json",
-];
-const SECRET_STARTS: &[&str] = &[".env.", ".env-", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
-const SECRET_ENDS: &[&str] = &[".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore"];
 
 /// The result of `read`, `search` or `symbol`, or why there is none. `run` is the floor's.
 pub fn look_up(look: &Look, files: &dyn Files) -> Result<String, String> {
@@ -48,17 +36,14 @@ pub fn look_up(look: &Look, files: &dyn Files) -> Result<String, String> {
     }
 }
 
-/// Whether a file's name says that it holds keys or passwords. No seat is shown such a file.
-pub fn is_secret(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-    SECRET_NAMES.contains(&name.as_str())
-        || SECRET_STARTS.iter().any(|start| name.starts_with(start))
-        || SECRET_ENDS.iter().any(|end| name.ends_with(end))
+/// Whether `text` is in a file that a seat may see.
+pub fn is_in_code(files: &dyn Files, text: &str) -> bool {
+    files.paths().iter().any(|path| readable(files, path).is_ok_and(|bytes| bytes.contains_str(text)))
 }
 
 /// A text file that a seat may see.
 pub(super) fn readable(files: &dyn Files, path: &str) -> Result<Arc<[u8]>, String> {
-    if is_secret(path) {
+    if is_secret_file(path) {
         return Err(format!("{path} may hold secrets, so it is not shown"));
     }
     let file = files.read(path).ok_or_else(|| missing(files, path))?;

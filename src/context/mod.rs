@@ -6,7 +6,7 @@ mod prompt;
 mod suspects;
 mod turn;
 
-pub use look::{is_secret, look_up};
+pub use look::{is_in_code, look_up};
 pub use prompt::Templates;
 pub use suspects::{Excerpt, Leads};
 pub use turn::*;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Leads;
-use crate::record::{Attack, Candidate, Files, Patch, Role, Trial};
+use crate::record::{Attack, Candidate, Files, Patch, Pin, Role, Trial};
 
 /// What the judge calls the two patches of a ranking, which says nothing of their authors.
 pub const RANK_LABELS: [&str; 2] = ["X", "Y"];
@@ -25,6 +25,8 @@ pub struct Turn {
     pub case: Arc<Case>,
     pub task: Task,
     pub steers: Vec<String>,
+    /// The user's notes on lines of the patch that the turn is about.
+    pub pins: Vec<(Pin, String)>,
     /// What the user has vetoed, with the reason.
     pub vetoes: Vec<(Patch, String)>,
     /// Earlier replies of this turn, each with what it was told in return.

@@ -6,7 +6,7 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::{Floor, verdict};
+use super::{Floor, Log, verdict};
 use crate::problem::{Problem, Result};
 use crate::record::{Arbiter, AttackState, Command, Event, Note, USER};
 
@@ -23,6 +23,7 @@ impl From<UnboundedReceiver<Command>> for Inbox {
 }
 
 impl Inbox {
+    /// `None` once the channel has closed.
     async fn next(&mut self) -> Option<Command> {
         match self.waiting.pop_front() {
             Some(command) => Some(command),
@@ -30,8 +31,34 @@ impl Inbox {
         }
     }
 
+    /// Returns the command that makes the opening pointless, and keeps the others for the floor.
+    pub async fn while_opening(&mut self, log: &Log) -> Command {
+        loop {
+            match self.channel.recv().await.unwrap_or(Command::Cancel) {
+                Command::Begin(plan) if log.read(|record| record.plan.as_ref() == Some(&plan)) => {
+                    log.emit(Event::Confirmed);
+                }
+                command if command == Command::Cancel || command.leads_on() => return command,
+                command => self.waiting.push_back(command),
+            }
+        }
+    }
+
+    /// With no floor, only a command that leads to another debate can be carried out.
+    pub async fn idle(&mut self, log: &Log) -> Command {
+        self.waiting.clear();
+        while let Some(command) = self.channel.recv().await {
+            if command.leads_on() {
+                return command;
+            } else if command != Command::Cancel {
+                log.emit(Event::Declined { problem: Problem::new("no debate is under way") });
+            }
+        }
+        Command::Cancel
+    }
+
     /// Keeps other commands for later.
-    pub async fn cancelled(&mut self) {
+    async fn cancelled(&mut self) {
         while let Some(command) = self.channel.recv().await.filter(|command| *command != Command::Cancel) {
             self.waiting.push_back(command);
         }
@@ -46,7 +73,7 @@ pub enum Interruption {
 }
 
 impl Floor {
-    /// Returns when a command ends the debate. An accept that does so is left in the inbox.
+    /// Returns when a command ends the debate. One that has more to do is left in the inbox.
     pub(super) async fn serve_during(&self, inbox: &mut Inbox) -> Interruption {
         let mut trials = FuturesUnordered::new();
         loop {
@@ -56,6 +83,10 @@ impl Floor {
             };
             match command.unwrap_or(Command::Cancel) {
                 Command::Cancel => return Interruption::Stop(verdict::cancelled()),
+                command @ Command::Resume(_) => {
+                    inbox.waiting.push_front(command);
+                    return Interruption::Stop(verdict::cancelled());
+                }
                 Command::Accept { candidate, how } => {
                     match self.read(|record| super::accept::acceptable(record, &candidate).map(drop)) {
                         Ok(()) => {
@@ -76,7 +107,8 @@ impl Floor {
         }
     }
 
-    pub(super) async fn serve_after(&self, ending: Interruption, inbox: &mut Inbox) {
+    /// Returns the last command.
+    pub(super) async fn serve_after(&self, ending: Interruption, inbox: &mut Inbox) -> Command {
         let stop = match ending {
             Interruption::None => None,
             Interruption::Stop(problem) => Some(problem),
@@ -85,6 +117,9 @@ impl Floor {
             || self.emit(Event::Concluded(self.read(|record| verdict::decide(record, stop.as_ref()))));
         conclude();
         while let Some(command) = inbox.next().await {
+            if let Command::Resume(_) = command {
+                return command;
+            }
             let served = async {
                 match command {
                     Command::Cancel => {}
@@ -108,6 +143,7 @@ impl Floor {
                 () = inbox.cancelled() => conclude(),
             }
         }
+        Command::Cancel
     }
 
     /// Returns whether the evidence has changed.
@@ -141,6 +177,7 @@ impl Floor {
             Command::Rule { attack, state } => return self.user_rules(attack, state, None),
             Command::Approve { candidate } => return self.approve(&candidate).map(|()| true),
             Command::Undo => self.undo()?,
+            Command::Begin(_) | Command::Replan(_) => return Err(Problem::new("the debate has begun")),
             Command::Pause | Command::Step | Command::Accept { .. } | Command::Cancel | Command::Resume(_) => {}
         }
         Ok(false)

@@ -2,10 +2,16 @@
 
 mod accept;
 mod admit;
+mod brief;
+mod budget;
 mod commands;
 mod debate;
+mod log;
 mod matrix;
+mod opening;
 mod referee;
+mod request;
+mod stage;
 mod turn;
 mod verdict;
 
@@ -13,16 +19,16 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use accept::write_candidate;
-pub use debate::{Brief, hold};
+pub use brief::{Brief, Start};
+pub use debate::hold;
+use log::Log;
 use globset::GlobSet;
-use tokio::sync::mpsc::UnboundedSender;
-use tokio::sync::{Semaphore, oneshot, watch};
+use tokio::sync::{Semaphore, oneshot};
 pub use turn::Ask;
 
 use crate::config::Settings;
 use crate::context::{Case, Templates};
-use crate::history::{History, Journal};
-use crate::problem::Problem;
+use crate::history::History;
 use crate::record::{AttackId, Candidate, Event, Record, Role, SeatId, TurnKey};
 use crate::seat::Seat;
 use crate::trial::Lab;
@@ -47,48 +53,23 @@ pub struct Floor {
 /// What the floor keeps in mind beside the record.
 #[derive(Default)]
 struct Memory {
-    /// Seats that it is pointless to ask again.
-    out: HashSet<SeatId>,
+    past: stage::Past,
     /// Where the replies go that `human` seats owe.
     awaited: Vec<(TurnKey, oneshot::Sender<String>)>,
-    /// Disputes that have been put to the judge since they began.
-    heard: HashSet<AttackId>,
-}
-
-/// The one way out for events: into the record, the journal and the channel.
-struct Log {
-    record: watch::Sender<Record>,
-    journal: Journal,
-    events: UnboundedSender<Event>,
-    /// Set when the journal can no longer be written, which ends the debate.
-    failure: watch::Sender<Option<Problem>>,
-}
-
-impl Log {
-    fn emit(&self, event: Event) {
-        self.record.send_modify(|record| record.apply(&event));
-        if let Err(problem) = self.journal.append(&event) {
-            self.failure.send_replace(Some(problem));
-        }
-        // With no one listening, the closed channel of commands ends the debate.
-        _ = self.events.send(event);
-    }
+    /// Disputes that have been put to the judge, and whether each was a proposer's.
+    heard: HashSet<(AttackId, bool)>,
 }
 
 impl Floor {
     /// Reads the record as it is now.
     pub fn read<T>(&self, look: impl FnOnce(&Record) -> T) -> T {
-        look(&self.log.record.borrow())
-    }
-
-    pub fn begin_round(&self, round: u32) {
-        self.emit(Event::RoundBegan { round });
+        self.log.read(look)
     }
 
     /// Those that can still be asked in `role`.
     pub fn seats(&self, role: Role) -> Vec<SeatId> {
         let able = self.seats.iter().map(|seat| &seat.info).filter(|seat| seat.roles.contains(&role));
-        able.map(|seat| seat.id).filter(|id| !self.memory().out.contains(id)).collect()
+        able.map(|seat| seat.id).filter(|id| self.read(|record| !record.out.contains(id))).collect()
     }
 
     /// Best first.
@@ -103,7 +84,7 @@ impl Floor {
     }
 
     async fn until(&self, condition: impl FnMut(&Record) -> bool) {
-        _ = self.log.record.subscribe().wait_for(condition).await;
+        self.log.until(condition).await;
     }
 
     fn memory(&self) -> MutexGuard<'_, Memory> {

@@ -12,21 +12,28 @@ use crate::record::{
 impl Floor {
     /// Fills the matrix, and has every dispute heard.
     pub async fn try_everything(&self) -> Result<()> {
-        self.fill_matrix().await?;
-        let disputed =
-            self.disputed_attacks().into_iter().filter(|id| self.memory().heard.insert(id.clone()));
-        let unheard: Vec<_> = disputed.collect();
-        if let Some(&judge) = self.seats(Role::Judge).first() {
-            self.ask(unheard.iter().map(|id| Ask::Rule(judge, id.clone()))).await?;
-        }
-        for attack in unheard.into_iter().filter(|_| self.is_attended) {
+        let trials = async || self.stage("trials", async { self.fill_matrix().await.map(|()| false) }).await;
+        trials().await?;
+        let is_unheard = |id: &AttackId| {
+            let is_proposers = self.read(|record| record.disputes.contains(id));
+            self.memory().heard.insert((id.clone(), is_proposers))
+        };
+        let unheard: Vec<_> = self.disputed_attacks().into_iter().filter(is_unheard).collect();
+        let judge = self.seats(Role::Judge).first().copied();
+        self.ask(unheard.iter().filter_map(|id| Some(Ask::Rule(judge?, id.clone())))).await?;
+        self.stage("your rulings", self.wait_for_rulings(unheard)).await?;
+        // The user may have revived an attack or approved a candidate meanwhile.
+        trials().await.map(drop)
+    }
+
+    async fn wait_for_rulings(&self, attacks: Vec<AttackId>) -> Result<bool> {
+        for attack in attacks.into_iter().filter(|_| self.is_attended) {
             if self.disputed_attacks().contains(&attack) {
                 self.emit(Event::RulingWanted { attack });
                 self.until(|record| record.ruling_wanted.is_none()).await;
             }
         }
-        // The user may have revived an attack or approved a candidate meanwhile.
-        self.fill_matrix().await
+        Ok(false)
     }
 
     fn disputed_attacks(&self) -> Vec<AttackId> {
@@ -59,7 +66,6 @@ impl Floor {
             self.emit(Event::Noted(Note::new(seat, Some(attack), reason)));
             return false;
         }
-        self.memory().heard.remove(&attack);
         let (state, by) = (AttackState::Disputed, Some(Arbiter::Proposer(seat)));
         self.emit(Event::AttackRuled { attack, state, by, reason: Some(reason) });
         true
@@ -78,7 +84,7 @@ impl Floor {
         let is_owed = |seat: SeatId| {
             self.read(|record| {
                 let answered = |id: &str| {
-                    record.turns.iter().any(|turn| {
+                    record.turns.iter().filter(|turn| turn.was_heard()).any(|turn| {
                         (turn.key.seat, turn.key.role, &*turn.key.subject) == (seat, Role::Proposer, id)
                     })
                 };
@@ -90,6 +96,10 @@ impl Floor {
 
     /// Has the judge compare each survivor with the best so far, in both orders. A flip is a tie.
     pub async fn rank_survivors(&self) -> Result<()> {
+        self.stage("ranking", async { self.compare_survivors().await.map(|()| false) }).await.map(drop)
+    }
+
+    async fn compare_survivors(&self) -> Result<()> {
         let mut survivors = self.survivors().into_iter().map(|survivor| survivor.id);
         let (Some(&judge), Some(mut best)) = (self.seats(Role::Judge).first(), survivors.next()) else {
             return Ok(());

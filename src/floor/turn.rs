@@ -4,16 +4,16 @@ use futures_util::future::join_all;
 
 use super::Floor;
 use super::admit::Motion;
+use super::request::Heard;
 use crate::context::{self, Feedback, Task, Turn};
 use crate::limits::{ATTACKS_PER_TURN, LOOKS_PER_TURN, TRIES_PER_TURN};
 use crate::patch::{Look, Refusal, Reply};
 use crate::problem::Result;
 use crate::record::{
-    Answer, Arbiter, AttackId, AttackState, CandidateId, Event, Patch, Record, Role, SeatId, TurnEnd,
-    TurnKey, Usage,
+    Arbiter, AttackId, AttackState, CandidateId, Event, Patch, Record, Role, SeatId, TurnEnd,
+    TurnKey,
 };
-use crate::seat::Seat;
-use crate::text;
+use crate::{secrets, text};
 
 const EXPERIMENT_OUTPUT_BYTES: usize = 6000;
 
@@ -56,7 +56,7 @@ impl Ask {
     }
 
     /// Whether the user has since done away with what the turn is about.
-    fn is_moot(&self, record: &Record) -> bool {
+    pub(super) fn is_moot(&self, record: &Record) -> bool {
         let is_vetoed = |id: &str| record.candidate(id).is_none_or(|candidate| candidate.veto.is_some());
         match self {
             Self::Propose(_) | Self::Attack(_, None) => false,
@@ -71,26 +71,39 @@ impl Ask {
 impl Floor {
     /// Holds the turns at the same time. Returns whether they brought anything new.
     pub async fn ask(&self, asks: impl IntoIterator<Item = Ask>) -> Result<bool> {
-        let turns = join_all(asks.into_iter().map(async |ask| self.take_turn(&ask).await)).await;
-        // In the order asked, not that of arrival, so that the same replies always make the same debate.
-        let mut is_news = false;
-        for turn in turns {
-            is_news |= turn?.is_some_and(|(seat, motion)| self.enter(seat, motion));
-        }
-        Ok(is_news)
+        let asks: Vec<_> = asks.into_iter().collect();
+        self.stage("turns", async {
+            let turns = join_all(asks.iter().map(|ask| self.take_turn(ask))).await;
+            // In the order asked, not that of arrival, so that the same replies always make the same debate.
+            // What was paid for is entered even if another turn met the budget.
+            let enter = |turn: Option<_>| turn.is_some_and(|(seat, motion)| self.enter(seat, motion));
+            let entered: Vec<_> = turns.into_iter().map(|turn| turn.map(enter)).collect();
+            entered.into_iter().try_fold(false, |is_news, each| Ok(each? || is_news))
+        })
+        .await
     }
 
     /// `None` if the seat made no move.
     pub(super) async fn take_turn(&self, ask: &Ask) -> Result<Option<(SeatId, Motion)>> {
         let mut key = self.read(|record| ask.key(record));
         let Some(seat) = self.seats.iter().find(|seat| seat.info.id == key.seat) else { return Ok(None) };
+        if let Some(motion) = self.recall(ask, &key) {
+            return Ok(Some((key.seat, motion)));
+        }
         self.wait_for_step(ask.describe(&key)).await;
         let mut exchanges = Vec::new();
         let (mut tries, mut looks_left) = (0, LOOKS_PER_TURN);
-        while tries < TRIES_PER_TURN && !self.memory().out.contains(&key.seat) {
+        while tries < TRIES_PER_TURN && self.read(|record| !record.out.contains(&key.seat)) {
             let Some(turn) = self.read(|record| self.turn(ask, &key, record, exchanges)) else { break };
-            let Some((answer, usage)) = self.request(seat, ask, &key, &turn).await? else { break };
-            let reply = Reply::parse(&answer.text);
+            let (answer, usage) = match self.request(seat, ask, &key, &turn).await? {
+                Heard::Reply(answer, usage) => (answer, usage),
+                Heard::Interrupted => {
+                    exchanges = turn.exchanges;
+                    continue;
+                }
+                Heard::Nothing => break,
+            };
+            let reply = self.parse(&answer.text);
             let text = answer.text.clone();
             let end = |end| self.emit(Event::TurnEnded { turn: key.clone(), answer, usage, end });
             let feedback = match reply {
@@ -126,61 +139,21 @@ impl Floor {
         Ok(None)
     }
 
-    /// `None` if no reply came, and then the turn has been ended.
-    async fn request(
-        &self,
-        seat: &Seat,
-        ask: &Ask,
-        key: &TurnKey,
-        turn: &Turn,
-    ) -> Result<Option<(Answer, Usage)>> {
-        let prompt = self.templates.render(turn, seat.prompt_room().await)?;
-        self.emit(Event::TurnBegan { turn: key.clone(), prompt: prompt.to_string() });
-        let log = &self.log;
-        let stream = |piece| log.emit(Event::TurnStreamed { turn: key.clone(), piece });
-        let response = tokio::select! {
-            response = seat.answer(turn, &prompt, &self.lab, &stream) => response,
-            () = self.until(|record| ask.is_moot(record)) => {
-                self.end_without_reply(key, Usage::default(), TurnEnd::Cancelled);
-                return Ok(None);
-            }
-        };
-        match response.answer {
-            Ok(answer) => Ok(Some((answer, response.usage))),
-            Err(fault) => {
-                if fault.lasting {
-                    self.memory().out.insert(key.seat);
-                }
-                let end = match seat.is_search() {
-                    true => TurnEnd::GaveUp { problem: fault.problem },
-                    false => TurnEnd::Failed { problem: fault.problem, is_lasting: fault.lasting },
-                };
-                self.end_without_reply(key, response.usage, end);
-                Ok(None)
-            }
+    /// The move of a turn that was finished before the debate was resumed.
+    fn recall(&self, ask: &Ask, key: &TurnKey) -> Option<Motion> {
+        let text = self.memory().past.take_reply(key)?;
+        let turn = self.read(|record| self.turn(ask, key, record, Vec::new()))?;
+        self.interpret(key.seat, &turn.task, &self.parse(&text).ok()?).ok()
+    }
+
+    /// A masked value returns to the edits, so that they apply, but only if it came from the user's code.
+    fn parse(&self, masked: &str) -> Result<Reply, Refusal> {
+        let reply = Reply::parse(masked)?;
+        if !secrets::is_masked(masked) {
+            return Ok(reply);
         }
-    }
-
-    /// What had streamed stays in the record, to be read.
-    fn end_without_reply(&self, key: &TurnKey, usage: Usage, end: TurnEnd) {
-        let streamed = |record: &Record| {
-            record.turns.iter().rfind(|turn| turn.key == *key).map(|turn| turn.answer.clone())
-        };
-        self.emit(Event::TurnEnded {
-            turn: key.clone(),
-            answer: self.read(streamed).unwrap_or_default(),
-            usage,
-            end,
-        });
-    }
-
-    pub(super) fn cancel_open_turns(&self) {
-        let open = |record: &Record| -> Vec<_> {
-            record.turns.iter().filter(|turn| turn.end.is_none()).map(|turn| turn.key.clone()).collect()
-        };
-        self.read(open)
-            .iter()
-            .for_each(|key| self.end_without_reply(key, Usage::default(), TurnEnd::Cancelled));
+        let restored = self.log.secrets.restore(masked, |value| context::is_in_code(&*self.case.files, value));
+        Ok(Reply { edits: Reply::parse(&restored)?.edits, ..reply })
     }
 
     /// A skeptic looks at the candidate that it attacks; everyone else at the snapshot.
@@ -192,13 +165,13 @@ impl Floor {
         for look in looks {
             let result = match look {
                 Look::Run(script) => text::head_and_tail(
-                    &text::plain(&self.lab.experiment(patch, script).await?),
+                    &self.log.secrets.mask(&text::plain(&self.lab.experiment(patch, script).await?)),
                     EXPERIMENT_OUTPUT_BYTES,
                 ),
                 _ => context::look_up(look, &*crate::patch::patched(&*self.case.files, patch))
                     .unwrap_or_else(|why| why),
             };
-            results.push((look.to_string(), result));
+            results.push((look.to_string(), self.log.secrets.mask(&result)));
         }
         Ok(results)
     }
@@ -259,6 +232,8 @@ impl Floor {
             },
         };
         let steers = record.steers.iter().filter(|steer| steer.reaches(key.seat));
+        let pins = record.notes.iter().filter(|note| note.target.as_ref() == Some(&key.subject));
+        let pins = pins.filter_map(|note| Some((note.pin.clone()?, note.text.clone())));
         let candidates =
             record.candidates.iter().filter_map(|each| Some((each.patch.clone(), each.veto.clone()?)));
         let attacks = record
@@ -270,6 +245,7 @@ impl Floor {
             case: self.case.clone(),
             task,
             steers: steers.map(|steer| steer.text.clone()).collect(),
+            pins: pins.collect(),
             vetoes: candidates.chain(attacks).collect(),
             exchanges,
         })

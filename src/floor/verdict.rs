@@ -10,11 +10,6 @@ pub fn cancelled() -> Problem {
     Problem::new("you ended the debate")
 }
 
-pub fn stopped_early(problem: Problem) -> Verdict {
-    let summary = "The debate ended before the baseline trial did".into();
-    Verdict { outcome: Outcome::Stopped, leader: None, summary, caveats: Vec::new(), problem: Some(problem) }
-}
-
 pub fn not_reproduced(baseline: &Trial) -> Verdict {
     let (summary, hint) = match baseline.status {
         Status::Flaky => (
@@ -64,6 +59,7 @@ pub fn decide(record: &Record, stop: Option<&Problem>) -> Verdict {
     };
     let summary = match leader {
         Some(leader) => what_was_tried(record, leader),
+        None if record.baseline.is_none() => "The debate ended before the baseline trial did".into(),
         None if record.candidates.is_empty() => "No patch was proposed".into(),
         None => format!("No candidate passes your tests ({} tried)", record.candidates.len()),
     };

@@ -1,6 +1,6 @@
 //! A debate's events on disk: JSON Lines, only ever appended to. The first line gives the format.
 
-use std::fs::{self, OpenOptions};
+use std::fs::{self, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
@@ -39,42 +39,45 @@ impl Journal {
         Ok(journal)
     }
 
-    /// The journal in `folder`, ready for more events, and the record of those so far.
-    pub fn open(folder: &Path) -> Result<(Self, Record)> {
+    /// The journal in `folder`, ready for more events.
+    pub fn open(folder: &Path) -> Result<Self> {
         let journal = Self::appending(folder, false)?;
-        let bytes = fs::read(&journal.path).cannot(|| format!("read {}", journal.path.display()))?;
-        let mut lines = bytes.split(|byte| *byte == b'\n').enumerate();
-        let damaged = |index: usize, error: serde_json::Error| {
-            Problem::new(format!("line {} of {} is damaged: {error}", index + 1, journal.path.display()))
-                .hint("restore the file from a backup, or hold the debate again")
-        };
-        let first = lines.next().unwrap_or_default().1;
-        if serde_json::from_slice::<Header>(first).map_err(|error| damaged(0, error))?.format > FORMAT {
-            return Err(Problem::new(format!("{} is from a newer rdebate", journal.path.display()))
-                .hint("update rdebate"));
-        }
-        let mut record = Record::default();
-        for (index, line) in lines {
-            match serde_json::from_slice::<Line<Event>>(line) {
-                Ok(Line { content: mut event, .. }) => {
-                    event.patches_mut().into_iter().try_for_each(|patch| journal.blobs.fill(patch))?;
-                    record.apply(&event);
-                }
-                // A blank line, or one that a kill cut short.
-                Err(error) if error.is_eof() => {}
-                Err(error) => return Err(damaged(index, error)),
-            }
-        }
-        if !bytes.ends_with(b"\n") {
-            (&journal.file).write_all(b"\n").cannot(|| format!("write {}", journal.path.display()))?;
-        }
-        Ok((journal, record))
+        // Ends a line that a kill cut short.
+        (&journal.file).write_all(b"\n").cannot(|| format!("write {}", journal.path.display()))?;
+        Ok(journal)
+    }
+
+    pub fn events(folder: &Path) -> Result<Vec<Event>> {
+        Reader::open(folder)?.new_events()
+    }
+
+    pub fn record(folder: &Path) -> Result<Record> {
+        Ok(Self::events(folder)?.iter().collect())
     }
 
     /// When the debate in `folder` began, if it has a journal.
     pub fn begun(folder: &Path) -> Option<i64> {
         let first = BufReader::new(fs::File::open(folder.join(FILE)).ok()?).lines().next()?.ok()?;
         Some(serde_json::from_str::<Line<Header>>(&first).map_or(0, |line| line.at))
+    }
+
+    /// Marks the debate as running until [`Self::release`], or the end of this process.
+    pub fn claim(&self) -> Result<()> {
+        match self.file.try_lock() {
+            Err(TryLockError::WouldBlock) => Err(Problem::new("that debate is still running")
+                .hint("follow it with `rdebate watch`, or end it first")),
+            // Some network file systems have no locks.
+            _ => Ok(()),
+        }
+    }
+
+    pub fn release(&self) {
+        _ = self.file.unlock();
+    }
+
+    pub fn is_claimed(folder: &Path) -> bool {
+        let file = fs::File::open(folder.join(FILE));
+        file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     pub fn append(&self, event: &Event) -> Result<()> {
@@ -88,11 +91,7 @@ impl Journal {
     fn appending(folder: &Path, is_new: bool) -> Result<Self> {
         let path = folder.join(FILE);
         let file = OpenOptions::new().append(true).create_new(is_new).open(&path);
-        Ok(Self {
-            file: file.cannot(|| format!("open {}", path.display()))?,
-            path,
-            blobs: Blobs(folder.join("blobs")),
-        })
+        Ok(Self { file: file.cannot(|| format!("open {}", path.display()))?, path, blobs: blobs(folder) })
     }
 
     fn write(&self, content: impl Serialize) -> Result<()> {
@@ -104,5 +103,65 @@ impl Journal {
         written
             .cannot(|| format!("write {}", self.path.display()))
             .map_err(|problem| problem.hint("free some disk space"))
+    }
+}
+
+fn blobs(folder: &Path) -> Blobs {
+    Blobs(folder.join("blobs"))
+}
+
+/// Reads a journal that may still be growing.
+pub struct Reader {
+    path: PathBuf,
+    file: BufReader<fs::File>,
+    blobs: Blobs,
+    lines_read: usize,
+}
+
+impl Reader {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let path = folder.join(FILE);
+        let file = fs::File::open(&path).cannot(|| format!("open {}", path.display()))?;
+        Ok(Self { path, file: BufReader::new(file), blobs: blobs(folder), lines_read: 0 })
+    }
+
+    /// Those written since the last call.
+    pub fn new_events(&mut self) -> Result<Vec<Event>> {
+        let mut events = Vec::new();
+        while let Some(line) = self.whole_line().cannot(|| format!("read {}", self.path.display()))? {
+            self.lines_read += 1;
+            if self.lines_read == 1 {
+                if serde_json::from_slice::<Header>(&line).map_err(|error| self.damaged(&error))?.format > FORMAT {
+                    return Err(Problem::new(format!("{} is from a newer rdebate", self.path.display()))
+                        .hint("update rdebate"));
+                }
+                continue;
+            }
+            match serde_json::from_slice::<Line<Event>>(line.trim_ascii_end()) {
+                Ok(Line { content: mut event, .. }) => {
+                    event.patches_mut().into_iter().try_for_each(|patch| self.blobs.fill(patch))?;
+                    events.push(event);
+                }
+                // A blank line, or one that a kill cut short.
+                Err(error) if error.is_eof() => {}
+                Err(error) => return Err(self.damaged(&error)),
+            }
+        }
+        Ok(events)
+    }
+
+    fn whole_line(&mut self) -> io::Result<Option<Vec<u8>>> {
+        let mut line = Vec::new();
+        let length = self.file.read_until(b'\n', &mut line)?;
+        if line.ends_with(b"\n") {
+            return Ok(Some(line));
+        }
+        self.file.seek_relative(-(length as i64))?;
+        Ok(None)
+    }
+
+    fn damaged(&self, error: &serde_json::Error) -> Problem {
+        Problem::new(format!("line {} of {} is damaged: {error}", self.lines_read, self.path.display()))
+            .hint("restore the file from a backup, or hold the debate again")
     }
 }

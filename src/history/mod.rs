@@ -3,14 +3,16 @@
 mod journal;
 
 use std::fs::{self, DirBuilder};
+use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-pub use journal::Journal;
+pub use journal::{Journal, Reader};
 
 use crate::problem::{Attempt, Problem, Result};
 use crate::record::sha256;
 use crate::repo::{Accepts, Repo};
+use crate::secrets::{Secrets, is_secret_file};
 
 /// One repo's debates and accepts.
 #[derive(Clone)]
@@ -35,23 +37,57 @@ impl History {
     pub fn begin(&self) -> Result<(String, PathBuf)> {
         let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
         let id = format!("{now}-{:04x}", fastrand::u16(..));
-        let folder = self.folder.join("debates").join(&id);
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
-        made.cannot(|| format!("make {}", folder.display())).map_err(|problem| {
-            problem.hint("make that folder writable, or set XDG_DATA_HOME to one that is")
-        })?;
+        let folder = self.folder_of(&id);
+        make_private(&folder)?;
         Ok((id, folder))
     }
 
-    /// The folder of the debate whose id begins or ends with `name`; `last` is the newest.
-    pub fn find(&self, name: &str) -> Result<PathBuf> {
-        let debates = self.folder.join("debates");
-        let entries = fs::read_dir(&debates).into_iter().flatten().flatten();
+    /// Those of the environment, and of the .env files from the repo's root down to `test_dir`.
+    pub fn secrets(&self, test_dir: &str) -> Result<Secrets> {
+        let secrets = Secrets::new(self.salt()?);
+        for (name, value) in std::env::vars_os() {
+            secrets.learn_variable(&name.to_string_lossy(), &value.to_string_lossy());
+        }
+        let folders = Path::new(test_dir).ancestors().map(|folder| self.repo.root.join(folder));
+        for entry in folders.flat_map(fs::read_dir).flatten().flatten() {
+            let is_small_file = fs::metadata(entry.path()).is_ok_and(|file| file.is_file() && file.len() < 1 << 20);
+            if is_secret_file(&entry.file_name().to_string_lossy()) && is_small_file {
+                secrets.learn_env_file(&encoding_rs::UTF_8.decode(&fs::read(entry.path()).unwrap_or_default()).0);
+            }
+        }
+        Ok(secrets)
+    }
+
+    /// Random, made once, and never sent: without it a placeholder cannot confirm a guess at a password.
+    fn salt(&self) -> Result<Vec<u8>> {
+        let path = self.folder.join("salt");
+        if !path.exists() {
+            make_private(&self.folder)?;
+            let mut file = tempfile::NamedTempFile::new_in(&self.folder).cannot(|| format!("write {}", path.display()))?;
+            write!(file, "{:032x}", fastrand::u128(..)).cannot(|| format!("write {}", path.display()))?;
+            // Another rdebate may have been quicker.
+            _ = file.persist_noclobber(&path);
+        }
+        fs::read(&path).cannot(|| format!("read {}", path.display()))
+    }
+
+    /// Newest first: when each began, in milliseconds since 1970, and its id.
+    pub fn debates(&self) -> Vec<(i64, String)> {
+        let entries = fs::read_dir(self.folder.join("debates")).into_iter().flatten().flatten();
         let mut dated: Vec<_> = entries
             .filter_map(|entry| Some((Journal::begun(&entry.path())?, entry.file_name().into_string().ok()?)))
             .collect();
         dated.sort_by(|a, b| b.cmp(a));
-        let ids: Vec<_> = dated.into_iter().map(|(_, id)| id).collect();
+        dated
+    }
+
+    pub fn folder_of(&self, id: &str) -> PathBuf {
+        self.folder.join("debates").join(id)
+    }
+
+    /// The folder of the debate whose id begins or ends with `name`; `last` is the newest.
+    pub fn find(&self, name: &str) -> Result<PathBuf> {
+        let ids: Vec<_> = self.debates().into_iter().map(|(_, id)| id).collect();
         let matches: Vec<_> = match name {
             "last" => ids.iter().take(1).collect(),
             _ => ids
@@ -64,9 +100,15 @@ impl History {
             newest => format!("the newest are {}", newest.join(", ")),
         };
         match matches[..] {
-            [id] => Ok(debates.join(id)),
+            [id] => Ok(self.folder_of(id)),
             [] => Err(Problem::new(format!("this repo has no debate `{name}`")).hint(hint)),
             _ => Err(Problem::new(format!("`{name}` fits {} debates", matches.len())).hint(hint)),
         }
     }
+}
+
+fn make_private(folder: &Path) -> Result<()> {
+    let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    made.cannot(|| format!("make {}", folder.display()))
+        .map_err(|problem| problem.hint("make that folder writable, or set XDG_DATA_HOME to one that is"))
 }

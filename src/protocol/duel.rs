@@ -1,5 +1,7 @@
 //! The default protocol: independent patches, then rounds of attacks and answers.
 
+use std::collections::BTreeSet;
+
 use crate::floor::{Ask, Floor};
 use crate::problem::Result;
 use crate::record::{Candidate, Role, SeatId};
@@ -35,10 +37,10 @@ pub async fn duel(floor: &Floor) -> Result<()> {
 /// A seat attacks a patch that is its own alone only when no one else is left to.
 fn attacks(floor: &Floor) -> Vec<Ask> {
     let (skeptics, survivors) = (floor.seats(Role::Skeptic), floor.survivors());
-    let attackers = |candidate: &Candidate| -> Vec<SeatId> {
+    let attackers = |candidate: &Candidate| -> BTreeSet<SeatId> {
         floor.read(|record| {
-            let on_it = record.turns.iter().map(|turn| &turn.key).filter(|key| key.subject == candidate.id);
-            on_it.filter(|key| key.role == Role::Skeptic && key.exchange == 0).map(|key| key.seat).collect()
+            let heard = record.turns.iter().filter(|turn| turn.was_heard()).map(|turn| &turn.key);
+            heard.filter(|key| key.subject == candidate.id && key.role == Role::Skeptic).map(|key| key.seat).collect()
         })
     };
     let mut targets: Vec<_> = survivors.iter().map(|survivor| (survivor, attackers(survivor))).collect();
@@ -50,7 +52,7 @@ fn attacks(floor: &Floor) -> Vec<Ask> {
         if let Some((target, attackers)) =
             open.min_by_key(|(target, attackers)| (attackers.len(), target.votes.contains(&seat)))
         {
-            attackers.push(seat);
+            attackers.insert(seat);
             asks.push(Ask::Attack(seat, Some(target.id.clone())));
         }
     }

@@ -2,12 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::{AttackId, AttackState, CandidateId, Patch, Pin, SeatId, Steer, TurnKey};
+use super::{AttackId, AttackState, CandidateId, Patch, Pin, Plan, Steer, TurnKey};
 
 /// Commands are taken until the channel closes, after the verdict too. One that cannot be carried out is
 /// answered with `Event::Declined`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
+    /// Goes ahead after `Event::Planned`. With a changed plan, the events start over from `Began`.
+    Begin(Plan),
+    /// Tries a changed plan as far as its baseline, and waits again. The events start over from `Began`.
+    Replan(Plan),
     /// Start no further turn. Those under way finish.
     Pause,
     /// Start the next turn, and stay paused.
@@ -38,6 +42,13 @@ pub enum Command {
     Cancel,
     /// Ends the debate if it is still going, and takes it up again. Its events start over from `Began`.
     Resume(Sequel),
+}
+
+impl Command {
+    /// Whether it asks for a debate to be opened.
+    pub fn leads_on(&self) -> bool {
+        matches!(self, Self::Begin(_) | Self::Replan(_) | Self::Resume(_))
+    }
 }
 
 /// How a debate is taken up again. What is not given stays as it was.

@@ -21,6 +21,9 @@ pub enum Event {
     Resumed {
         parent: Option<String>,
     },
+    /// No seat is asked until `Command::Begin`.
+    Planned(Plan),
+    Confirmed,
     /// The snapshot is taken and the seats are known.
     Opened(Opening),
     /// The baseline trial has settled what must come to pass.
@@ -38,6 +41,8 @@ pub enum Event {
     TurnBegan {
         turn: TurnKey,
         prompt: String,
+        /// The most that the request can use.
+        ceiling: Usage,
     },
     TurnStreamed {
         turn: TurnKey,
@@ -94,6 +99,9 @@ pub enum Event {
     RulingWanted {
         attack: AttackId,
     },
+
+    /// A request was not sent, as it could have passed the budget or the limit on tokens.
+    LimitReached,
 
     /// The judge preferred `winner` to `loser` in both orders.
     Preferred {
@@ -153,6 +161,35 @@ pub struct Opening {
     pub seed: u64,
     pub seats: Vec<SeatInfo>,
     pub sandbox: Confinement,
+    pub terms: Terms,
+}
+
+/// The rest of the settings that a resumed debate keeps, as the user gave them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    /// Empty if the seats were discovered.
+    pub seats: Vec<String>,
+    pub judge: Option<String>,
+    pub failing: Vec<String>,
+    /// In seconds.
+    pub test_timeout: Option<f64>,
+    pub allow_edit: Vec<String>,
+    /// In US dollars.
+    pub budget: f64,
+    pub max_tokens: Option<u64>,
+}
+
+/// What the user can change before a debate begins.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    /// Empty if none was found.
+    pub test_command: String,
+    /// Empty for all that fail.
+    pub failing: Vec<String>,
+    pub complaint: Option<String>,
+    /// Empty leaves them to discovery.
+    pub seats: Vec<String>,
+    pub budget: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -160,8 +197,8 @@ pub struct Stage {
     /// Counts from 0. A stage that is held again has its old number.
     pub number: usize,
     pub name: String,
-    /// Whether it brought anything new; `None` if it was cut short.
-    pub is_news: Option<bool>,
+    /// Whether it brought anything new.
+    pub is_news: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

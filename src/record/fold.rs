@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     Acceptance, Answer, Arbiter, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Note, Opening,
-    Piece, SeatId, Status, Steer, Trial, TurnEnd, TurnKey, Usage, Verdict,
+    Piece, Plan, SeatId, Status, Steer, Trial, TurnEnd, TurnKey, Usage, Verdict,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -13,12 +13,16 @@ pub struct Record {
     pub id: String,
     /// The debate that this one is a branch of.
     pub parent: Option<String>,
+    /// What waits for `Command::Begin`.
+    pub plan: Option<Plan>,
     pub opening: Option<Opening>,
     pub baseline: Option<Baseline>,
     pub attack_path: Option<String>,
     pub round: u32,
     /// In the order in which they began.
     pub turns: Vec<TurnRecord>,
+    /// Seats that it is pointless to ask again.
+    pub out: BTreeSet<SeatId>,
     pub candidates: Vec<Candidate>,
     pub attacks: Vec<Attack>,
     /// The attacks that a proposer has disputed, which each can be once.
@@ -36,7 +40,9 @@ pub struct Record {
     pub verdict: Option<Verdict>,
     pub accepted: Option<Acceptance>,
     pub notices: Vec<String>,
+    /// Of the requests that have ended.
     pub usage: Usage,
+    pub is_out_of_budget: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -45,9 +51,26 @@ pub struct TurnRecord {
     pub prompt: String,
     /// Grows while the turn streams.
     pub answer: Answer,
+    /// The most that it can use.
+    pub ceiling: Usage,
     pub usage: Usage,
     /// `None` while it is under way.
     pub end: Option<TurnEnd>,
+}
+
+impl TurnRecord {
+    /// Whether the seat had its say, usable or not.
+    pub fn was_heard(&self) -> bool {
+        matches!(self.end, Some(TurnEnd::Moved { .. } | TurnEnd::Refused { .. } | TurnEnd::GaveUp { .. }))
+    }
+}
+
+impl<'a> FromIterator<&'a Event> for Record {
+    fn from_iter<T: IntoIterator<Item = &'a Event>>(events: T) -> Self {
+        let mut record = Self::default();
+        events.into_iter().for_each(|event| record.apply(event));
+        record
+    }
 }
 
 impl Record {
@@ -56,6 +79,8 @@ impl Record {
             Event::Began { id } => *self = Self { id, ..Self::default() },
             Event::Resumed { parent } => {
                 self.come_to_rest();
+                (self.usage, self.is_out_of_budget) = (self.committed(), false);
+                self.out.clear();
                 self.turns.iter_mut().for_each(|turn| _ = turn.end.get_or_insert(TurnEnd::Cancelled));
                 self.notices.clear();
                 self.verdict = None;
@@ -63,13 +88,16 @@ impl Record {
                     (self.parent, self.accepted) = (parent, None);
                 }
             }
+            Event::Planned(plan) => self.plan = Some(plan),
+            Event::Confirmed => self.plan = None,
+            Event::LimitReached => self.is_out_of_budget = true,
             Event::AttackPathChosen { path } => self.attack_path = Some(path),
             Event::Opened(opening) => self.opening = Some(opening),
             Event::Reproduced(baseline) => self.baseline = Some(baseline),
             Event::RoundBegan { round } => self.round = round,
-            Event::TurnBegan { turn: key, prompt } => {
+            Event::TurnBegan { turn: key, prompt, ceiling } => {
                 let (answer, usage) = Default::default();
-                self.turns.push(TurnRecord { key, prompt, answer, usage, end: None });
+                self.turns.push(TurnRecord { key, prompt, answer, ceiling, usage, end: None });
             }
             Event::TurnStreamed { turn, piece } => {
                 let Some(turn) = self.open_turn(&turn) else { return };
@@ -81,6 +109,7 @@ impl Record {
             }
             Event::TurnEnded { turn, answer, usage, end } => {
                 self.usage += usage;
+                self.out.extend(matches!(end, TurnEnd::Failed { is_lasting: true, .. }).then_some(turn.seat));
                 let Some(turn) = self.open_turn(&turn) else { return };
                 (turn.answer, turn.usage, turn.end) = (answer, usage, Some(end));
             }
@@ -92,7 +121,8 @@ impl Record {
                 }
             }
             Event::Voted { candidate, seat } => {
-                self.candidate_mut(&candidate).into_iter().for_each(|candidate| candidate.votes.push(seat));
+                let Some(candidate) = self.candidate_mut(&candidate) else { return };
+                add_once(&mut candidate.votes, seat);
             }
             Event::AttackEntered(attack) => self.attacks.push(attack),
             Event::AttackRuled { attack: id, state, by, reason } => {
@@ -101,7 +131,7 @@ impl Record {
                 let Some(attack) = self.attacks.iter_mut().find(|attack| attack.id == id) else { return };
                 (attack.state, attack.ruled_by, attack.reason) = (state, by, reason);
             }
-            Event::Noted(note) => self.notes.push(note),
+            Event::Noted(note) => add_once(&mut self.notes, note),
             Event::TrialBegan { cell } => _ = self.running.insert(cell),
             Event::TrialEnded { cell, trial } => {
                 self.running.remove(&cell);
@@ -115,7 +145,7 @@ impl Record {
                 candidate.veto = Some(reason);
             }
             Event::RulingWanted { attack } => self.ruling_wanted = Some(attack),
-            Event::Preferred { winner, loser } => self.preferences.push((winner, loser)),
+            Event::Preferred { winner, loser } => add_once(&mut self.preferences, (winner, loser)),
             Event::Concluded(verdict) => {
                 self.come_to_rest();
                 self.verdict = Some(verdict);
@@ -132,11 +162,22 @@ impl Record {
         (self.paused, self.next, self.ruling_wanted) = (false, None, None);
     }
 
+    pub fn open_turns(&self) -> impl Iterator<Item = &TurnRecord> {
+        self.turns.iter().filter(|turn| turn.end.is_none())
+    }
+
+    /// What is used, and the most that the requests under way can add.
+    pub fn committed(&self) -> Usage {
+        let mut usage = self.usage;
+        self.open_turns().for_each(|turn| usage += turn.ceiling);
+        usage
+    }
+
     /// The turns that wait for `Command::Reply`.
     pub fn awaited(&self) -> impl Iterator<Item = &TurnRecord> {
         let seats = || self.opening.iter().flat_map(|opening| &opening.seats);
         let is_human = move |id| seats().any(|seat| seat.id == id && seat.is_human());
-        self.turns.iter().filter(move |turn| turn.end.is_none() && is_human(turn.key.seat))
+        self.open_turns().filter(move |turn| is_human(turn.key.seat))
     }
 
     /// Text that arrives after a turn has ended finds none, and is dropped.
@@ -226,5 +267,12 @@ impl Record {
 
     pub fn leader(&self) -> Option<&Candidate> {
         self.ranking().first().copied()
+    }
+}
+
+/// A move that is entered again when a debate is resumed counts once.
+fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
     }
 }

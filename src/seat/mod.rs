@@ -64,7 +64,7 @@ impl Fault {
         Self { problem, lasting: true, retry_after: None }
     }
 
-    fn passing(problem: Problem) -> Self {
+    pub fn passing(problem: Problem) -> Self {
         Self { problem, lasting: false, retry_after: None }
     }
 }

@@ -1,0 +1,100 @@
+//! What the user has asked for, and how a command leads from one debate to the next.
+
+use std::path::PathBuf;
+
+use super::Log;
+use crate::config::{Folders, Settings};
+use crate::history::History;
+use crate::record::{Command, Plan, Sequel, Steer, Terms};
+
+#[derive(Clone)]
+pub struct Brief {
+    pub start: Start,
+    pub settings: Settings,
+    pub folders: Folders,
+    pub history: History,
+    pub complaint: Option<String>,
+    /// Empty if none was given or found.
+    pub test_command: String,
+    /// Where it runs, from the repo's root.
+    pub test_dir: String,
+    /// The name and content of each `--patch` file.
+    pub patch_files: Vec<(String, Vec<u8>)>,
+    pub steer: Option<Steer>,
+    /// Whether someone is at the screen.
+    pub is_attended: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Start {
+    Afresh,
+    /// The baseline runs, and the seats wait for `Command::Begin`.
+    AfterConfirmation,
+    /// The debate in this folder goes on.
+    Resume(PathBuf),
+    /// A new debate that shares the first `at` events of another.
+    Branch { parent: PathBuf, at: usize },
+}
+
+impl Brief {
+    pub(super) fn is_fresh(&self) -> bool {
+        matches!(self.start, Start::Afresh | Start::AfterConfirmation)
+    }
+
+    pub(super) fn plan(&self) -> Plan {
+        Plan {
+            test_command: self.test_command.clone(),
+            failing: self.settings.failing.clone(),
+            complaint: self.complaint.clone(),
+            seats: self.settings.seats.clone(),
+            budget: self.settings.budget,
+        }
+    }
+
+    pub(super) fn terms(&self) -> Terms {
+        let settings = self.settings.clone();
+        Terms {
+            seats: settings.seats,
+            judge: settings.judge,
+            failing: settings.failing,
+            test_timeout: settings.test_timeout.map(|timeout| timeout.as_secs_f64()),
+            allow_edit: settings.allow_edit,
+            budget: settings.budget,
+            max_tokens: settings.max_tokens,
+        }
+    }
+
+    /// The debate that `command` asks for after this one, whose log is `log`.
+    pub(super) fn next(mut self, command: Command, log: &Log) -> Option<Self> {
+        // The screen has seen only masked words, and hands them back.
+        let restore = |text: &String| log.secrets.restore(text, |_| true);
+        let is_begin = matches!(command, Command::Begin(_));
+        let budget = match command {
+            Command::Begin(plan) | Command::Replan(plan) => {
+                self.start = if is_begin { Start::Afresh } else { Start::AfterConfirmation };
+                self.test_command = restore(&plan.test_command);
+                self.complaint = plan.complaint.as_ref().map(restore);
+                self.settings.failing = plan.failing.iter().map(restore).collect();
+                self.settings.seats = plan.seats.iter().map(restore).collect();
+                Some(plan.budget)
+            }
+            Command::Resume(Sequel { branch_at, steer, seats, budget, max_tokens, step }) => {
+                let parent = log.folder.clone();
+                self.start = match branch_at {
+                    _ if log.read(|record| record.opening.is_none()) => Start::Afresh,
+                    Some(at) => Start::Branch { parent, at },
+                    None => Start::Resume(parent),
+                };
+                if !seats.is_empty() {
+                    self.settings.seats = seats.iter().map(restore).collect();
+                }
+                (self.steer, self.settings.step) = (steer, step);
+                self.settings.max_tokens = max_tokens.or(self.settings.max_tokens);
+                budget
+            }
+            _ => return None,
+        };
+        self.settings.budget = budget.filter(|usd| usd.is_finite() && *usd >= 0.0).unwrap_or(self.settings.budget);
+        Some(self)
+    }
+}

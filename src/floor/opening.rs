@@ -1,0 +1,141 @@
+//! From a brief to a floor: the seats, the snapshot and the baseline trial.
+
+use std::sync::Arc;
+
+use globset::{Glob, GlobSet};
+use tokio::sync::Semaphore;
+
+use super::admit::Proposal;
+use super::log::snapshot_folder;
+use super::stage::Past;
+use super::{Brief, Floor, Log, Memory, verdict};
+use crate::context::{Case, Leads, Templates};
+use crate::patch::{self, Refusal};
+use crate::problem::{Problem, Result};
+use crate::record::{Cell, Event, Opening, PATCH_FILE_AUTHOR, Patch, Trial, Verdict};
+use crate::repo::Snapshot;
+use crate::seat::{self, Panel, Seat};
+use crate::trial::Lab;
+
+/// The floor, or the verdict where there is nothing to debate.
+pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floor, Verdict>> {
+    let (terms, is_fresh) = (brief.terms(), brief.is_fresh());
+    let Brief { settings, folders, history, complaint, test_command, test_dir, patch_files, is_attended, .. } =
+        brief;
+    if test_command.trim().is_empty() {
+        return Err(Problem::new("no test command was found").hint("give the one that you use, such as `make check`"));
+    }
+    let allowed_edits = globs(&settings.allow_edit)?;
+    let templates = Templates::load(&folders.config)?;
+    let Panel { seats, mut notices } = match settings.rounds {
+        0 => Panel { seats: Vec::new(), notices: Vec::new() },
+        _ => Panel::assemble(&settings).await?,
+    };
+    seat::secrets(&seats).iter().for_each(|secret| log.secrets.learn(secret));
+    if !is_attended && seats.iter().any(|seat| seat.info.is_human()) {
+        return Err(Problem::new("the `human` seat needs the screen").hint("use `rdebate` in a terminal, without `run`"));
+    }
+    if history.accepts().recover()? {
+        notices.push("An earlier accept or undo had been cut off, and is now finished.".into());
+    }
+    let snapshot = if is_fresh { Snapshot::take } else { Snapshot::reopen };
+    let snapshot = Arc::new(snapshot(&history.repo, &snapshot_folder(&log.folder), &[&folders.data, &folders.cache])?);
+    let patches = read_patches(&patch_files, &snapshot)?;
+    let lab = Lab::open(snapshot.clone(), &test_command, &test_dir, &settings, &folders).await?;
+
+    let opening = Opening {
+        repo: snapshot.root.clone(),
+        head: snapshot.head(),
+        uncommitted_files: snapshot.uncommitted_files,
+        complaint: complaint.clone(),
+        test_command: test_command.clone(),
+        test_dir: test_dir.clone(),
+        protocol: settings.protocol.clone(),
+        rounds: settings.rounds,
+        seed: settings.seed,
+        terms,
+        seats: seats.iter().map(|seat: &Seat| seat.info.clone()).collect(),
+        sandbox: lab.confinement(),
+    };
+    log.emit(Event::Opened(opening.clone()));
+    settings.notices.iter().cloned().chain(notices).for_each(|text| log.emit(Event::Notice { text }));
+    if settings.step {
+        log.emit(Event::Paused { next: None });
+    }
+    let baseline = match reproduce(&lab, &settings.failing, opening, &log).await? {
+        Ok(baseline) => baseline,
+        Err(verdict) => return Ok(Err(verdict)),
+    };
+
+    let words = format!("{test_command}\n{}", complaint.as_deref().unwrap_or_default());
+    let leads = if seats.is_empty() {
+        Leads::default()
+    } else {
+        Leads::find(&*snapshot, &lab.guard, &baseline, &words)
+    };
+    let case = Case {
+        files: snapshot,
+        complaint,
+        test_command,
+        test_dir,
+        runner: lab.runner.name(),
+        baseline,
+        leads,
+    };
+    let floor = Floor {
+        settings,
+        log,
+        seats,
+        lab,
+        case: Arc::new(case),
+        templates,
+        history,
+        allowed_edits,
+        is_attended,
+        queue: tokio::sync::Mutex::default(),
+        steps: Semaphore::new(0),
+        memory: Memory { past, ..Memory::default() }.into(),
+    };
+    for (name, whole) in patches {
+        floor.enter_candidate(PATCH_FILE_AUTHOR, Proposal { whole, claim: Some(name), basis: None });
+    }
+    floor.emit(Event::AttackPathChosen { path: floor.attack_path("u1") });
+    Ok(Ok(floor))
+}
+
+/// The baseline trial, if something fails in it.
+async fn reproduce(
+    lab: &Lab,
+    picked: &[String],
+    opening: Opening,
+    log: &Arc<Log>,
+) -> Result<Result<Trial, Verdict>> {
+    log.emit(Event::TrialBegan { cell: Cell::BASELINE });
+    let found = lab.baseline(picked, &log.live(Cell::BASELINE)).await?;
+    if lab.confinement() != opening.sandbox {
+        log.emit(Event::Opened(Opening { sandbox: lab.confinement(), ..opening }));
+    }
+    log.emit(Event::TrialEnded { cell: Cell::BASELINE, trial: found.trial.clone() });
+    found.warning.into_iter().for_each(|text| log.emit(Event::Notice { text }));
+    let Some(baseline) = found.baseline else { return Ok(Err(verdict::not_reproduced(&found.trial))) };
+    log.emit(Event::Reproduced(baseline));
+    Ok(Ok(log.secrets.mask_all(found.trial)))
+}
+
+fn globs(patterns: &[String]) -> Result<GlobSet> {
+    let globs: Result<Vec<_>, _> =
+        patterns.iter().map(|pattern| Glob::new(pattern.trim_start_matches("./"))).collect();
+    globs.and_then(GlobSet::new).map_err(|error| {
+        Problem::new(format!("--allow-edit: {error}"))
+            .hint("give a pattern from the repo's root, such as 'tests/expected/*'")
+    })
+}
+
+fn read_patches(files: &[(String, Vec<u8>)], snapshot: &Snapshot) -> Result<Vec<(String, Patch)>> {
+    let read = |(name, diff): &(String, Vec<u8>)| match patch::from_diff(diff, snapshot) {
+        Ok(applied) => Ok((name.clone(), applied.patch)),
+        Err(Refusal(reason)) => Err(Problem::new(format!("{name} cannot be used: {reason}"))
+            .hint("give a diff against the files as they are now, with paths from the repo's root")),
+    };
+    files.iter().map(read).collect()
+}
