@@ -13,8 +13,8 @@ use sha2::{Digest, Sha256};
 const FILE_NAMES: &str = ".envrc .netrc .npmrc .pypirc .pgpass .git-credentials credentials credentials.json";
 const FILE_STARTS: &str = ".env. .env- id_rsa id_dsa id_ecdsa id_ed25519";
 const FILE_ENDS: &str = ".env .pem .key .p8 .p12 .pfx .ppk .jks .keystore";
-const NAME_WORDS: &str = "KEY KEYS APIKEY TOKEN TOKENS SECRET SECRETS PASSWORD PASSWD PASS PASSPHRASE PAT AUTH \
-    CREDENTIAL CREDENTIALS DSN";
+const NAME_WORDS: &str = "KEY KEYS APIKEY TOKEN TOKENS SECRET SECRETS PASSWORD PASSWD PASSPHRASE PAT AUTH \
+    CREDENTIAL CREDENTIALS";
 
 /// Masking anything shorter, or a plain word below the second length, would garble code.
 const SHORTEST: usize = 8;
@@ -52,8 +52,8 @@ pub fn is_secret_file(path: &str) -> bool {
 pub fn is_secret_variable(name: &str) -> bool {
     let upper = name.to_uppercase();
     let is_secret = upper.split('_').any(|word| NAME_WORDS.split_whitespace().any(|secret| secret == word))
-        || ["PASSWORD", "TOKEN", "SECRET"].iter().any(|ending| upper.ends_with(ending));
-    // These hold the names of git's settings.
+        || ["PASSWORD", "_PASS", "TOKEN", "SECRET"].iter().any(|ending| upper.ends_with(ending));
+    // Git's numbered settings, whose names say KEY, work only as a whole.
     is_secret && !name.starts_with("GIT_CONFIG_KEY_")
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::debate::View;
 use crate::config::{Layer, Sandbox};
 use crate::record::{AcceptAs, Destination};
 
@@ -29,18 +30,8 @@ pub enum Action {
     Run {
         /// What is wrong, in your own words; "-" reads it from standard input
         complaint: Option<String>,
-        /// Print the result as one JSON object, in place of the patch
-        #[arg(long)]
-        json: bool,
-        /// Write the patch to your files if the outcome is `fixed`
-        #[arg(long)]
-        apply: bool,
-        /// With --apply, also write the attacks that the patch passes, as regression tests
-        #[arg(long, requires = "apply")]
-        keep_attacks: bool,
-        /// With --apply, also commit those files, with your hooks and signing
-        #[arg(long, requires = "apply")]
-        commit: bool,
+        #[command(flatten)]
+        ending: Ending,
         #[command(flatten)]
         options: Options,
     },
@@ -49,6 +40,43 @@ pub enum Action {
         /// Show no screen, and print the result as one JSON object
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// List this repo's debates, newest first
+    Log {
+        /// Print a JSON array
+        #[arg(long)]
+        json: bool,
+        /// How many to list
+        #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
+        max_count: usize,
+    },
+    /// Print a debate's verdict, evidence and patch
+    Show {
+        #[command(flatten)]
+        debate: Debate,
+        /// Print the JSON object of `run --json`
+        #[arg(long)]
+        json: bool,
+        /// Print Markdown, for a pull request
+        #[arg(long, conflicts_with = "json")]
+        markdown: bool,
+    },
+    /// Follow a running debate, read-only
+    Watch(Debate),
+    /// Step through an earlier debate
+    Replay(Debate),
+    /// Go on with a debate after a quit, a kill or a limit, without paying again for finished turns
+    #[command(after_help = EXIT_STATUS)]
+    Resume {
+        #[command(flatten)]
+        debate: Debate,
+        /// Tell every seat this from now on
+        #[arg(long, value_name = "TEXT")]
+        steer: Option<String>,
+        #[command(flatten)]
+        ending: Ending,
         #[command(flatten)]
         options: Options,
     },
@@ -71,6 +99,36 @@ pub enum Action {
     },
     /// Take back the last accept in this repo
     Undo,
+}
+
+#[derive(Args)]
+pub struct Debate {
+    /// The debate's id, its start or end, or "last"
+    #[arg(default_value = "last")]
+    pub id: String,
+}
+
+/// What becomes of the result when there is no screen.
+#[derive(Args)]
+pub struct Ending {
+    /// Print the result as one JSON object, in place of the patch
+    #[arg(long)]
+    pub json: bool,
+    /// Write the patch to your files if the outcome is `fixed`
+    #[arg(long)]
+    pub apply: bool,
+    /// With --apply, also write the attacks that the patch passes, as regression tests
+    #[arg(long, requires = "apply")]
+    keep_attacks: bool,
+    /// With --apply, also commit those files, with your hooks and signing
+    #[arg(long, requires = "apply")]
+    commit: bool,
+}
+
+impl Ending {
+    pub fn view(&self) -> View {
+        View::Lines { json: self.json, apply: self.apply.then(|| accept_as(self.keep_attacks, self.commit, None)) }
+    }
 }
 
 #[derive(Args)]

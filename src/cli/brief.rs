@@ -8,7 +8,7 @@ use clap::CommandFactory;
 use super::Place;
 use super::args::{Cli, Options};
 use crate::config::{self, Settings};
-use crate::floor::Brief;
+use crate::floor::{Brief, Start};
 use crate::limits::{COMPLAINT_BYTES, PATCH_BYTES};
 use crate::problem::{Attempt, Problem, Result};
 use crate::trial::runner;
@@ -43,6 +43,9 @@ pub fn brief(
         return Err(Problem::new("--step needs the screen").hint("use `rdebate --step` in a terminal"));
     }
     settings.step &= is_attended;
+    let is_settled = !is_attended
+        || place.is_throwaway
+        || settings.test.is_some() && (!settings.seats.is_empty() || settings.rounds == 0);
     let (test_command, test_dir) = match &settings.test {
         Some(command) if settings.origins.get("test").is_some_and(|origin| origin.is_repo()) => {
             (command.clone(), &**root)
@@ -50,7 +53,9 @@ pub fn brief(
         Some(command) => (command.clone(), folder_for(command, &place.dir, root)),
         None => {
             let mut folders = place.dir.ancestors().take_while(|folder| folder.starts_with(root));
-            folders.find_map(|folder| Some((runner::detect(root, folder)?, folder))).ok_or_else(|| {
+            let detected = folders.find_map(|folder| Some((runner::detect(root, folder)?, folder)));
+            // On the screen it can still be typed.
+            detected.or((!is_settled).then(|| (String::new(), &*place.dir))).ok_or_else(|| {
                 Problem::new(format!("no test command found in {}", place.dir.display()))
                     .hint("pass the one that you use, as in --test \"make check\"")
             })?
@@ -63,6 +68,8 @@ pub fn brief(
         Ok((name.clone(), read_at_most(file, PATCH_BYTES, &name)?))
     };
     Ok(Brief {
+        start: if is_settled { Start::Afresh } else { Start::AfterConfirmation },
+        steer: None,
         patch_files: options.patches.iter().map(read).collect::<Result<_>>()?,
         test_dir: test_dir.strip_prefix(root).unwrap_or(test_dir).to_string_lossy().into_owned(),
         test_command,

@@ -1,16 +1,16 @@
 //! Wires a debate to the screen, or to plain lines.
 
-use std::io::{self, IsTerminal, Write};
-
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
 use super::args::Options;
-use super::{Place, brief, complain, runtime, say};
+use super::{Place, brief, complain, print, runtime, say};
+use crate::floor::{self, Brief, Start};
+use crate::history::Journal;
 use crate::problem::{Attempt, Problem, Result};
 use crate::protocol::Protocol;
 use crate::record::{AcceptAs, Command, Event, Outcome, Record};
-use crate::{floor, patch, report, text, tui};
+use crate::{patch, report, tui};
 
 /// The outcome is `fixed`, but `--apply` could not write it.
 const NOT_APPLIED: u8 = 1;
@@ -20,9 +20,13 @@ pub enum View {
     Lines { json: bool, apply: Option<AcceptAs> },
 }
 
+pub async fn begin(place: &Place, complaint: Option<String>, options: &Options, view: View) -> Result<u8> {
+    hold(place, brief::brief(place, complaint, options, matches!(view, View::Screen))?, view).await
+}
+
 /// Returns the exit status.
-pub async fn hold(place: &Place, complaint: Option<String>, options: &Options, view: View) -> Result<u8> {
-    let brief = brief::brief(place, complaint, options, matches!(view, View::Screen))?;
+pub async fn hold(place: &Place, brief: Brief, view: View) -> Result<u8> {
+    let past_events = if let Start::Resume(folder) = &brief.start { Journal::events(folder)?.len() } else { 0 };
     let settings = brief.settings.clone();
     let protocol = Protocol::named(&settings.protocol)?;
     let ((tell, events), (commands, inbox)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
@@ -33,7 +37,7 @@ pub async fn hold(place: &Place, complaint: Option<String>, options: &Options, v
     let engine = engine.cannot(|| "start the debate")?;
     let watched = match &view {
         View::Screen => tui::show(&settings, events, commands).await.map(|record| (record, Vec::new())),
-        View::Lines { apply, .. } => follow(events, commands, apply.clone()).await,
+        View::Lines { apply, .. } => follow(events, past_events, commands, apply.clone()).await,
     };
     engine
         .join()
@@ -47,6 +51,9 @@ pub async fn hold(place: &Place, complaint: Option<String>, options: &Options, v
             record.leader().iter().try_for_each(|leader| print(&patch::git_diff(&leader.patch)))?
         }
         View::Screen => {}
+    }
+    if record.plan.is_some() {
+        return Ok(outcome.exit_code());
     }
     say(report::summary(&record));
     match (&record.accepted, record.leader()) {
@@ -71,6 +78,7 @@ pub async fn hold(place: &Place, complaint: Option<String>, options: &Options, v
 /// Prints progress until the debate is over. Also returns why an accept was declined, if it was.
 async fn follow(
     mut events: UnboundedReceiver<Event>,
+    past_events: usize,
     commands: UnboundedSender<Command>,
     mut apply: Option<AcceptAs>,
 ) -> Result<(Record, Vec<Problem>)> {
@@ -78,6 +86,7 @@ async fn follow(
     let (mut interrupt, mut terminate, mut hangup) =
         (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?, listen(SignalKind::hangup())?);
     let (mut record, mut declined, mut commands) = (Record::default(), Vec::new(), Some(commands));
+    let mut past_events = 0..past_events;
     loop {
         let event = tokio::select! {
             event = events.recv() => Some(event),
@@ -95,6 +104,9 @@ async fn follow(
             }
         };
         record.apply(&event);
+        if past_events.next().is_some() {
+            continue;
+        }
         report::progress(&event, &record).into_iter().for_each(say);
         match (event, &commands) {
             (Event::Concluded(verdict), Some(sender)) => {
@@ -112,18 +124,5 @@ async fn follow(
             }
             _ => {}
         }
-    }
-}
-
-/// Exact bytes for a file or a pipe; for a terminal, only what cannot act on it.
-fn print(bytes: &[u8]) -> Result<()> {
-    let mut stdout = io::stdout();
-    let written = match stdout.is_terminal() {
-        true => stdout.write_all(text::plain(&String::from_utf8_lossy(bytes)).as_bytes()),
-        false => stdout.write_all(bytes),
-    };
-    match written.and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.cannot(|| "write the result"),
     }
 }

@@ -21,7 +21,7 @@ pub async fn run(options: &Options, view: View) -> Result<u8> {
     unpack(&PROJECT, &root).cannot(|| format!("write the demo to {}", root.display()))?;
     repo::create(&root, "Add a test that shows the bug")?;
     let place = Place::at(&root, Folders::locate()?, &folder.path().join("data"), true)?;
-    debate::hold(&place, None, options, view).await
+    debate::begin(&place, None, options, view).await
 }
 
 /// Two files go by other names in assets/, where cargo and git would act on them.

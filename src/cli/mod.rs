@@ -5,6 +5,8 @@ mod args;
 mod brief;
 mod debate;
 mod demo;
+mod past;
+mod resume;
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -14,6 +16,7 @@ use std::process::ExitCode;
 use args::{Action, Cli};
 use clap::Parser;
 use debate::View;
+use past::Format;
 
 use crate::config::Folders;
 use crate::history::History;
@@ -43,14 +46,24 @@ async fn act(cli: Cli) -> Result<u8> {
     match cli.action {
         None => {
             let complaint = brief::complaint(cli.complaint)?;
-            debate::hold(&here()?, complaint, &cli.options, screen_if_possible()).await
+            debate::begin(&here()?, complaint, &cli.options, screen_if_possible()).await
         }
-        Some(Action::Run { complaint, json, apply, keep_attacks, commit, options }) => {
+        Some(Action::Run { complaint, ending, options }) => {
             let complaint = brief::complaint(complaint)?;
-            let view =
-                View::Lines { json, apply: apply.then(|| args::accept_as(keep_attacks, commit, None)) };
-            debate::hold(&here()?, complaint, &options, view).await
+            debate::begin(&here()?, complaint, &options, ending.view()).await
         }
+        Some(Action::Resume { debate, steer, ending, options }) => {
+            let (place, view) = (here()?, if ending.json || ending.apply { ending.view() } else { screen_if_possible() });
+            let brief = resume::brief(&place, &debate.id, &options, steer, matches!(view, View::Screen))?;
+            debate::hold(&place, brief, view).await
+        }
+        Some(Action::Log { json, max_count }) => past::log(&here()?.history, json, max_count),
+        Some(Action::Show { debate, json, markdown }) => {
+            let format = if markdown { Format::Markdown } else { Format::Text };
+            past::show(&here()?.history, &debate.id, if json { Format::Json } else { format })
+        }
+        Some(Action::Watch(debate)) => past::narrate(&here()?.history.find(&debate.id)?, true).await,
+        Some(Action::Replay(debate)) => past::narrate(&here()?.history.find(&debate.id)?, false).await,
         Some(Action::Demo { json, options }) => {
             demo::run(&options, if json { View::Lines { json, apply: None } } else { screen_if_possible() })
                 .await
@@ -108,4 +121,17 @@ fn say(line: impl Display) {
 
 fn complain(problem: &Problem) {
     say(format_args!("Error: {}", text::plain(&problem.to_string())));
+}
+
+/// Exact bytes for a file or a pipe; for a terminal, only what cannot act on it.
+fn print(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout();
+    let written = match stdout.is_terminal() {
+        true => stdout.write_all(text::plain(&String::from_utf8_lossy(bytes)).as_bytes()),
+        false => stdout.write_all(bytes),
+    };
+    match written.and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.cannot(|| "write the result"),
+    }
 }

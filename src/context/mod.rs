@@ -7,6 +7,6 @@ mod suspects;
 mod turn;
 
 pub use look::{is_in_code, look_up};
-pub use prompt::Templates;
+pub use prompt::{Templates, inline, quote};
 pub use suspects::{Excerpt, Leads};
 pub use turn::*;

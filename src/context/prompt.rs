@@ -112,12 +112,12 @@ fn fence(text: &str, shortest: usize) -> String {
     "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(shortest, usize::max))
 }
 
-fn quote(text: &str, language: Option<&str>) -> String {
+pub fn quote(text: &str, language: Option<&str>) -> String {
     let fence = fence(text, 3);
     format!("{fence}{}\n{}\n{fence}", language.unwrap_or_default(), text.trim_end().trim_start_matches('\n'))
 }
 
-fn inline(text: &str) -> String {
-    let (fence, pad) = (fence(text, 1), if text.contains('`') { " " } else { "" });
+pub fn inline(text: &str) -> String {
+    let (fence, pad) = (fence(text, 1), if text.is_empty() || text.contains('`') { " " } else { "" });
     format!("{fence}{pad}{}{pad}{fence}", text.replace(['\n', '\r'], " "))
 }

@@ -61,6 +61,7 @@ impl Brief {
             allow_edit: settings.allow_edit,
             budget: settings.budget,
             max_tokens: settings.max_tokens,
+            has_patch_files: !self.patch_files.is_empty(),
         }
     }
 
@@ -80,6 +81,9 @@ impl Brief {
             }
             Command::Resume(Sequel { branch_at, steer, seats, budget, max_tokens, step }) => {
                 let parent = log.folder.clone();
+                if log.read(|record| record.attack_path.is_some()) {
+                    self.patch_files.clear();
+                }
                 self.start = match branch_at {
                     _ if log.read(|record| record.opening.is_none()) => Start::Afresh,
                     Some(at) => Start::Branch { parent, at },

@@ -7,7 +7,7 @@ use crate::record::{
 use crate::text::counted;
 
 pub fn cancelled() -> Problem {
-    Problem::new("you ended the debate")
+    Problem::new("you ended the debate").hint("`rdebate resume` goes on with it")
 }
 
 pub fn not_reproduced(baseline: &Trial) -> Verdict {

@@ -177,6 +177,8 @@ pub struct Terms {
     /// In US dollars.
     pub budget: f64,
     pub max_tokens: Option<u64>,
+    /// They become candidates only once the baseline is known.
+    pub has_patch_files: bool,
 }
 
 /// What the user can change before a debate begins.

@@ -14,6 +14,7 @@ pub fn json(record: &Record) -> Value {
     json!({
         "schema": SCHEMA,
         "id": record.id,
+        "parent": record.parent,
         "outcome": verdict.map(|verdict| verdict.outcome),
         "summary": verdict.map(|verdict| &verdict.summary),
         "caveats": verdict.map(|verdict| &verdict.caveats),

@@ -1,9 +1,13 @@
-//! A record as text or JSON.
+//! A record as text, JSON or Markdown.
 
+mod entry;
 mod json;
+mod markdown;
 mod progress;
 mod summary;
 
+pub use entry::Entry;
 pub use json::json;
+pub use markdown::markdown;
 pub use progress::progress;
-pub use summary::{acceptance, summary};
+pub use summary::{acceptance, summary, text};

@@ -34,7 +34,9 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
         Event::Reproduced(baseline) if !baseline.failing.is_empty() => {
             format!("to fix: {}", baseline.failing.join(", "))
         }
-        Event::RoundBegan { round } => return Some(format!("\nround {round}")),
+        Event::Resumed { .. } => return Some("\nresumed".into()),
+        Event::Steered(steer) => format!("steer: {}", steer.text),
+        Event::RoundBegan { round: round @ 1.. } => return Some(format!("\nround {round}")),
         Event::TurnBegan { turn, .. } if turn.exchange == 0 => format!("{} …", who(turn)),
         Event::TurnStreamed { turn, piece: Piece::Retry { reason, wait_ms } } => {
             format!("{}: {reason}; trying again in {:.1} s", who(turn), *wait_ms as f64 / 1000.0)

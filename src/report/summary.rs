@@ -1,18 +1,55 @@
 //! The verdict and the matrix as plain text.
 
+use super::entry::subject;
 use super::progress::one_line;
-use crate::record::{Acceptance, AttackState, Record, Status};
+use crate::record::{Acceptance, AttackState, Record, Status, Usage};
+use crate::repo;
+
+pub(super) const NO_VERDICT: &str = "It has no verdict yet.";
+
+/// All that `rdebate show` prints.
+pub fn text(record: &Record) -> String {
+    let mut head = vec![format!("debate    {}", record.id), format!("about     {}", subject(record))];
+    head.extend(record.parent.iter().map(|parent| format!("branch of {parent}")));
+    if let Some(opening) = &record.opening {
+        head.push(format!("tests     {}", opening.test_command));
+        head.extend(opening.seats.iter().map(|seat| format!("seat {}    {}", seat.id, seat.name)));
+    }
+    head.push(String::new());
+    let claims = record.candidates.iter().map(|each| (&each.id, &each.claim));
+    let claims = claims.chain(record.attacks.iter().map(|each| (&each.id, &each.claim)));
+    head.extend(claims.filter_map(|(id, claim)| Some(format!("{id:4}  {}", claim.as_ref()?))));
+    head.extend(record.notes.iter().map(|note| format!("note from {}: {}", note.seat, note.text)));
+    let mut blocks = vec![head.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n"), summary(record)];
+    blocks.extend(record.accepted.iter().map(acceptance));
+    blocks.extend(record.leader().map(|leader| crate::text::plain(&repo::text_diff(&leader.patch))));
+    blocks.iter().map(|block| block.trim_end_matches('\n')).collect::<Vec<_>>().join("\n\n") + "\n"
+}
 
 pub fn summary(record: &Record) -> String {
-    let Some(verdict) = &record.verdict else { return String::new() };
     let mut lines = matrix(record);
+    let Some(verdict) = &record.verdict else { return lines.join("\n") + "\n" + NO_VERDICT };
     lines.push(format!("{}: {}.", verdict.outcome, verdict.summary));
     lines.extend(verdict.caveats.iter().map(|caveat| format!("  {caveat}")));
     if let Some(problem) = &verdict.problem {
         lines.push(format!("  Why: {}", problem.cause));
         lines.extend(problem.hint.iter().map(|hint| format!("  Hint: {hint}")));
     }
+    lines.extend(spending(record.usage));
     lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n")
+}
+
+fn spending(usage: Usage) -> Option<String> {
+    let saving = match usage.cache_saving {
+        saving if saving >= 0.0001 => format!("; caches saved ${saving:.4}"),
+        _ => String::new(),
+    };
+    let tokens = match (usage.input_tokens, usage.output_tokens) {
+        (0, 0) => String::new(),
+        (read, written) => format!(", {read} tokens in and {written} out"),
+    };
+    let requests = crate::text::counted(usage.requests as usize, "request");
+    (usage.requests > 0).then(|| format!("  Cost: {} ({requests}{tokens}{saving}).", usage.bill()))
 }
 
 pub fn acceptance(accepted: &Acceptance) -> String {
@@ -29,7 +66,8 @@ pub fn acceptance(accepted: &Acceptance) -> String {
     })
 }
 
-fn matrix(record: &Record) -> Vec<String> {
+/// The matrix, with its titles as the first row. Every cell is in rdebate's own words.
+pub(super) fn cells(record: &Record) -> Vec<Vec<String>> {
     if record.candidates.is_empty() {
         return Vec::new();
     }
@@ -37,7 +75,7 @@ fn matrix(record: &Record) -> Vec<String> {
         AttackState::Standing => attack.id.clone(),
         state => format!("{} {state}", attack.id),
     });
-    let mut rows = vec![["".into(), "yours".into()].into_iter().chain(titles).collect::<Vec<String>>()];
+    let mut rows = vec![["".into(), "yours".into()].into_iter().chain(titles).chain(["size".into()]).collect::<Vec<String>>()];
     for candidate in [None].into_iter().chain(record.candidates.iter().map(Some)) {
         let id = candidate.map(|candidate| &*candidate.id);
         let cell = |attack| match record.status(id, attack) {
@@ -51,12 +89,17 @@ fn matrix(record: &Record) -> Vec<String> {
             Some(_) => "vetoed".into(),
             None => format!("+{} -{}", each.size.added, each.size.removed),
         });
-        rows.push([id.unwrap_or("base").into()].into_iter().chain(cells).chain(size).collect());
+        rows.push([id.unwrap_or("base").into()].into_iter().chain(cells).chain([size.unwrap_or_default()]).collect());
     }
+    rows
+}
+
+fn matrix(record: &Record) -> Vec<String> {
+    let rows = cells(record);
     let width =
         |column: usize| rows.iter().filter_map(|row| row.get(column)).map(String::len).max().unwrap_or(0) + 2;
     let line = |row: &Vec<String>| {
         row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect::<String>()
     };
-    rows.iter().map(|row| line(row).trim_end().to_owned()).chain([String::new()]).collect()
+    rows.iter().map(|row| line(row).trim_end().to_owned()).chain(rows.first().map(|_| String::new())).collect()
 }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use nix::unistd::{User, geteuid};
 
-/// A variable with one of these among the words of its name is withheld.
-const SECRET_WORDS: &str = "KEY KEYS APIKEY TOKEN TOKENS SECRET SECRETS PASSWORD PASSWD PASSPHRASE PAT AUTH \
-    CREDENTIAL CREDENTIALS COOKIE ASKPASS ANTHROPIC OPENAI GEMINI CLAUDE CLAUDECODE CODEX DBUS";
+use crate::secrets::is_secret_variable;
+
+/// A variable with one of these among the words of its name may lead to a secret, and is withheld too.
+const WITHHELD_WORDS: &str = "COOKIE ASKPASS ANTHROPIC OPENAI GEMINI CLAUDE CLAUDECODE CODEX DBUS";
 
 /// These would point git in the tests at the user's own repo. Git sets them for hooks.
 const REPO_VARIABLES: &str = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_PREFIX";
@@ -27,12 +28,8 @@ const IN_SYSTEM: &str =
 /// The user's environment, less what looks like a secret and is not named in `passed`.
 pub fn environment(passed: &[String]) -> Vec<(OsString, OsString)> {
     let is_withheld = |name: &str| {
-        let upper = name.to_uppercase();
-        let is_secret =
-            upper.split('_').any(|word| SECRET_WORDS.split_whitespace().any(|secret| secret == word))
-                || ["PASSWORD", "TOKEN", "SECRET"].iter().any(|ending| upper.ends_with(ending));
-        // Git's numbered settings, whose names say KEY, work only as a whole.
-        let is_secret = is_secret && !name.starts_with("GIT_CONFIG_KEY_");
+        let is_secret = is_secret_variable(name)
+            || name.to_uppercase().split('_').any(|word| WITHHELD_WORDS.split(' ').any(|each| each == word));
         (is_secret || REPO_VARIABLES.split(' ').any(|each| each == name))
             && !passed.iter().any(|each| each == name)
     };

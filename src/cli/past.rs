@@ -1,0 +1,85 @@
+//! `log`, `show`, `watch` and `replay`: debates read from their journals.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::sync::mpsc::{self, UnboundedSender};
+
+use super::{print, say};
+use crate::history::{History, Journal, Reader};
+use crate::problem::Result;
+use crate::record::{Event, Record};
+use crate::report::{self, Entry};
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+
+pub enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+pub fn log(history: &History, json: bool, most: usize) -> Result<u8> {
+    let entry = |(began, id): (i64, String)| {
+        let folder = history.folder_of(&id);
+        Entry { is_running: Journal::is_claimed(&folder), record: Journal::record(&folder), began, id }
+    };
+    let all = history.debates();
+    let left_out = all.len().saturating_sub(most);
+    let entries: Vec<_> = all.into_iter().take(most).map(entry).collect();
+    if json {
+        print(format!("{:#}\n", entries.iter().map(Entry::json).collect::<Value>()).as_bytes())?;
+    } else if entries.is_empty() && left_out == 0 {
+        say("No debate has been held in this repo. Start one with `rdebate`.");
+    } else {
+        print(entries.iter().map(|entry| entry.line() + "\n").collect::<String>().as_bytes())?;
+    }
+    if left_out > 0 {
+        say(format_args!("and {left_out} older; to see them: rdebate log -n {}", most + left_out));
+    }
+    Ok(0)
+}
+
+pub fn show(history: &History, name: &str, format: Format) -> Result<u8> {
+    let record = Journal::record(&history.find(name)?)?;
+    let text = match format {
+        Format::Text => report::text(&record),
+        Format::Json => format!("{:#}\n", report::json(&record)),
+        Format::Markdown => report::markdown(&record),
+    };
+    print(text.as_bytes()).map(|()| 0)
+}
+
+/// Prints a debate's progress. With `follows`, goes on until it has a verdict or is no longer running.
+pub async fn narrate(folder: &Path, follows: bool) -> Result<u8> {
+    let (tell, mut events) = mpsc::unbounded_channel();
+    let mut record = Record::default();
+    let printing = async {
+        while let Some(event) = events.recv().await {
+            record.apply(&event);
+            if let Some(line) = report::progress(&event, &record) {
+                print(format!("{line}\n").as_bytes())?;
+            }
+            if record.verdict.is_some() && events.is_empty() {
+                break;
+            }
+        }
+        events.close();
+        Ok(())
+    };
+    tokio::try_join!(feed(folder, tell, follows), printing)?;
+    print(format!("{}\n", report::summary(&record)).as_bytes()).map(|()| 0)
+}
+
+/// Sends a journal's events. With `follows`, also those that come while its debate runs.
+pub async fn feed(folder: &Path, events: UnboundedSender<Event>, follows: bool) -> Result<()> {
+    let mut reader = Reader::open(folder)?;
+    loop {
+        let is_running = follows && Journal::is_claimed(folder);
+        reader.new_events()?.into_iter().for_each(|event| _ = events.send(event));
+        if !is_running || tokio::time::timeout(WATCH_INTERVAL, events.closed()).await.is_ok() {
+            return Ok(());
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The brief of a debate that goes on: its journal's settings, under those given now.
+
+use super::Place;
+use super::args::Options;
+use crate::config::{Sandbox, Settings};
+use crate::floor::{Brief, Start};
+use crate::history::Journal;
+use crate::problem::{Problem, Result};
+use crate::record::{Level, Steer};
+use crate::secrets;
+
+pub fn brief(place: &Place, name: &str, options: &Options, steer: Option<String>, is_attended: bool) -> Result<Brief> {
+    let folder = place.history.find(name)?;
+    let record = Journal::record(&folder)?;
+    let start_anew = |cause: String| Problem::new(cause).hint("start a new debate");
+    let opening = record.opening.filter(|opening| record.attack_path.is_some() || !opening.terms.has_patch_files);
+    let opening = opening.ok_or_else(|| start_anew(format!("debate {} ended before it had begun", record.id)))?;
+    let secrets = place.history.secrets(&opening.test_dir)?;
+    let unmask = |text: &String, flag: &str| match secrets.restore(text, |_| true) {
+        text if secrets::is_masked(&text) => {
+            Err(Problem::new(format!("{flag} held a secret, which was not stored")).hint(format!("give {flag} again")))
+        }
+        text => Ok(text),
+    };
+
+    let (mut flags, terms) = (options.layer(), opening.terms);
+    let is_other_test = flags.test.as_ref().is_some_and(|test| secrets.mask(test) != opening.test_command);
+    let is_other_failing = flags.failing.as_ref().is_some_and(|failing| *failing != terms.failing);
+    if is_other_test || is_other_failing || !options.patches.is_empty() {
+        return Err(start_anew("a resumed debate keeps its --test, --failing and --patch".into()));
+    }
+    let test_command = flags.test.clone().map_or_else(|| unmask(&opening.test_command, "--test"), Ok)?;
+    if flags.seats.is_none() && !terms.seats.is_empty() {
+        flags.seats = Some(terms.seats.iter().map(|spec| unmask(spec, "--seat")).collect::<Result<_>>()?);
+    }
+    if flags.judge.is_none() {
+        flags.judge = terms.judge.map(|spec| unmask(&spec, "--judge")).transpose()?;
+    }
+    let sandbox = match opening.sandbox {
+        used if used.level == Level::Off => Some(Sandbox::Off),
+        used => used.network.then_some(Sandbox::Net),
+    };
+    flags.sandbox = flags.sandbox.or(sandbox);
+    flags.failing = Some(terms.failing);
+    flags.allow_edit.get_or_insert_default().extend(terms.allow_edit);
+    flags.test_timeout = flags.test_timeout.or(terms.test_timeout);
+    flags.protocol.get_or_insert(opening.protocol);
+    flags.rounds.get_or_insert(opening.rounds);
+    flags.seed.get_or_insert(opening.seed);
+    flags.budget.get_or_insert(terms.budget);
+    flags.max_tokens = flags.max_tokens.or(terms.max_tokens);
+
+    let mut settings = Settings::load(Some(&place.history.repo.root), flags)?;
+    settings.step &= is_attended;
+    Ok(Brief {
+        start: Start::Resume(folder),
+        settings,
+        folders: place.folders.clone(),
+        history: place.history.clone(),
+        complaint: opening.complaint,
+        test_command,
+        test_dir: opening.test_dir,
+        patch_files: Vec::new(),
+        steer: steer.map(|text| Steer { seat: None, text, interrupts: false }),
+        is_attended,
+    })
+}
