@@ -122,16 +122,19 @@ impl Secrets {
     }
 
     pub fn mask(&self, text: &str) -> String {
-        let present: Vec<_> = self.known().values.iter().filter(|value| text.contains(*value)).cloned().collect();
-        let text = present.iter().fold(Cow::from(text), |text, value| {
-            text.replace(value, &self.placeholder(value)).into()
-        });
+        let present: Vec<_> =
+            self.known().values.iter().filter(|value| text.contains(*value)).cloned().collect();
+        let text = present
+            .iter()
+            .fold(Cow::from(text), |text, value| text.replace(value, &self.placeholder(value)).into());
         let mask_shape = |found: &Captures| match (&found[0], found.get(1), found.get(2)) {
             (url, Some(password), _) if is_maskable(password.as_str()) => {
                 let user = &url[..url.len() - password.len() - 1];
                 format!("{user}{}@", self.placeholder(password.as_str()))
             }
-            (key, _, Some(_)) => KEY_LINE.replace_all(key, |line: &Captures| self.placeholder(&line[0])).into(),
+            (key, _, Some(_)) => {
+                KEY_LINE.replace_all(key, |line: &Captures| self.placeholder(&line[0])).into()
+            }
             // Names such as `sk-estimator-doc-link-label` have a key's shape, but not its digits or capitals.
             (key, None, _) if key.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase()) => {
                 self.placeholder(key)
@@ -176,7 +179,8 @@ impl Secrets {
 
     fn placeholder(&self, value: &str) -> String {
         let hash = Sha256::new().chain_update(&self.salt).chain_update(value).finalize();
-        let placeholder = hash[..5].iter().fold(String::from("MASKED_"), |text, byte| format!("{text}{byte:02x}"));
+        let placeholder =
+            hash[..5].iter().fold(String::from("MASKED_"), |text, byte| format!("{text}{byte:02x}"));
         self.known().by_placeholder.insert(placeholder.clone(), value.into());
         placeholder
     }
@@ -216,7 +220,9 @@ mod tests {
     #[test]
     fn ordinary_code_is_left_alone() {
         let secrets = secrets();
-        secrets.learn_env_file("DB_PASSWORD=postgres\nAPP_ENV=development\nTOKEN_TTL=3600\nHOST=db-1.example.invalid");
+        secrets.learn_env_file(
+            "DB_PASSWORD=postgres\nAPP_ENV=development\nTOKEN_TTL=3600\nHOST=db-1.example.invalid",
+        );
         let code = "sk-estimator-doc-link-label task-0123456789abcdefghijklm http://user:password@host postgres \
             development 3600 db-1.example.invalid";
         assert_eq!(secrets.mask(code), code);

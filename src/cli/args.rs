@@ -127,7 +127,10 @@ pub struct Ending {
 
 impl Ending {
     pub fn view(&self) -> View {
-        View::Lines { json: self.json, apply: self.apply.then(|| accept_as(self.keep_attacks, self.commit, None)) }
+        View::Lines {
+            json: self.json,
+            apply: self.apply.then(|| accept_as(self.keep_attacks, self.commit, None)),
+        }
     }
 }
 

@@ -26,7 +26,8 @@ pub async fn begin(place: &Place, complaint: Option<String>, options: &Options, 
 
 /// Returns the exit status.
 pub async fn hold(place: &Place, brief: Brief, view: View) -> Result<u8> {
-    let past_events = if let Start::Resume(folder) = &brief.start { Journal::events(folder)?.len() } else { 0 };
+    let past_events =
+        if let Start::Resume(folder) = &brief.start { Journal::events(folder)?.len() } else { 0 };
     let settings = brief.settings.clone();
     let protocol = Protocol::named(&settings.protocol)?;
     let ((tell, events), (commands, inbox)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());

@@ -53,7 +53,8 @@ async fn act(cli: Cli) -> Result<u8> {
             debate::begin(&here()?, complaint, &options, ending.view()).await
         }
         Some(Action::Resume { debate, steer, ending, options }) => {
-            let (place, view) = (here()?, if ending.json || ending.apply { ending.view() } else { screen_if_possible() });
+            let (place, view) =
+                (here()?, if ending.json || ending.apply { ending.view() } else { screen_if_possible() });
             let brief = resume::brief(&place, &debate.id, &options, steer, matches!(view, View::Screen))?;
             debate::hold(&place, brief, view).await
         }

@@ -9,16 +9,25 @@ use crate::problem::{Problem, Result};
 use crate::record::{Level, Steer};
 use crate::secrets;
 
-pub fn brief(place: &Place, name: &str, options: &Options, steer: Option<String>, is_attended: bool) -> Result<Brief> {
+pub fn brief(
+    place: &Place,
+    name: &str,
+    options: &Options,
+    steer: Option<String>,
+    is_attended: bool,
+) -> Result<Brief> {
     let folder = place.history.find(name)?;
     let record = Journal::record(&folder)?;
     let start_anew = |cause: String| Problem::new(cause).hint("start a new debate");
-    let opening = record.opening.filter(|opening| record.attack_path.is_some() || !opening.terms.has_patch_files);
-    let opening = opening.ok_or_else(|| start_anew(format!("debate {} ended before it had begun", record.id)))?;
+    let opening =
+        record.opening.filter(|opening| record.attack_path.is_some() || !opening.terms.has_patch_files);
+    let opening =
+        opening.ok_or_else(|| start_anew(format!("debate {} ended before it had begun", record.id)))?;
     let secrets = place.history.secrets(&opening.test_dir)?;
     let unmask = |text: &String, flag: &str| match secrets.restore(text, |_| true) {
         text if secrets::is_masked(&text) => {
-            Err(Problem::new(format!("{flag} held a secret, which was not stored")).hint(format!("give {flag} again")))
+            Err(Problem::new(format!("{flag} held a secret, which was not stored"))
+                .hint(format!("give {flag} again")))
         }
         text => Ok(text),
     };

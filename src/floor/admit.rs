@@ -6,8 +6,8 @@ use crate::limits::ATTACKS_PER_TURN;
 use crate::patch::{self, Closing, Refusal, Reply, Unnamed};
 use crate::problem::{Problem, Result};
 use crate::record::{
-    Arbiter, Attack, AttackId, AttackState, Candidate, CandidateId, Change, Event, File, Held, Mode, Move, Note, Patch, Record,
-    SeatId, USER,
+    Arbiter, Attack, AttackId, AttackState, Candidate, CandidateId, Change, Event, File, Held, Mode, Move,
+    Note, Patch, Record, SeatId, USER,
 };
 use crate::text;
 use crate::trial::guard::{self, Parts};
@@ -234,7 +234,9 @@ impl Floor {
         if candidate.patch.is_empty() && candidate.held.is_none() {
             return Err(Problem::new("that changes no code").hint("to add a test, write an attack"));
         }
-        if let Some(id) = self.read(|record| Some(twin(record, &candidate).filter(|twin| twin.veto.is_some())?.id.clone())) {
+        if let Some(id) =
+            self.read(|record| Some(twin(record, &candidate).filter(|twin| twin.veto.is_some())?.id.clone()))
+        {
             return Err(Problem::new(format!("that is the same patch as {id}, which you vetoed")));
         }
         self.enter_candidate(USER, Proposal { whole, claim, basis: None });
@@ -248,7 +250,8 @@ impl Floor {
         let path = self.attack_path(&format!("u{}", self.read(|record| record.attacks.len()) + 1));
         let change = Change { before: None, after: Some(File::new(source.as_bytes(), Mode::Regular)) };
         let tests = self.lab.guard.attacks(&Patch { files: [(path, change)].into() });
-        let tests = tests.map_err(|Refusal(reason)| Problem::new(format!("the attack cannot be used: {reason}")))?;
+        let tests =
+            tests.map_err(|Refusal(reason)| Problem::new(format!("the attack cannot be used: {reason}")))?;
         match self.enter_attacks(USER, tests, None, None, Some("the user wrote it".into())) {
             true => Ok(()),
             false => Err(Problem::new("that attack is in the matrix already")),

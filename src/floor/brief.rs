@@ -33,7 +33,10 @@ pub enum Start {
     /// The debate in this folder goes on.
     Resume(PathBuf),
     /// A new debate that shares the first `at` events of another.
-    Branch { parent: PathBuf, at: usize },
+    Branch {
+        parent: PathBuf,
+        at: usize,
+    },
 }
 
 impl Brief {
@@ -98,7 +101,8 @@ impl Brief {
             }
             _ => return None,
         };
-        self.settings.budget = budget.filter(|usd| usd.is_finite() && *usd >= 0.0).unwrap_or(self.settings.budget);
+        self.settings.budget =
+            budget.filter(|usd| usd.is_finite() && *usd >= 0.0).unwrap_or(self.settings.budget);
         Some(self)
     }
 }

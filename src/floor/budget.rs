@@ -34,7 +34,9 @@ fn limit_passed(settings: &Settings, used: Usage, next: Usage) -> Option<Problem
     }
     let (limit, spent, tokens, whose) = match settings.max_tokens {
         Some(limit) => (limit, used.most_tokens(), next.most_tokens(), ""),
-        None => (UNPRICED_TOKENS, used.unpriced_tokens, next.unpriced_tokens, " for seats with no known price"),
+        None => {
+            (UNPRICED_TOKENS, used.unpriced_tokens, next.unpriced_tokens, " for seats with no known price")
+        }
     };
     (tokens > 0 && spent.saturating_add(tokens) > limit).then(|| {
         let cause = format!(

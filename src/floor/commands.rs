@@ -178,7 +178,11 @@ impl Floor {
             Command::Approve { candidate } => return self.approve(&candidate).map(|()| true),
             Command::Undo => self.undo()?,
             Command::Begin(_) | Command::Replan(_) => return Err(Problem::new("the debate has begun")),
-            Command::Pause | Command::Step | Command::Accept { .. } | Command::Cancel | Command::Resume(_) => {}
+            Command::Pause
+            | Command::Step
+            | Command::Accept { .. }
+            | Command::Cancel
+            | Command::Resume(_) => {}
         }
         Ok(false)
     }

@@ -41,7 +41,7 @@ impl Log {
                 let opened = all.iter().position(|event| matches!(event, Event::AttackPathChosen { .. }));
                 let end = (*at).max(opened.map_or(usize::MAX, |index| index + 1)).min(all.len());
                 let (folder, journal, past) = begin(all.get(1..end).unwrap_or_default())?;
-                Snapshot::copy(&snapshot_folder(parent), &snapshot_folder(&folder))?;
+                Snapshot::duplicate(&snapshot_folder(parent), &snapshot_folder(&folder))?;
                 (folder, journal, past)
             }
         };

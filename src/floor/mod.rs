@@ -21,8 +21,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use accept::write_candidate;
 pub use brief::{Brief, Start};
 pub use debate::hold;
-use log::Log;
 use globset::GlobSet;
+use log::Log;
 use tokio::sync::{Semaphore, oneshot};
 pub use turn::Ask;
 

@@ -20,10 +20,13 @@ use crate::trial::Lab;
 /// The floor, or the verdict where there is nothing to debate.
 pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floor, Verdict>> {
     let (terms, is_fresh) = (brief.terms(), brief.is_fresh());
-    let Brief { settings, folders, history, complaint, test_command, test_dir, patch_files, is_attended, .. } =
-        brief;
+    let Brief {
+        settings, folders, history, complaint, test_command, test_dir, patch_files, is_attended, ..
+    } = brief;
     if test_command.trim().is_empty() {
-        return Err(Problem::new("no test command was found").hint("give the one that you use, such as `make check`"));
+        return Err(
+            Problem::new("no test command was found").hint("give the one that you use, such as `make check`")
+        );
     }
     let allowed_edits = globs(&settings.allow_edit)?;
     let templates = Templates::load(&folders.config)?;
@@ -33,13 +36,15 @@ pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floo
     };
     seat::secrets(&seats).iter().for_each(|secret| log.secrets.learn(secret));
     if !is_attended && seats.iter().any(|seat| seat.info.is_human()) {
-        return Err(Problem::new("the `human` seat needs the screen").hint("use `rdebate` in a terminal, without `run`"));
+        return Err(Problem::new("the `human` seat needs the screen")
+            .hint("use `rdebate` in a terminal, without `run`"));
     }
     if history.accepts().recover()? {
         notices.push("An earlier accept or undo had been cut off, and is now finished.".into());
     }
     let snapshot = if is_fresh { Snapshot::take } else { Snapshot::reopen };
-    let snapshot = Arc::new(snapshot(&history.repo, &snapshot_folder(&log.folder), &[&folders.data, &folders.cache])?);
+    let snapshot =
+        Arc::new(snapshot(&history.repo, &snapshot_folder(&log.folder), &[&folders.data, &folders.cache])?);
     let patches = read_patches(&patch_files, &snapshot)?;
     let lab = Lab::open(snapshot.clone(), &test_command, &test_dir, &settings, &folders).await?;
 

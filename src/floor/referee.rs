@@ -62,7 +62,9 @@ impl Floor {
     /// An attack can be disputed once, and not after the user has ruled. Returns whether this dispute counts.
     pub(super) fn dispute(&self, seat: SeatId, attack: AttackId, reason: String) -> bool {
         let is_open = |each: &Attack| each.state.blocks() && each.ruled_by != Some(Arbiter::User);
-        if self.read(|record| record.disputes.contains(&attack) || !record.attack(&attack).is_some_and(is_open)) {
+        if self
+            .read(|record| record.disputes.contains(&attack) || !record.attack(&attack).is_some_and(is_open))
+        {
             self.emit(Event::Noted(Note::new(seat, Some(attack), reason)));
             return false;
         }

@@ -10,8 +10,7 @@ use crate::limits::{ATTACKS_PER_TURN, LOOKS_PER_TURN, TRIES_PER_TURN};
 use crate::patch::{Look, Refusal, Reply};
 use crate::problem::Result;
 use crate::record::{
-    Arbiter, AttackId, AttackState, CandidateId, Event, Patch, Record, Role, SeatId, TurnEnd,
-    TurnKey,
+    Arbiter, AttackId, AttackState, CandidateId, Event, Patch, Record, Role, SeatId, TurnEnd, TurnKey,
 };
 use crate::{secrets, text};
 
@@ -152,7 +151,8 @@ impl Floor {
         if !secrets::is_masked(masked) {
             return Ok(reply);
         }
-        let restored = self.log.secrets.restore(masked, |value| context::is_in_code(&*self.case.files, value));
+        let restored =
+            self.log.secrets.restore(masked, |value| context::is_in_code(&*self.case.files, value));
         Ok(Reply { edits: Reply::parse(&restored)?.edits, ..reply })
     }
 
@@ -208,9 +208,7 @@ impl Floor {
                     target: target.as_ref().and_then(|id| record.candidate(id)).cloned(),
                     // A blind attack is written without sight of any patch, or of the tests that came with one.
                     known: if target.is_some() { record.attacks.clone() } else { Vec::new() },
-                    paths: (1..=ATTACKS_PER_TURN)
-                        .map(|n| self.attack_path(&label(n)))
-                        .collect(),
+                    paths: (1..=ATTACKS_PER_TURN).map(|n| self.attack_path(&label(n))).collect(),
                 }
             }
             Ask::Rule(_, id) => {

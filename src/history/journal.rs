@@ -131,7 +131,9 @@ impl Reader {
         while let Some(line) = self.whole_line().cannot(|| format!("read {}", self.path.display()))? {
             self.lines_read += 1;
             if self.lines_read == 1 {
-                if serde_json::from_slice::<Header>(&line).map_err(|error| self.damaged(&error))?.format > FORMAT {
+                if serde_json::from_slice::<Header>(&line).map_err(|error| self.damaged(&error))?.format
+                    > FORMAT
+                {
                     return Err(Problem::new(format!("{} is from a newer rdebate", self.path.display()))
                         .hint("update rdebate"));
                 }

@@ -50,9 +50,12 @@ impl History {
         }
         let folders = Path::new(test_dir).ancestors().map(|folder| self.repo.root.join(folder));
         for entry in folders.flat_map(fs::read_dir).flatten().flatten() {
-            let is_small_file = fs::metadata(entry.path()).is_ok_and(|file| file.is_file() && file.len() < 1 << 20);
+            let is_small_file =
+                fs::metadata(entry.path()).is_ok_and(|file| file.is_file() && file.len() < 1 << 20);
             if is_secret_file(&entry.file_name().to_string_lossy()) && is_small_file {
-                secrets.learn_env_file(&encoding_rs::UTF_8.decode(&fs::read(entry.path()).unwrap_or_default()).0);
+                secrets.learn_env_file(
+                    &encoding_rs::UTF_8.decode(&fs::read(entry.path()).unwrap_or_default()).0,
+                );
             }
         }
         Ok(secrets)
@@ -63,7 +66,8 @@ impl History {
         let path = self.folder.join("salt");
         if !path.exists() {
             make_private(&self.folder)?;
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder).cannot(|| format!("write {}", path.display()))?;
+            let mut file = tempfile::NamedTempFile::new_in(&self.folder)
+                .cannot(|| format!("write {}", path.display()))?;
             write!(file, "{:032x}", fastrand::u128(..)).cannot(|| format!("write {}", path.display()))?;
             // Another rdebate may have been quicker.
             _ = file.persist_noclobber(&path);

@@ -40,7 +40,10 @@ fn attacks(floor: &Floor) -> Vec<Ask> {
     let attackers = |candidate: &Candidate| -> BTreeSet<SeatId> {
         floor.read(|record| {
             let heard = record.turns.iter().filter(|turn| turn.was_heard()).map(|turn| &turn.key);
-            heard.filter(|key| key.subject == candidate.id && key.role == Role::Skeptic).map(|key| key.seat).collect()
+            heard
+                .filter(|key| key.subject == candidate.id && key.role == Role::Skeptic)
+                .map(|key| key.seat)
+                .collect()
         })
     };
     let mut targets: Vec<_> = survivors.iter().map(|survivor| (survivor, attackers(survivor))).collect();

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Acceptance, Answer, Arbiter, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Note, Opening,
-    Piece, Plan, SeatId, Status, Steer, Trial, TurnEnd, TurnKey, Usage, Verdict,
+    Acceptance, Answer, Arbiter, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Note,
+    Opening, Piece, Plan, SeatId, Status, Steer, Trial, TurnEnd, TurnKey, Usage, Verdict,
 };
 
 #[derive(Clone, Debug, Default)]

@@ -20,12 +20,13 @@ pub struct Entry {
 
 impl Entry {
     pub fn line(&self) -> String {
-        let began = self.time().to_zoned(TimeZone::system()).strftime("%b %d %H:%M");
+        let began = self.time().to_zoned_datetime(TimeZone::system()).strftime("%b %d %H:%M");
         let about = match &self.record {
             Ok(record) => {
                 let subject = subject(record);
                 let cut = if subject.chars().count() > SUBJECT_CHARS { "…" } else { "" };
-                let accepted = record.accepted.iter().map(|accepted| format!("  [accepted {}]", accepted.candidate));
+                let accepted =
+                    record.accepted.iter().map(|accepted| format!("  [accepted {}]", accepted.candidate));
                 let branch = record.parent.iter().map(|parent| format!("  [branch of {parent}]"));
                 format!("{subject:.SUBJECT_CHARS$}{cut}{}", accepted.chain(branch).collect::<String>())
             }

@@ -21,8 +21,10 @@ pub fn markdown(record: &Record) -> String {
     }
     if let Some(opening) = &record.opening {
         let seats = opening.seats.iter().map(|seat| format!("- Seat {}: {}", seat.id, span(&seat.name)));
-        let facts =
-            [format!("- Complaint: {}", span(&subject(record))), format!("- Tests: {}", span(&opening.test_command))];
+        let facts = [
+            format!("- Complaint: {}", span(&subject(record))),
+            format!("- Tests: {}", span(&opening.test_command)),
+        ];
         blocks.push("### The case".into());
         blocks.push(facts.into_iter().chain(seats).collect::<Vec<_>>().join("\n"));
     }
@@ -46,7 +48,8 @@ pub fn markdown(record: &Record) -> String {
 
 fn attack(attack: &Attack) -> String {
     let words = [("Claim", &attack.claim), ("Basis", &attack.basis), ("Ruling", &attack.reason)];
-    let words = words.iter().filter_map(|(label, words)| Some(format!("- {label}: {}\n", span(words.as_ref()?))));
+    let words =
+        words.iter().filter_map(|(label, words)| Some(format!("- {label}: {}\n", span(words.as_ref()?))));
     format!(
         "<details><summary>{} by {}: {}</summary>\n\n{}\n{}\n\n</details>",
         attack.id,

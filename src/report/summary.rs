@@ -20,7 +20,8 @@ pub fn text(record: &Record) -> String {
     let claims = claims.chain(record.attacks.iter().map(|each| (&each.id, &each.claim)));
     head.extend(claims.filter_map(|(id, claim)| Some(format!("{id:4}  {}", claim.as_ref()?))));
     head.extend(record.notes.iter().map(|note| format!("note from {}: {}", note.seat, note.text)));
-    let mut blocks = vec![head.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n"), summary(record)];
+    let mut blocks =
+        vec![head.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n"), summary(record)];
     blocks.extend(record.accepted.iter().map(acceptance));
     blocks.extend(record.leader().map(|leader| crate::text::plain(&repo::text_diff(&leader.patch))));
     blocks.iter().map(|block| block.trim_end_matches('\n')).collect::<Vec<_>>().join("\n\n") + "\n"
@@ -75,7 +76,9 @@ pub(super) fn cells(record: &Record) -> Vec<Vec<String>> {
         AttackState::Standing => attack.id.clone(),
         state => format!("{} {state}", attack.id),
     });
-    let mut rows = vec![["".into(), "yours".into()].into_iter().chain(titles).chain(["size".into()]).collect::<Vec<String>>()];
+    let mut rows = vec![
+        ["".into(), "yours".into()].into_iter().chain(titles).chain(["size".into()]).collect::<Vec<String>>(),
+    ];
     for candidate in [None].into_iter().chain(record.candidates.iter().map(Some)) {
         let id = candidate.map(|candidate| &*candidate.id);
         let cell = |attack| match record.status(id, attack) {
@@ -89,7 +92,13 @@ pub(super) fn cells(record: &Record) -> Vec<Vec<String>> {
             Some(_) => "vetoed".into(),
             None => format!("+{} -{}", each.size.added, each.size.removed),
         });
-        rows.push([id.unwrap_or("base").into()].into_iter().chain(cells).chain([size.unwrap_or_default()]).collect());
+        rows.push(
+            [id.unwrap_or("base").into()]
+                .into_iter()
+                .chain(cells)
+                .chain([size.unwrap_or_default()])
+                .collect(),
+        );
     }
     rows
 }
@@ -101,5 +110,8 @@ fn matrix(record: &Record) -> Vec<String> {
     let line = |row: &Vec<String>| {
         row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect::<String>()
     };
-    rows.iter().map(|row| line(row).trim_end().to_owned()).chain(rows.first().map(|_| String::new())).collect()
+    rows.iter()
+        .map(|row| line(row).trim_end().to_owned())
+        .chain(rows.first().map(|_| String::new()))
+        .collect()
 }

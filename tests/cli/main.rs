@@ -5,8 +5,11 @@
 
 mod bad_input;
 mod duel;
+mod history;
 mod layers;
+mod leaks;
 mod pages;
+mod resume;
 mod runners;
 mod screen;
 mod search;

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -101,6 +102,21 @@ impl World {
         format!("cmd:sh {}", folder.join("seat.sh").display())
     }
 
+    fn journals(&self) -> impl Iterator<Item = PathBuf> {
+        let all = walkdir::WalkDir::new(&self.home).into_iter().flatten().map(walkdir::DirEntry::into_path);
+        all.filter(|path| path.ends_with("journal.jsonl"))
+    }
+
+    /// The journal of the debate with this `id`.
+    pub fn journal(&self, id: &Value) -> PathBuf {
+        self.journals().find(|path| path.parent().unwrap().ends_with(id.as_str().unwrap())).unwrap()
+    }
+
+    /// The text of every journal.
+    pub fn stored(&self) -> String {
+        self.journals().flat_map(fs::read_to_string).collect()
+    }
+
     /// The prompts that a scripted seat has had in a role, in order.
     pub fn prompts(&self, name: &str, role: &str) -> Vec<String> {
         let read = |n| fs::read_to_string(self.dir.join(name).join(format!("{role}.{n}.prompt"))).ok();
@@ -119,6 +135,15 @@ cat "$RDEBATE_ROLE.$n.reply" 2>/dev/null || printf '```json\n{"move": "no_object
 pub fn write(path: &Path, content: impl AsRef<[u8]>) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, content).unwrap();
+}
+
+#[track_caller]
+pub fn wait_until(mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !condition() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(20));
+    }
 }
 
 /// One edit of a reply.

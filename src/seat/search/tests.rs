@@ -41,7 +41,14 @@ fn turn(task: Task) -> Turn {
         baseline,
         leads,
     };
-    Turn { case: Arc::new(case), task, steers: Vec::new(), vetoes: Vec::new(), exchanges: Vec::new() }
+    Turn {
+        case: Arc::new(case),
+        task,
+        pins: Vec::new(),
+        steers: Vec::new(),
+        vetoes: Vec::new(),
+        exchanges: Vec::new(),
+    }
 }
 
 fn patch_of(reply: &str, turn: &Turn) -> Patch {
