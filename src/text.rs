@@ -1,23 +1,119 @@
 //! Keeps other people's text from acting on a terminal.
+//!
+//! No escape sequence reaches past the end of its line, so one left open cannot hide the rest of the text,
+//! and text that arrives in pieces can be filtered a line at a time.
 
-/// `text` without escape sequences or control characters other than newline and tab.
+use std::borrow::Cow;
+
+const ESCAPE: char = '\x1b';
+
+/// `text` without escape sequences, bidirectional controls, or control characters other than newline and tab.
+/// What is printed after a carriage return replaces its line.
 pub fn plain(text: &str) -> String {
-    struct Printable(String);
-    impl vte::Perform for Printable {
-        fn print(&mut self, c: char) {
-            if !c.is_control() {
-                self.0.push(c);
-            }
-        }
-        fn execute(&mut self, byte: u8) {
-            if matches!(byte, b'\n' | b'\t') {
-                self.0.push(byte.into());
-            }
+    filter(text, false)
+}
+
+/// As [`plain`], but with the sequences that set colours.
+pub fn coloured(text: &str) -> String {
+    filter(text, true)
+}
+
+/// One line with a visible stand-in for each character that would act on a terminal or hide in it.
+pub fn visible(line: &str) -> Cow<'_, str> {
+    let hides = |c| acts(c) || matches!(c, '\n' | '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}');
+    if !line.contains(hides) {
+        return line.into();
+    }
+    let mut shown = String::with_capacity(line.len());
+    for c in line.chars() {
+        match c {
+            _ if !hides(c) => shown.push(c),
+            ..' ' => shown.extend(char::from_u32(u32::from('␀') + u32::from(c))),
+            _ => shown += &format!("<U+{:04X}>", u32::from(c)),
         }
     }
-    let mut printable = Printable(String::with_capacity(text.len()));
-    vte::Parser::new().advance(&mut printable, text.as_bytes());
-    printable.0
+    shown.into()
+}
+
+fn acts(c: char) -> bool {
+    let reorders = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    reorders || (c.is_control() && c != '\n' && c != '\t')
+}
+
+fn filter(text: &str, keep_colours: bool) -> String {
+    let kept = String::with_capacity(text.len());
+    let mut printer = Printer { kept, line_start: 0, returned: false, colours: String::new(), keep_colours };
+    for line in text.split_inclusive('\n') {
+        if line.contains(acts) {
+            printer.line(line);
+        } else {
+            printer.kept += line;
+        }
+    }
+    printer.kept
+}
+
+struct Printer {
+    kept: String,
+    line_start: usize,
+    /// Whether the next character replaces the line.
+    returned: bool,
+    /// Colour sequences that wait for a character to colour.
+    colours: String,
+    keep_colours: bool,
+}
+
+impl Printer {
+    fn line(&mut self, line: &str) {
+        (self.line_start, self.returned) = (self.kept.len(), false);
+        let mut parser = vte::Parser::new();
+        for (index, piece) in line.trim_end_matches('\n').split(ESCAPE).enumerate() {
+            // The parser would drop the text after a stray escape, up to the next ASCII letter.
+            if index > 0 && piece.starts_with(|c: char| c.is_ascii_graphic()) {
+                parser.advance(self, b"\x1b");
+            }
+            parser.advance(self, piece.as_bytes());
+        }
+        self.kept.extend(self.colours.drain(..));
+        if line.ends_with('\n') {
+            self.kept.push('\n');
+        }
+    }
+
+    fn overwrite(&mut self) {
+        if std::mem::take(&mut self.returned) {
+            self.kept.truncate(self.line_start);
+        }
+    }
+}
+
+impl vte::Perform for Printer {
+    fn print(&mut self, c: char) {
+        if !acts(c) {
+            self.overwrite();
+            self.kept.extend(self.colours.drain(..));
+            self.kept.push(c);
+        }
+    }
+
+    fn execute(&mut self, byte: u8) {
+        match byte {
+            b'\t' => self.print('\t'),
+            b'\r' => self.returned = true,
+            _ => {}
+        }
+    }
+
+    fn csi_dispatch(&mut self, params: &vte::Params, intermediates: &[u8], overlong: bool, action: char) {
+        match action {
+            'K' => self.overwrite(),
+            'm' if self.keep_colours && intermediates.is_empty() && !overlong => {
+                let numbers: Vec<_> = params.iter().map(|param| param[0].to_string()).collect();
+                self.colours += &format!("{ESCAPE}[{}m", numbers.join(";"));
+            }
+            _ => {}
+        }
+    }
 }
 
 /// At most about `limit` bytes of `text`: its head, its longer tail, and a line that says what is left out.
@@ -33,4 +129,52 @@ pub fn head_and_tail(text: &str, limit: usize) -> String {
 /// "1 test", "2 tests".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn plain_keeps_only_what_a_reader_would_see() {
+        for (text, expected) in [
+            ("a\tb\r\nc\r\r\n", "a\tb\nc\n"),
+            ("kept\n 10%\r 50%\r100%\n", "kept\n100%\n"),
+            ("building\r\x1b[K\ndone", "\ndone"),
+            ("\x1b[1;31mred\x1b[0m \x1b[2J\x1b[Hhome", "red home"),
+            ("\x1b]52;c;aGk=\x07a\x1b]0;title\x1b\\b\x1bPq\x1b\\c", "abc"),
+            ("\x1b]0;never closed\nnext line", "\nnext line"),
+            ("\x1b✓ 漢字 ok", "✓ 漢字 ok"),
+            ("a\u{202e}b\u{2066}c\u{9b}d\0e\x7f", "abcde"),
+        ] {
+            assert_eq!(plain(text), expected, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn coloured_keeps_colours_and_nothing_else() {
+        assert_eq!(coloured("old\r\x1b[32mok\x1b[m\x1b[2J\x1b[>4m"), "\x1b[32mok\x1b[0m");
+    }
+
+    #[test]
+    fn visible_shows_what_plain_would_drop() {
+        assert_eq!(visible("a\x1b[0m\u{202e}\tb\r"), "a␛[0m<U+202E>\tb␍");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn nothing_that_acts_gets_through(text in "[\x1b\\[\\]0-9;mKP\\\\\r\n\t\x07\u{9b}\u{202e}a漢]{0,60}") {
+            let shown = plain(&text);
+            prop_assert!(!shown.contains(acts) && !visible(&text).contains(acts));
+            prop_assert_eq!(shown.matches('\n').count(), text.matches('\n').count());
+            prop_assert_eq!(plain(&coloured(&text)), shown);
+        }
+    }
 }

@@ -1,0 +1,142 @@
+//! A seat's reply, whole or still streaming, as styled paragraphs.
+//!
+//! Fences and edits are cut out first, because Markdown would read an edit's markers as a heading and a quote.
+
+use serde_json::{Map, Value};
+
+use super::diff::{Side, changed_words, code_line, gutter};
+use super::{Flow, Ink, Para, markdown};
+use crate::text;
+
+/// The middle of a longer reply is left out.
+const SHOWN_REPLY_BYTES: usize = 128 * 1024;
+
+pub struct Reply {
+    pub paras: Vec<Para>,
+    /// The closing `json` block, which is not among `paras`.
+    pub closing: Option<Map<String, Value>>,
+}
+
+enum Part<'a> {
+    Prose(Vec<&'a str>),
+    Code { language: &'a str, lines: Vec<&'a str> },
+    Edit { path: &'a str, old: Vec<&'a str>, new: Option<Vec<&'a str>> },
+}
+
+pub fn render(ink: &Ink, reply: &str, streaming: bool) -> Reply {
+    let reply = text::head_and_tail(reply, SHOWN_REPLY_BYTES);
+    let mut parts = parts(&reply);
+    let is_json = |part: &Part| matches!(part, Part::Code { language, .. } if language.eq_ignore_ascii_case("json"));
+    let mut closing = None;
+    if let Some(at) = parts.iter().rposition(is_json)
+        && let Part::Code { lines, .. } = &parts[at]
+    {
+        let closes = |block: &Map<_, _>| ["move", "claim", "ruling"].iter().any(|key| block.contains_key(*key));
+        closing = serde_json::from_str(&lines.join("\n")).ok().filter(closes);
+        if closing.is_some() || (streaming && at + 1 == parts.len()) {
+            parts.remove(at);
+        }
+    }
+    let mut paras = Vec::new();
+    for (index, part) in parts.iter().enumerate() {
+        let growing = streaming && index + 1 == parts.len() && !reply.ends_with('\n');
+        // A half-written line would be highlighted again for every token.
+        let tokens = |language, lines: &[&str]| {
+            ink.highlighter.tokens(language, &lines[..lines.len().saturating_sub(growing.into())])
+        };
+        match part {
+            Part::Prose(lines) => paras.extend(markdown::paras(ink, &lines.join("\n"))),
+            Part::Code { language: "look", .. } if !streaming => {}
+            Part::Code { language: "diff" | "patch", lines } => paras.extend(lines.iter().map(|line| diff_line(ink, line))),
+            Part::Code { language, lines } => {
+                let tokens = tokens(language, lines);
+                let line = |(at, line): (usize, &&str)| code_line(ink, line, Side::Same, tokens.get(at), &[]);
+                paras.extend(lines.iter().enumerate().map(line).map(|para| para.after([ink.span("border", "▏ ")])));
+            }
+            Part::Edit { path, old, new } => {
+                paras.push(Para::new([ink.span("diff.file", path)]).after([ink.span("muted", "± ")]).flow(Flow::Clip));
+                let new = new.as_deref().unwrap_or_default();
+                let head = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+                let ends = old[head..].iter().rev().zip(new[head..].iter().rev());
+                let tail = ends.take_while(|(old, new)| old == new).count();
+                let (removed, added) = (head..old.len() - tail, head..new.len() - tail);
+                let [old_words, new_words] = changed_words(&old[removed.clone()], &new[added.clone()]);
+                let (old_tokens, new_tokens) = (tokens(path, old), tokens(path, new));
+                for (lines, tokens, range, side, words) in [
+                    (new, &new_tokens, 0..head, Side::Same, &Vec::new()),
+                    (old, &old_tokens, removed, Side::Removed, &old_words),
+                    (new, &new_tokens, added.clone(), Side::Added, &new_words),
+                    (new, &new_tokens, added.end..new.len(), Side::Same, &Vec::new()),
+                ] {
+                    for (offset, at) in range.enumerate() {
+                        let words = words.get(offset).map_or(&[][..], |words| words);
+                        paras.push(code_line(ink, lines[at], side, tokens.get(at), words).after(gutter(ink, "", side)));
+                    }
+                }
+            }
+        }
+    }
+    Reply { paras, closing }
+}
+
+fn diff_line(ink: &Ink, line: &str) -> Para {
+    if ["+++ ", "--- ", "@@", "diff "].iter().any(|start| line.starts_with(start)) {
+        return Para::new([ink.span("diff.hunk", line)]).flow(Flow::Clip);
+    }
+    let signs = [('+', Side::Added), ('-', Side::Removed), (' ', Side::Same)];
+    let signed = signs.iter().find_map(|(sign, side)| Some((line.strip_prefix(*sign)?, *side)));
+    let (code, side) = signed.unwrap_or((line, Side::Same));
+    code_line(ink, code, side, None, &[]).after(gutter(ink, "", side))
+}
+
+fn parts(reply: &str) -> Vec<Part<'_>> {
+    let mut parts = vec![Part::Prose(Vec::new())];
+    let (mut fence, mut path, mut last_word) = (0, "", "");
+    for line in reply.lines() {
+        let bare = line.trim();
+        let ticks = bare.len() - bare.trim_start_matches('`').len();
+        let next = match parts.last_mut() {
+            Some(Part::Edit { .. }) if bare.starts_with(">>>>>") => Part::Prose(Vec::new()),
+            Some(Part::Edit { new: new @ None, .. }) if bare.starts_with("=====") => {
+                *new = Some(Vec::new());
+                continue;
+            }
+            Some(Part::Edit { new: Some(lines), .. } | Part::Edit { old: lines, .. }) => {
+                lines.push(line);
+                continue;
+            }
+            _ if bare.starts_with("<<<<<") && bare.to_uppercase().ends_with("SEARCH") => {
+                if !last_word.is_empty() {
+                    path = std::mem::take(&mut last_word).trim_matches(['`', '*', ':']);
+                    parts.iter_mut().rev().find_map(|part| part.text()?.pop());
+                }
+                Part::Edit { path, old: Vec::new(), new: None }
+            }
+            _ if fence > 0 && ticks >= fence && ticks == bare.len() => {
+                fence = 0;
+                Part::Prose(Vec::new())
+            }
+            _ if fence == 0 && ticks >= 3 && !bare[ticks..].contains('`') => {
+                fence = ticks;
+                Part::Code { language: bare[ticks..].split_whitespace().next().unwrap_or(last_word), lines: Vec::new() }
+            }
+            part => {
+                last_word = if bare.contains(' ') { "" } else { bare };
+                part.and_then(Part::text).into_iter().for_each(|lines| lines.push(line));
+                continue;
+            }
+        };
+        parts.push(next);
+    }
+    parts.retain(|part| !matches!(part, Part::Prose(lines) if lines.iter().all(|line| line.trim().is_empty())));
+    parts
+}
+
+impl<'a> Part<'a> {
+    fn text(&mut self) -> Option<&mut Vec<&'a str>> {
+        match self {
+            Self::Prose(lines) | Self::Code { lines, .. } => Some(lines),
+            Self::Edit { .. } => None,
+        }
+    }
+}
