@@ -1,6 +1,7 @@
 //! Reads the keyboard and mouse, and tells typing from a paste that the terminal did not bracket.
 
 use std::io;
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use crossterm::event::{Event, EventStream, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseEvent};
@@ -23,21 +24,36 @@ pub enum Input {
     Resize,
 }
 
-/// Reads until the receiver is dropped. It has a thread to itself because crossterm never returns from
-/// reading a terminal that has hung up.
-pub fn listen() -> io::Result<UnboundedReceiver<Input>> {
-    let (sender, receiver) = mpsc::unbounded_channel();
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    std::thread::Builder::new().name("keyboard".into()).spawn(move || {
-        runtime.block_on(async {
-            let events = EventStream::new().take_while(|event| std::future::ready(event.is_ok()));
-            tokio::select! {
-                () = sender.closed() => {}
-                () = sort(events.filter_map(async |event| event.ok()), &sender) => {}
-            }
-        });
-    })?;
-    Ok(receiver)
+/// Reads until it is dropped. It has a thread to itself because crossterm never returns from reading a
+/// terminal that has hung up.
+pub struct Keyboard {
+    pub inputs: UnboundedReceiver<Input>,
+    thread: JoinHandle<()>,
+}
+
+impl Keyboard {
+    pub fn listen() -> io::Result<Self> {
+        let (sender, inputs) = mpsc::unbounded_channel();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+        let thread = std::thread::Builder::new().name("keyboard".into()).spawn(move || {
+            runtime.block_on(async {
+                let events = EventStream::new().take_while(|event| std::future::ready(event.is_ok()));
+                tokio::select! {
+                    () = sender.closed() => {}
+                    () = sort(events.filter_map(async |event| event.ok()), &sender) => {}
+                }
+            });
+        })?;
+        Ok(Self { inputs, thread })
+    }
+
+    /// Returns once another program can have the keys.
+    pub async fn release(&mut self) {
+        self.inputs.close();
+        while !self.thread.is_finished() {
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+    }
 }
 
 async fn sort(events: impl Stream<Item = Event>, inputs: &UnboundedSender<Input>) {

@@ -31,7 +31,7 @@ pub static PANICKED: Notify = Notify::const_new();
 pub struct Terminal {
     // Its own drop writes to the terminal, and panics when that and standard error have both hung up.
     inner: std::mem::ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
-    mouse: bool,
+    pub mouse: bool,
 }
 
 impl Terminal {
@@ -103,7 +103,7 @@ impl Drop for Terminal {
 }
 
 /// Errors are ignored, since the terminal may be gone.
-fn restore() {
+pub fn restore() {
     if TAKEN.swap(false, Ordering::SeqCst) {
         let mut out = io::stdout();
         _ = queue!(out, EndSynchronizedUpdate, Print(MOUSE_OFF), DisableBracketedPaste);

@@ -10,13 +10,13 @@ use similar::{Algorithm, DiffOp, DiffTag};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::highlight::Tokens;
-use super::{Flow, Ink, Para};
-use crate::record::{Change, File, Patch};
+use super::{Flow, Ink, Para, Stop};
+use crate::record::{Change, File, Patch, Pin};
 use crate::text::{self, counted};
 
 const CONTEXT_LINES: usize = 3;
 /// Past this the diff is coarser, but still true.
-const DIFF_TIME: Duration = Duration::from_millis(100);
+pub const DIFF_TIME: Duration = Duration::from_millis(100);
 const SHOWN_DIFF_LINES: usize = 20_000;
 /// How far above a hunk highlighting may start, so that it knows a string or comment that is already open.
 const LEAD_IN_LINES: usize = 300;
@@ -84,20 +84,20 @@ pub fn paras(ink: &Ink, patch: &Patch, split: bool, name_every_file: bool) -> Ve
         let remark = remark(change);
         if name_every_file || patch.files.len() > 1 || !remark.is_empty() {
             let name = ink.span("diff.file", text::visible(path));
-            paras.push(Para::new([name, ink.span("muted", remark), ink.span("border", " ")]).flow(Flow::Rule).stop());
+            paras.push(Para::new([name, ink.span("muted", remark), ink.span("border", " ")]).flow(Flow::Rule).stop(Stop::File));
         }
         let [old, new] = [&change.before, &change.after].map(|file| file.as_ref().map_or(&[][..], |f| &f.bytes));
         if old.contains(&0) || new.contains(&0) {
             paras.extend(ink.paras("muted", &format!("Binary: {} before, {} after", counted(old.len(), "byte"), new.len())));
             continue;
         }
-        let [old, new] = [old, new].map(|bytes| bytes.split_inclusive(|byte| *byte == b'\n').collect::<Vec<_>>());
-        let ops = similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(deadline));
+        let [old, new] = [old, new].map(lines);
+        let hunks = hunks(&old, &new, deadline);
         let all_crlf = old.iter().chain(&new).all(|line| line.ends_with(b"\r\n") || !line.ends_with(b"\n"));
         let digits = old.len().max(new.len()).to_string().len();
         let split = split && !old.is_empty() && !new.is_empty();
         let file = FileDiff { ink, path, old, new, all_crlf, digits, split };
-        for (index, hunk) in similar::group_diff_ops(ops, CONTEXT_LINES).iter().enumerate() {
+        for (index, hunk) in hunks.iter().enumerate() {
             hunks_highlighted += 1;
             file.hunk(hunk, index == 0, hunks_highlighted <= HIGHLIGHTED_HUNKS, &mut paras);
             if paras.len() >= SHOWN_DIFF_LINES {
@@ -107,6 +107,30 @@ pub fn paras(ink: &Ink, patch: &Patch, split: bool, name_every_file: bool) -> Ve
         }
     }
     paras
+}
+
+/// A patch that adds tests. A new file is shown as it is, since every line of it would be marked.
+pub fn source(ink: &Ink, patch: &Patch) -> Vec<Para> {
+    let file = |(path, change): (&String, &Change)| {
+        let (None, Some(file)) = (&change.before, &change.after) else {
+            return paras(ink, &Patch { files: [(path.clone(), change.clone())].into() }, false, true);
+        };
+        let text = String::from_utf8_lossy(&file.bytes);
+        let lines: Vec<_> = text.lines().take(SHOWN_DIFF_LINES).collect();
+        let tokens = ink.highlighter.tokens(path, &lines);
+        let code = lines.iter().enumerate().map(|(at, line)| code_line(ink, line, Side::Same, tokens.get(at), &[]));
+        std::iter::once(ink.heading("muted", text::visible(path)).stop(Stop::File)).chain(code).collect()
+    };
+    patch.files.iter().flat_map(file).collect()
+}
+
+pub fn lines(bytes: &[u8]) -> Vec<&[u8]> {
+    bytes.split_inclusive(|byte| *byte == b'\n').collect()
+}
+
+pub fn hunks(old: &[&[u8]], new: &[&[u8]], deadline: Instant) -> Vec<Vec<DiffOp>> {
+    let ops = similar::capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(deadline));
+    similar::group_diff_ops(ops, CONTEXT_LINES)
 }
 
 fn remark(change: &Change) -> String {
@@ -166,7 +190,7 @@ impl FileDiff<'_> {
         if !is_first || within.is_some() {
             let heading = ink.span("diff.hunk", within.map_or("", |line| line));
             let dots = ink.span("diff.hunk", format!("{:>1$}   ", '⋮', self.digits));
-            paras.push(Para::new([heading]).after([dots]).flow(Flow::Clip).stop());
+            paras.push(Para::new([heading]).after([dots]).flow(Flow::Clip).stop(Stop::Part));
         }
         for op in ops {
             let (removed, added) = (old.lines(op.old_range()), new.lines(op.new_range()));
@@ -180,6 +204,8 @@ impl FileDiff<'_> {
                     if !same && !file[at].ends_with(b"\n") {
                         para.body.push(ink.span("muted", "  (no newline at the end)"));
                     }
+                    let line = if side == Side::Removed { op.new_range().start } else { op.new_range().start + offset };
+                    para.pin = Some(Pin { path: self.path.into(), line: (line + 1).min(self.new.len().max(1)) });
                     para.after(gutter(ink, &format!("{:>1$} ", at + 1, self.digits), side))
                 };
                 excerpt.lines(range.clone()).iter().enumerate().map(line).collect::<Vec<_>>()
@@ -190,7 +216,7 @@ impl FileDiff<'_> {
                 let height = left.len().max(right.len());
                 left.resize(height, Para::default());
                 right.resize(height, Para::default());
-                paras.extend(left.into_iter().zip(right).map(|(l, r)| Para { beside: Some(r.into()), ..l }));
+                paras.extend(left.into_iter().zip(right).map(|(l, r)| Para { pin: r.pin.clone().or(l.pin), beside: Some(r.into()), ..l }));
             } else {
                 paras.extend(left.into_iter().filter(|_| !same).chain(right));
             }

@@ -3,16 +3,18 @@
 pub mod diff;
 mod highlight;
 mod markdown;
+pub mod output;
 mod pager;
 mod para;
 pub mod reply;
 
 pub use highlight::Highlighter;
 pub use pager::{Pager, Paras};
-pub use para::{Flow, Para, clip, span};
+pub use para::{Flow, Para, Stop, clip, span};
 use ratatui::text::Span;
 
 use super::theme::Theme;
+use crate::problem::Problem;
 
 /// What it takes to style text.
 pub struct Ink {
@@ -35,6 +37,20 @@ impl Ink {
 
     pub fn paras(&self, style: &str, text: &str) -> Vec<Para> {
         self.marked(Span::default(), style, text)
+    }
+
+    /// `text` beside a label, where labels take `width` cells.
+    pub fn labelled(&self, label: &str, width: usize, style: &str, text: &str) -> Vec<Para> {
+        self.marked(self.span("muted", format!("{label:width$}")), style, text)
+    }
+
+    pub fn heading(&self, style: &str, text: impl AsRef<str>) -> Para {
+        Para::new([self.span(style, text), self.span("border", " ")]).flow(Flow::Rule).stop(Stop::Part)
+    }
+
+    pub fn problem(&self, style: &str, problem: &Problem) -> Vec<Para> {
+        let hint = problem.hint.iter().flat_map(|hint| self.labelled("Hint: ", 0, "", hint));
+        self.paras(style, &problem.cause).into_iter().chain(hint).collect()
     }
 }
 

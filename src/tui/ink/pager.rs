@@ -9,7 +9,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::widgets::Widget;
 
-use super::Para;
+use super::{Para, Stop};
 use crate::tui::actions::Action;
 
 /// Paragraphs that can be had one at a time.
@@ -29,6 +29,23 @@ impl Paras for Vec<Para> {
     }
 }
 
+/// Runs of paragraphs, one after another.
+impl Paras for Vec<&[Para]> {
+    fn range(&self) -> Range<usize> {
+        0..self.iter().map(|run| run.len()).sum()
+    }
+
+    fn para(&self, mut index: usize) -> Cow<'_, Para> {
+        for run in self {
+            match run.get(index) {
+                Some(para) => return Cow::Borrowed(para),
+                None => index -= run.len(),
+            }
+        }
+        Cow::Owned(Para::default())
+    }
+}
+
 /// A paragraph, and a row of it.
 type Place = (usize, usize);
 
@@ -37,6 +54,10 @@ pub struct Pager {
     top: Place,
     /// Whether the end stays in view as the text grows.
     pub follows: bool,
+    /// The paragraph that the keys move, where there is one; the view then goes with it.
+    pub cursor: Option<usize>,
+    /// The paragraph on each row of the last frame.
+    pub shown: Vec<usize>,
     /// Moves wait for the next frame, which knows the text and the width.
     moves: Vec<Action>,
 }
@@ -52,10 +73,6 @@ impl Pager {
 
     pub fn go(&mut self, action: Action) {
         self.moves.push(action);
-    }
-
-    pub fn is_at_tail(&self) -> bool {
-        self.follows && self.moves.is_empty()
     }
 
     pub fn top(&self) -> usize {
@@ -74,25 +91,41 @@ impl Pager {
         let mut top = if self.follows { last } else { self.top.clamp(first, last) };
         top.1 = top.1.min(text.height(top.0) - 1);
         for action in moves {
-            let is_stop = |index: &usize| paras.para(*index).stop;
+            let from = self.cursor.map_or(top, |cursor| (cursor.min(range.end - 1), 0));
+            let end = if self.cursor.is_some() { (range.end - 1, 0) } else { last };
+            let next = |stop: Stop| (from.0 + 1..range.end).find(|at| paras.para(*at).stop >= stop);
+            let previous = |stop: Stop| (range.start..from.0).rfind(|at| paras.para(*at).stop >= stop);
             let page = height.saturating_sub(1).max(1);
-            top = match action {
-                Action::Up => text.above(top, 1),
-                Action::Down => text.below(top, 1),
-                Action::PageUp => text.above(top, page),
-                Action::PageDown => text.below(top, page),
+            let to = match action {
+                Action::Up => text.above(from, 1),
+                Action::Down if self.cursor.is_some() => (from.0 + 1, 0),
+                Action::Down => text.below(from, 1),
+                Action::PageUp => text.above(from, page),
+                Action::PageDown => text.below(from, page),
                 Action::Top => first,
-                Action::Bottom => last,
-                Action::NextStop => (top.0 + 1..range.end).find(is_stop).map_or(last, |stop| (stop, 0)),
-                Action::PreviousStop => (range.start..top.0).rfind(is_stop).map_or(first, |stop| (stop, 0)),
-                _ => top,
+                Action::Bottom => end,
+                Action::NextStop => next(Stop::Part).map_or(end, |at| (at, 0)),
+                Action::NextFile => next(Stop::File).map_or(end, |at| (at, 0)),
+                Action::PreviousStop => previous(Stop::Part).map_or(first, |at| (at, 0)),
+                Action::PreviousFile => previous(Stop::File).map_or(first, |at| (at, 0)),
+                _ => from,
             }
-            .min(last);
-            self.follows = top == last;
+            .min(end);
+            if let Some(cursor) = &mut self.cursor {
+                *cursor = to.0;
+                let is_near = matches!(action, Action::Up | Action::Down);
+                top = if is_near { top.max(text.above((to.0 + 1, 0), height)).min((to.0, 0)) } else { to.min(last) };
+            } else {
+                (top, self.follows) = (to, to == last);
+            }
         }
         self.top = top;
-        let rows = (top.0..range.end).flat_map(|index| paras.para(index).rows(width)).skip(top.1);
-        area.rows().zip(rows).for_each(|(area, row)| row.render(area, buffer));
+        self.shown.clear();
+        let rows = |index: usize| paras.para(index).rows(width).into_iter().map(move |row| (index, row));
+        for (area, (index, row)) in area.rows().zip((top.0..range.end).flat_map(rows).skip(top.1)) {
+            self.shown.push(index);
+            row.render(area, buffer);
+        }
         let through = if top == last { 1.0 } else { (top.0 - first.0) as f32 / (last.0 - first.0 + 1) as f32 };
         (first != last).then_some(through)
     }

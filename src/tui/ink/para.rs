@@ -5,6 +5,7 @@ use ratatui::text::{Line, Span};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
+use crate::record::Pin;
 use crate::text;
 
 const TAB_WIDTH: usize = 4;
@@ -24,6 +25,16 @@ pub enum Flow {
     Rule,
 }
 
+/// Which of the keys that jump stop at a paragraph.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub enum Stop {
+    #[default]
+    Never,
+    /// A hunk or a turn.
+    Part,
+    File,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Para {
     /// Goes before the first row, and later rows are indented by as much.
@@ -32,8 +43,9 @@ pub struct Para {
     /// Lies under the whole of each row.
     pub fill: Style,
     pub flow: Flow,
-    /// Whether the keys that move by hunk or turn stop here.
-    pub stop: bool,
+    pub stop: Stop,
+    /// The line of a candidate that it shows, or that follows the removed line that it shows.
+    pub pin: Option<Pin>,
     /// Takes the right half of the width.
     pub beside: Option<Box<Para>>,
 }
@@ -62,8 +74,8 @@ impl Para {
         Self { flow, ..self }
     }
 
-    pub fn stop(self) -> Self {
-        Self { stop: true, ..self }
+    pub fn stop(self, stop: Stop) -> Self {
+        Self { stop, ..self }
     }
 
     pub fn is_blank(&self) -> bool {

@@ -11,34 +11,46 @@ use crate::text;
 /// The middle of a longer reply is left out.
 const SHOWN_REPLY_BYTES: usize = 128 * 1024;
 
-pub struct Reply {
-    pub paras: Vec<Para>,
-    /// The closing `json` block, which is not among `paras`.
-    pub closing: Option<Map<String, Value>>,
-}
-
 enum Part<'a> {
     Prose(Vec<&'a str>),
     Code { language: &'a str, lines: Vec<&'a str> },
     Edit { path: &'a str, old: Vec<&'a str>, new: Option<Vec<&'a str>> },
 }
 
-pub fn render(ink: &Ink, reply: &str, streaming: bool) -> Reply {
+/// The closing `json` block is left out, since the end of the turn says what it held.
+pub fn paras(ink: &Ink, reply: &str, streaming: bool) -> Vec<Para> {
+    render(ink, reply, streaming, |_| true)
+}
+
+/// The edits of a reply that is still streaming.
+pub fn edits(ink: &Ink, reply: &str) -> Vec<Para> {
+    render(ink, reply, true, |part| matches!(part, Part::Edit { .. } | Part::Code { language: "diff" | "patch", .. }))
+}
+
+/// Where a growing reply can be cut so that what is before the cut need never be laid out again.
+pub fn settled(reply: &str) -> Option<usize> {
+    let parts = parts(reply);
+    let prose = parts.iter().filter_map(|part| if let Part::Prose(lines) = part { Some(lines) } else { None });
+    // The last line of prose may be the path of an edit.
+    let line = prose.flat_map(|lines| &lines[..lines.len().saturating_sub(1)]).rfind(|line| line.contains(' '))?;
+    Some(line.as_ptr().addr() - reply.as_ptr().addr()).filter(|cut| *cut > 0)
+}
+
+fn render(ink: &Ink, reply: &str, streaming: bool, is_wanted: fn(&Part) -> bool) -> Vec<Para> {
     let reply = text::head_and_tail(reply, SHOWN_REPLY_BYTES);
     let mut parts = parts(&reply);
     let is_json = |part: &Part| matches!(part, Part::Code { language, .. } if language.eq_ignore_ascii_case("json"));
-    let mut closing = None;
     if let Some(at) = parts.iter().rposition(is_json)
         && let Part::Code { lines, .. } = &parts[at]
     {
         let closes = |block: &Map<_, _>| ["move", "claim", "ruling"].iter().any(|key| block.contains_key(*key));
-        closing = serde_json::from_str(&lines.join("\n")).ok().filter(closes);
+        let closing = serde_json::from_str::<Map<String, Value>>(&lines.join("\n")).ok().filter(closes);
         if closing.is_some() || (streaming && at + 1 == parts.len()) {
             parts.remove(at);
         }
     }
     let mut paras = Vec::new();
-    for (index, part) in parts.iter().enumerate() {
+    for (index, part) in parts.iter().enumerate().filter(|(_, part)| is_wanted(part)) {
         let growing = streaming && index + 1 == parts.len() && !reply.ends_with('\n');
         // A half-written line would be highlighted again for every token.
         let tokens = |language, lines: &[&str]| {
@@ -76,7 +88,7 @@ pub fn render(ink: &Ink, reply: &str, streaming: bool) -> Reply {
             }
         }
     }
-    Reply { paras, closing }
+    paras
 }
 
 fn diff_line(ink: &Ink, line: &str) -> Para {

@@ -1,0 +1,228 @@
+//! What the screen knows: the debate, where the user is in it, and what has yet to be done about their keys.
+
+use std::time::{Duration, Instant};
+
+use super::Mode;
+use super::actions::Keys;
+use super::dialog::Dialog;
+use super::editor::Draft;
+use super::ink::Ink;
+use super::timeline::Timeline;
+use super::view::{Pane, View};
+use crate::problem::Problem;
+use crate::record::{Attack, Candidate, CandidateId, Cell, Command, Event, Record, USER};
+
+pub struct App {
+    pub mode: Mode,
+    pub ink: Ink,
+    pub keys: Keys,
+    pub budget: f64,
+    pub timeline: Timeline,
+    pub view: View,
+    /// `None` follows the debate.
+    pub chosen: Option<Cell>,
+    pub dialog: Option<Dialog>,
+    /// Shown until the next key.
+    pub message: Option<Message>,
+    pub notices_read: usize,
+    /// Whether a replay moves on by itself.
+    pub playing: bool,
+    /// Whether the engine still takes commands.
+    pub is_connected: bool,
+    /// A patch of the user's that is on its way through the trials.
+    pub own_patch: Option<OwnPatch>,
+    pub clock: Clock,
+    pub effects: Vec<Effect>,
+}
+
+/// What only the loop around the screen can do.
+pub enum Effect {
+    Send(Command),
+    Copy(Vec<u8>),
+    Edit(Draft),
+    Ring,
+    ToggleMouse,
+    Suspend,
+    Repaint,
+    Quit,
+}
+
+pub struct Message {
+    pub style: &'static str,
+    pub words: Problem,
+}
+
+pub struct OwnPatch {
+    /// Known once the engine has entered it.
+    pub id: Option<CandidateId>,
+    /// The accept that waits for its trials.
+    pub accept: Option<crate::record::AcceptAs>,
+}
+
+/// Counts only the time in which a seat or a trial is at work.
+#[derive(Default)]
+pub struct Clock {
+    counted: Duration,
+    since: Option<Instant>,
+}
+
+impl Clock {
+    fn run(&mut self, is_running: bool) {
+        self.counted = self.elapsed();
+        self.since = is_running.then(Instant::now);
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.since.is_some()
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.counted + self.since.map(|since| since.elapsed()).unwrap_or_default()
+    }
+}
+
+impl App {
+    pub fn new(mode: Mode, ink: Ink, keys: Keys, budget: f64) -> Self {
+        Self {
+            mode,
+            ink,
+            keys,
+            budget,
+            timeline: Timeline::default(),
+            view: View::default(),
+            chosen: None,
+            dialog: None,
+            message: None,
+            notices_read: 0,
+            playing: false,
+            is_connected: mode == Mode::Debate,
+            own_patch: None,
+            clock: Clock::default(),
+            effects: Vec::new(),
+        }
+    }
+
+    pub fn record(&self) -> &Record {
+        self.timeline.record()
+    }
+
+    pub fn on_event(&mut self, event: &Event) {
+        let needed_user = self.needs_user();
+        self.timeline.push(event);
+        if !event.is_stored() {
+            return;
+        }
+        match event {
+            Event::Began { .. } => (self.chosen, self.own_patch, self.notices_read) = (None, None, 0),
+            Event::Declined { problem } if self.mode == Mode::Debate => {
+                self.own_patch = None;
+                self.complain(problem.clone());
+            }
+            Event::Undone if self.mode == Mode::Debate => self.tell("Undone. Your files are as they were."),
+            Event::Resumed { .. } => (self.message, self.notices_read) = (None, 0),
+            Event::CandidateEntered(Candidate { id, votes, .. }) if votes.first() == Some(&USER) => self.entered_own(id),
+            Event::Voted { candidate, seat: USER } => self.entered_own(candidate),
+            _ => {}
+        }
+        self.go_on_with_own_patch();
+        if self.mode == Mode::Debate && self.needs_user() && !needed_user {
+            self.effects.push(Effect::Ring);
+        }
+        let now = &self.timeline.now;
+        let seat_is_busy = now.turns.iter().filter(|turn| turn.end.is_none()).count() > now.awaited().count();
+        let is_opening = now.baseline.is_none() && now.verdict.is_none();
+        self.clock.run(self.mode != Mode::Replay && (seat_is_busy || is_opening || !now.running.is_empty()));
+    }
+
+    pub fn on_events_ended(&mut self) {
+        self.is_connected = false;
+        self.clock.run(false);
+        if self.mode == Mode::Replay {
+            self.timeline.go_to(0);
+        }
+    }
+
+    fn needs_user(&self) -> bool {
+        let now = &self.timeline.now;
+        now.verdict.is_some() || now.ruling_wanted.is_some() || now.awaited().next().is_some()
+    }
+
+    fn entered_own(&mut self, id: &str) {
+        if let Some(own) = &mut self.own_patch {
+            own.id = Some(id.into());
+            self.chosen = Some(Cell::new(Some(id), None));
+        }
+    }
+
+    /// Chosen hunks are written only if they survive their own trials.
+    fn go_on_with_own_patch(&mut self) {
+        let now = &self.timeline.now;
+        let Some(candidate) = self.own_patch.as_ref().and_then(|own| now.candidate(own.id.as_ref()?)) else { return };
+        let Some(trial) = now.trial(Some(&candidate.id), None) else { return };
+        let (id, felled) = (candidate.id.clone(), now.felled_by(candidate));
+        let failure = match felled.first() {
+            _ if !now.passes(candidate) => Some(format!("does not pass your tests: {}", trial.summary)),
+            Some(attack) => Some(format!("fails {}", attack.id)),
+            None if now.survives(candidate) => None,
+            None => return,
+        };
+        match (self.own_patch.take().and_then(|own| own.accept), failure) {
+            (Some(how), None) => {
+                self.message = None;
+                self.send(Command::Accept { candidate: id, how });
+            }
+            (Some(_), Some(failure)) => self.complain(
+                Problem::new(format!("Nothing was written: {id}, made of those hunks, {failure}"))
+                    .hint("choose other hunks, or accept the whole patch"),
+            ),
+            (None, _) => self.message = None,
+        }
+    }
+
+    pub fn send(&mut self, command: Command) {
+        self.effects.push(Effect::Send(command));
+    }
+
+    pub fn tell(&mut self, words: impl Into<String>) {
+        self.message = Some(Message { style: "accent", words: Problem::new(words) });
+    }
+
+    pub fn complain(&mut self, words: Problem) {
+        self.message = Some(Message { style: "bad", words });
+    }
+
+    /// The cell that the user chose, or else the one that says most about how things stand.
+    pub fn cell(&self) -> Cell {
+        let record = self.record();
+        let exists = |cell: &&Cell| {
+            cell.candidate.as_ref().is_none_or(|id| record.candidate(id).is_some())
+                && cell.attack.as_ref().is_none_or(|id| record.attack(id).is_some())
+        };
+        if let Some(chosen) = self.chosen.as_ref().filter(exists) {
+            return chosen.clone();
+        }
+        let named = record.accepted.as_ref().map(|accepted| &accepted.candidate);
+        let named = named.or(record.verdict.as_ref().and_then(|verdict| verdict.leader.as_ref()));
+        let on_trial = record.running.iter().find_map(|cell| cell.candidate.as_ref().filter(|_| cell.attack.is_none()));
+        let named = named.or(on_trial).and_then(|id| record.candidate(id));
+        let Some(candidate) = named.or(record.leader()).or(record.candidates.last()) else { return Cell::BASELINE };
+        let running = record.running.iter().find(|cell| cell.candidate.as_ref() == Some(&candidate.id));
+        let felled = record.felled_by(candidate).first().map(|attack| &*attack.id).filter(|_| record.passes(candidate));
+        running.cloned().unwrap_or_else(|| Cell::new(Some(&candidate.id), felled))
+    }
+
+    pub fn candidate(&self) -> Option<&Candidate> {
+        self.record().candidate(&self.cell().candidate?)
+    }
+
+    pub fn attack(&self) -> Option<&Attack> {
+        self.record().attack(&self.cell().attack?)
+    }
+
+    /// Whether the user came to the chosen cell for its attack, and not for its candidate.
+    pub fn minds_attack(&self) -> bool {
+        let cell = self.cell();
+        let came_for_it = self.view.came_by_column || self.view.focus == Pane::Attack;
+        cell.attack.is_some() && (cell.candidate.is_none() || (self.chosen.is_some() && came_for_it))
+    }
+}

@@ -1,0 +1,285 @@
+//! What each key and click does while no dialog is open.
+
+use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
+use ratatui::layout::Position;
+
+use super::Mode;
+use super::actions::{Action, MAIN, Scope, parse_key};
+use super::app::{App, Effect};
+use super::dialog::Dialog;
+use super::editor::Draft;
+use super::input::Input;
+use super::view::{Pane, Spot};
+use crate::patch;
+use crate::problem::Problem;
+use crate::record::{Cell, Command, Status};
+
+/// Terminals drop a longer text, or choke on it.
+const COPIED_BYTES: usize = 512 * 1024;
+const WHEEL_ROWS: usize = 3;
+
+impl App {
+    pub fn on_input(&mut self, input: Input) {
+        match input {
+            Input::Resize => {}
+            Input::Mouse(mouse) => self.on_mouse(mouse),
+            Input::Key(key) => {
+                self.message = None;
+                let scopes = if self.dialog.is_some() { &[Scope::Anywhere] } else { MAIN };
+                match self.keys.action(key, scopes) {
+                    Some(action) => self.act(action),
+                    None => self.on_dialog_key(key),
+                }
+            }
+            Input::Paste(text) | Input::Burst(text) if self.dialog.is_some() => self.paste_in_dialog(&text),
+            Input::Burst(text) if let Some(moves) = self.moves_in(&text) => moves.into_iter().for_each(|each| self.act(each)),
+            Input::Paste(text) | Input::Burst(text) if self.hindrance(Action::Reply).is_none() => {
+                self.act(Action::Reply);
+                self.paste_in_dialog(&text);
+            }
+            Input::Paste(_) | Input::Burst(_) => {
+                let steer = self.keys.name(Action::Steer);
+                self.tell(format!("Pasted text presses no keys. To send it to the seats, press {steer} first."));
+            }
+        }
+    }
+
+    /// Keys that a slow link has bunched together still count if all that they do is move.
+    fn moves_in(&self, text: &str) -> Option<Vec<Action>> {
+        let only_moves = |action: &Action| {
+            matches!(action, Action::Up | Action::Down | Action::Left | Action::Right | Action::Earlier | Action::Later)
+        };
+        text.chars().map(|c| self.keys.action(parse_key(&c.to_string())?, MAIN).filter(only_moves)).collect()
+    }
+
+    /// Why `action` cannot be done now.
+    pub fn hindrance(&self, action: Action) -> Option<String> {
+        use Action::*;
+        let (record, candidate) = (self.record(), self.candidate());
+        let is_over = record.verdict.is_some();
+        let is_command = matches!(
+            action,
+            Reply | Rule | Approve | Accept | Undo | Resume | Branch | Pause | Step | Steer | Veto | Edit | Attack | Pin | Cancel
+        );
+        let why = match action {
+            Pause | Step if self.mode == Mode::Replay => return None,
+            _ if is_command && self.mode != Mode::Debate => "This view is read-only.",
+            _ if is_command && !self.is_connected => "This debate has ended.",
+            Resume | Branch if record.baseline.is_none() => "The tests have not shown the bug at this point.",
+            Branch => return None,
+            _ if is_command && self.timeline.past().is_some() => {
+                let [back, branch] = [Back, Branch].map(|action| self.keys.name(action));
+                return Some(format!("This is the past. Press {back} to come back, or {branch} to branch from here."));
+            }
+            Pause | Step | Steer | Cancel if is_over => {
+                return Some(format!("The debate is over. Press {} to take it up again.", self.keys.name(Resume)));
+            }
+            Resume if !is_over => "The debate is still going.",
+            Reply if record.awaited().next().is_none() => "No human seat is waiting for you.",
+            Rule if self.attack_to_rule_on().is_none() => "Select an attack first, with ← and →.",
+            Undo if record.accepted.as_ref().is_none_or(|accepted| accepted.paths.is_empty()) => "Nothing has been written.",
+            Attack if record.baseline.is_none() => "Wait for your tests to run.",
+            Edit if record.awaited().next().is_some() => return None,
+            Veto if self.attack().is_some() => return None,
+            Approve | Accept | Veto | Edit | Pin | Copy | Split | Compare if candidate.is_none() => "Select a candidate first.",
+            Veto | Accept if candidate.is_some_and(|each| each.veto.is_some()) => "That candidate is vetoed.",
+            Approve if candidate.is_some_and(|each| record.status(Some(&each.id), None) != Some(Status::NeedsApproval)) => {
+                "That candidate needs no approval."
+            }
+            Accept if candidate.is_some_and(|each| !record.passes(each)) => "Only a candidate that passes your tests can be accepted.",
+            Accept if self.hindrance(Undo).is_none() => "A patch is written already. Undo that first.",
+            Compare if record.candidates.len() < 2 => "There is no other candidate.",
+            Prompt | Reasoning if record.turns.is_empty() => "No seat has been asked yet.",
+            Earlier if self.timeline.position() == 0 => "This is the first moment.",
+            Later if self.timeline.past().is_none() => "This is the latest moment.",
+            _ => return None,
+        };
+        Some(why.into())
+    }
+
+    pub fn act(&mut self, action: Action) {
+        if let Some(why) = self.hindrance(action) {
+            return self.tell(why);
+        }
+        let position = self.timeline.position();
+        match action {
+            Action::Pause if self.mode == Mode::Replay => {
+                self.playing = !self.playing;
+                if self.timeline.past().is_none() {
+                    self.timeline.go_to(0);
+                }
+            }
+            Action::Step if self.mode == Mode::Replay => self.travel(position + 1),
+            Action::Earlier => self.travel(position - 1),
+            Action::Later => self.travel(position + 1),
+            Action::Pause if self.record().paused => self.send(Command::Run),
+            Action::Pause => self.send(Command::Pause),
+            Action::Step => self.send(Command::Step),
+            Action::Undo => self.send(Command::Undo),
+            Action::Interrupt if self.dialog.as_ref().is_some_and(Dialog::is_quit) => self.effects.push(Effect::Quit),
+            Action::Quit | Action::Interrupt if self.is_connected && self.timeline.now.verdict.is_none() => {
+                self.open(Action::Quit);
+            }
+            Action::Quit | Action::Interrupt => self.effects.push(Effect::Quit),
+            Action::Suspend => self.effects.push(Effect::Suspend),
+            Action::Repaint => self.effects.push(Effect::Repaint),
+            Action::Mouse => self.effects.push(Effect::ToggleMouse),
+            Action::Attack => self.effects.push(Effect::Edit(Draft::attack(self.record()))),
+            Action::Edit if let Some(candidate) = self.candidate() => {
+                self.effects.push(Effect::Edit(Draft::candidate(candidate)));
+            }
+            Action::Copy if let Some(candidate) = self.candidate() => {
+                self.copy(&candidate.id.clone(), patch::git_diff(&candidate.patch));
+            }
+            Action::Back => self.go_back(),
+            Action::NextPane => self.cycle_focus(1),
+            Action::PreviousPane => self.cycle_focus(-1),
+            Action::Zoom => self.view.zoomed ^= true,
+            Action::Reasoning => self.view.unfolded ^= true,
+            Action::Split => self.view.split ^= true,
+            Action::Compare => self.compare_with_next(),
+            Action::Pin if self.view.focus != Pane::Diff => {
+                self.focus(Pane::Diff);
+                self.tell(format!("Mark a line with ↑ and ↓, then press {} again.", self.keys.name(Action::Pin)));
+            }
+            _ if self.keys.scope(action) == Scope::Moving => self.go(self.view.focus, action),
+            _ => self.open(action),
+        }
+    }
+
+    pub fn copy(&mut self, what: &str, bytes: Vec<u8>) {
+        if bytes.len() > COPIED_BYTES {
+            return self.complain(Problem::new(format!("{what} is too long to copy through a terminal")).hint("save it to a file"));
+        }
+        self.effects.push(Effect::Copy(bytes));
+        self.tell(format!("Sent {what} to your terminal's clipboard, which some terminals refuse."));
+    }
+
+    fn travel(&mut self, moment: usize) {
+        self.playing = false;
+        self.timeline.go_to(moment);
+    }
+
+    pub fn play_on(&mut self) {
+        self.timeline.go_to(self.timeline.position() + 1);
+        self.playing = self.timeline.past().is_some();
+    }
+
+    pub fn can_go_back(&self) -> bool {
+        self.view.zoomed || self.timeline.past().is_some() && self.mode != Mode::Replay
+    }
+
+    fn go_back(&mut self) {
+        if self.view.zoomed {
+            self.view.zoomed = false;
+        } else if self.can_go_back() {
+            self.travel(usize::MAX);
+        } else {
+            (self.chosen, self.notices_read) = (None, self.record().notices.len());
+            self.view.follow();
+        }
+    }
+
+    fn compare_with_next(&mut self) {
+        let own = self.cell().candidate;
+        let others = self.record().candidates.iter().map(|each| Some(each.id.clone())).filter(|id| *id != own);
+        let mut bases = [None].into_iter().chain(others).skip_while(|base| *base != self.view.compared);
+        let next = bases.nth(1).flatten();
+        (self.view.compared, self.view.came_by_column) = (next, false);
+    }
+
+    fn focus(&mut self, pane: Pane) {
+        // What the user is reading must not change beneath them.
+        if matches!(pane, Pane::Diff | Pane::Attack | Pane::Output) {
+            self.chosen = Some(self.cell());
+        }
+        if matches!(pane, Pane::Diff | Pane::Attack) {
+            self.view.came_by_column = pane == Pane::Attack;
+        }
+        self.view.focus = pane;
+    }
+
+    fn cycle_focus(&mut self, by: isize) {
+        let mut panes = vec![Pane::Matrix, Pane::Diff];
+        panes.extend(self.attack().map(|_| Pane::Attack));
+        panes.push(Pane::Output);
+        panes.extend(self.record().opening.iter().flat_map(|opening| &opening.seats).map(|seat| Pane::Seat(seat.id)));
+        let at = panes.iter().position(|pane| *pane == self.view.focus).unwrap_or(0);
+        self.focus(panes[(at as isize + by).rem_euclid(panes.len() as isize) as usize]);
+    }
+
+    fn go(&mut self, pane: Pane, action: Action) {
+        let (record, mut cell) = (self.record(), self.cell());
+        match (pane, action) {
+            (Pane::Seat(seat), Action::Left | Action::Right) => {
+                let seats = record.opening.iter().flat_map(|opening| &opening.seats).map(|seat| seat.id);
+                self.view.focus = Pane::Seat(neighbour(seats.collect(), seat, action));
+            }
+            (_, Action::Left | Action::Right) => {
+                let columns = [None].into_iter().chain(record.attacks.iter().map(|each| Some(each.id.clone())));
+                cell.attack = neighbour(columns.collect(), cell.attack, action);
+                (self.chosen, self.view.came_by_column) = (Some(cell), pane != Pane::Diff);
+            }
+            (Pane::Matrix, Action::Up | Action::Down | Action::Top | Action::Bottom) => {
+                let rows = [None].into_iter().chain(record.candidates.iter().map(|each| Some(each.id.clone())));
+                cell.candidate = neighbour(rows.collect(), cell.candidate, action);
+                (self.chosen, self.view.came_by_column) = (Some(cell), false);
+            }
+            (Pane::Matrix, _) => self.view.pager(if self.minds_attack() { Pane::Attack } else { Pane::Diff }).go(action),
+            _ => self.view.pager(pane).go(action),
+        }
+    }
+
+    fn on_mouse(&mut self, mouse: MouseEvent) {
+        let at = Position::new(mouse.column, mouse.row);
+        let mut spots = self.view.spots.iter().rev().filter(|(area, _)| area.contains(at)).map(|(_, spot)| spot);
+        let wheel = match mouse.kind {
+            MouseEventKind::ScrollUp => Action::Up,
+            MouseEventKind::ScrollDown => Action::Down,
+            MouseEventKind::Down(MouseButton::Left) => {
+                let spot = spots.next().cloned();
+                return spot.into_iter().for_each(|spot| self.click(spot));
+            }
+            _ => return,
+        };
+        let pane = spots.find_map(|spot| if let Spot::Pane(pane) = spot { Some(*pane) } else { None });
+        match (&mut self.dialog, pane) {
+            (Some(dialog), _) => (0..WHEEL_ROWS).for_each(|_| dialog.pager.go(wheel)),
+            (None, Some(Pane::Matrix)) => self.go(Pane::Matrix, wheel),
+            (None, Some(pane)) => (0..WHEEL_ROWS).for_each(|_| self.go(pane, wheel)),
+            (None, None) => {}
+        }
+    }
+
+    fn click(&mut self, spot: Spot) {
+        self.message = None;
+        match spot {
+            Spot::Key(action) if self.dialog.is_some() => self.act_in_dialog(action),
+            Spot::Field(field, item) => self.dialog.iter_mut().for_each(|dialog| dialog.form.click(field, item)),
+            _ if self.dialog.is_some() => {}
+            Spot::Key(action) => self.act(action),
+            Spot::Pane(pane) => self.focus(pane),
+            Spot::Line(index) => {
+                self.focus(Pane::Diff);
+                self.view.pager(Pane::Diff).cursor = Some(index);
+            }
+            Spot::Moment(index) => self.travel(index),
+            Spot::Cell(Cell { candidate, attack }) => {
+                (self.view.focus, self.view.came_by_column) = (Pane::Matrix, attack.is_some());
+                self.chosen = Some(Cell { candidate, attack });
+            }
+        }
+    }
+}
+
+/// The one of `all` that `action` leads to from `from`.
+pub fn neighbour<T: PartialEq>(all: Vec<T>, from: T, action: Action) -> T {
+    let (at, last) = (all.iter().position(|each| *each == from).unwrap_or(0), all.len().saturating_sub(1));
+    let to = match action {
+        Action::Up | Action::Left => at.saturating_sub(1),
+        Action::Top => 0,
+        Action::Bottom => last,
+        _ => last.min(at + 1),
+    };
+    all.into_iter().nth(to).unwrap_or(from)
+}

@@ -1,0 +1,217 @@
+//! What each dialog asks, and the command that its answers make.
+
+use super::Dialog;
+use super::form::Form;
+use super::hunks::{self, Hunk};
+use crate::problem::{Problem, Result};
+use crate::record::{
+    AcceptAs, AttackId, AttackState, Candidate, CandidateId, Command, Destination, Pin, SeatId, Sequel, Steer,
+};
+use crate::text::counted;
+use crate::tui::actions::Action;
+use crate::tui::app::{App, Effect, OwnPatch};
+use crate::tui::editor::Draft;
+use crate::tui::view::Pane;
+
+pub const HUNKS: &str = "Hunks";
+const TESTS: &str = "Tests";
+const WRITE: &str = "Write";
+const STEER: &str = "Steer";
+const TO: &str = "To";
+const NOW: &str = "Now";
+const REASON: &str = "Reason";
+const VETO: &str = "Veto";
+const NOTE: &str = "Note";
+const REPLY: &str = "Reply";
+const FILE: &str = "File";
+const SEATS: &str = "Seats";
+const BUDGET: &str = "Budget $";
+const TOKENS: &str = "Tokens";
+
+pub enum Purpose {
+    Help,
+    Details,
+    /// The index of a turn.
+    Prompt(usize),
+    Reply(usize),
+    Quit,
+    Cancel,
+    Approve(CandidateId),
+    Rule(AttackId),
+    Accept(Box<Candidate>, Vec<Hunk>),
+    Steer(Vec<SeatId>),
+    Veto(Vec<String>),
+    Pin(CandidateId, Pin),
+    /// Which file a human proposer wants to edit.
+    File,
+    /// With the number of stored events to branch from.
+    Resume(Option<usize>),
+}
+
+impl Purpose {
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Accept(..) => "accept",
+            Self::Veto(_) => "veto",
+            Self::Pin(..) => "pin",
+            Self::File => "edit",
+            Self::Resume(Some(_)) => "branch",
+            Self::Resume(None) => "resume",
+            _ => "send",
+        }
+    }
+
+    pub fn width(&self) -> u16 {
+        match self {
+            Self::Prompt(_) | Self::Reply(_) | Self::Rule(_) | Self::Help => 120,
+            Self::Accept(..) | Self::Approve(_) | Self::Details => 100,
+            _ => 74,
+        }
+    }
+}
+
+impl App {
+    /// The one that waits for the user, the selected one, or one that is disputed.
+    pub fn attack_to_rule_on(&self) -> Option<AttackId> {
+        let record = self.record();
+        let disputed = || record.attacks.iter().find(|attack| attack.state == AttackState::Disputed);
+        record.ruling_wanted.clone().or_else(|| Some(self.attack().or_else(disputed)?.id.clone()))
+    }
+
+    pub fn open(&mut self, action: Action) {
+        match self.dialog_for(action) {
+            Some((purpose, form)) => self.dialog = Some(Dialog::new(purpose, form)),
+            None if action == Action::Pin => self.tell("Mark a line of code first, with ↑ and ↓."),
+            None => {}
+        }
+    }
+
+    fn dialog_for(&self, action: Action) -> Option<(Purpose, Form)> {
+        let (record, form) = (self.record(), Form::default());
+        let focused_seat = if let Pane::Seat(seat) = self.view.focus { Some(seat) } else { None };
+        let awaited = || {
+            let awaited = record.awaited().next()?;
+            record.turns.iter().rposition(|turn| turn.key == awaited.key)
+        };
+        Some(match action {
+            Action::Help => (Purpose::Help, form),
+            Action::Details => (Purpose::Details, form),
+            Action::Quit => (Purpose::Quit, form),
+            Action::Cancel => (Purpose::Cancel, form),
+            Action::Approve => (Purpose::Approve(self.candidate()?.id.clone()), form),
+            Action::Rule => (Purpose::Rule(self.attack_to_rule_on()?), form),
+            Action::Edit => (Purpose::File, form.text(FILE, "", "its path from the repo's root", 1)),
+            Action::Prompt => {
+                let own = record.turns.iter().rposition(|turn| Some(turn.key.seat) == focused_seat);
+                (Purpose::Prompt(own.or_else(awaited).or(record.turns.len().checked_sub(1))?), form)
+            }
+            Action::Reply => (Purpose::Reply(awaited()?), form.text(REPLY, "", "type or paste it; leave it empty to pass", 6)),
+            Action::Pin => {
+                let purpose = Purpose::Pin(self.candidate()?.id.clone(), self.view.diff.pin()?);
+                (purpose, form.text(NOTE, "", "what the seats should know about this line", 3))
+            }
+            Action::Steer => {
+                let seats: Vec<_> = record.opening.iter().flat_map(|opening| &opening.seats).map(|seat| seat.id).collect();
+                let names = ["every seat".into()].into_iter().chain(seats.iter().map(SeatId::to_string));
+                let chosen = seats.iter().position(|seat| Some(*seat) == focused_seat).map_or(0, |at| at + 1);
+                let form = form.text(STEER, "", "such as: keep the public API as it is", 3).choice(TO, names.collect(), chosen);
+                (Purpose::Steer(seats), form.boxes(NOW, vec![("cut short the turn in progress, and ask again".into(), false)]))
+            }
+            Action::Veto => {
+                let candidate = self.candidate().filter(|each| each.veto.is_none()).map(|each| each.id.clone());
+                let targets: Vec<_> = candidate.into_iter().chain(self.cell().attack).collect();
+                let chosen = if self.minds_attack() { targets.len() - 1 } else { 0 };
+                let form = form.text(REASON, "", "the seats are told this", 3).choice(VETO, targets.clone(), chosen);
+                (Purpose::Veto(targets), form)
+            }
+            Action::Accept => {
+                let candidate = self.candidate()?;
+                let hunks = hunks::of(&candidate.patch);
+                let parts = hunks.iter().filter(|_| hunks.len() > 1).map(|hunk| (hunk.label.clone(), true));
+                let survived = record.survived(candidate).len();
+                let keep = format!("also keep the {} that it survived", counted(survived, "attack"));
+                let places = ["to your files", "and commit", "a patch file instead"].map(String::from);
+                let form = form.boxes(HUNKS, parts.collect()).boxes(TESTS, (survived > 0).then_some((keep, false)).into_iter().collect());
+                (Purpose::Accept(candidate.clone().into(), hunks), form.choice(WRITE, places.into(), 0))
+            }
+            Action::Resume | Action::Branch => {
+                let branch_at = (action == Action::Branch).then(|| self.timeline.events_in_view());
+                let form = form
+                    .text(STEER, "", "what the seats should do differently", 3)
+                    .text(SEATS, "", "as they were; or specs, such as ollama:qwen3:8b search", 1)
+                    .text(BUDGET, "", "as it was", 1)
+                    .text(TOKENS, "", "the limit as it was", 1)
+                    .boxes(NOW, vec![("stop before each turn".into(), record.paused)]);
+                (Purpose::Resume(branch_at), form)
+            }
+            _ => return None,
+        })
+    }
+
+    /// After an error the dialog stays, with what was typed.
+    pub(super) fn submit(&mut self, Dialog { purpose, form, .. }: &Dialog) -> Result<()> {
+        let filled = |label| Some(form.typed(label)).filter(|text| !text.is_empty());
+        let needed = |label| filled(label).ok_or_else(|| Problem::new("Type something first."));
+        let is_ticked = |label| form.ticks(label) == [true];
+        let command = match purpose {
+            Purpose::Help | Purpose::Details | Purpose::Prompt(_) | Purpose::Rule(_) => return Ok(()),
+            Purpose::Quit => {
+                self.effects.push(Effect::Quit);
+                return Ok(());
+            }
+            Purpose::File => {
+                let repo = self.record().opening.as_ref().map(|opening| opening.repo.clone()).unwrap_or_default();
+                self.effects.push(Effect::Edit(Draft::file(&repo, &needed(FILE)?)?));
+                return Ok(());
+            }
+            Purpose::Cancel => Command::Cancel,
+            Purpose::Approve(candidate) => Command::Approve { candidate: candidate.clone() },
+            Purpose::Veto(targets) => Command::Veto { target: targets[form.chosen(VETO)].clone(), reason: form.typed(REASON) },
+            Purpose::Pin(candidate, pin) => Command::Pin { candidate: candidate.clone(), pin: pin.clone(), text: needed(NOTE)? },
+            Purpose::Reply(turn) => {
+                let open = self.record().turns.get(*turn).filter(|turn| turn.end.is_none());
+                let turn = open.ok_or_else(|| Problem::new("That turn is over."))?.key.clone();
+                Command::Reply { turn, text: form.typed(REPLY) }
+            }
+            Purpose::Steer(seats) => {
+                let (seat, text) = (form.chosen(TO).checked_sub(1).map(|at| seats[at]), needed(STEER)?);
+                self.tell(format!("{} will have that in every turn from now on.", seat.map_or("Each seat".into(), String::from)));
+                Command::Steer(Steer { seat, text, interrupts: is_ticked(NOW) })
+            }
+            Purpose::Resume(branch_at) => {
+                let seats = shlex::split(&form.typed(SEATS)).ok_or_else(|| Problem::new("A quote among the seats is not closed."))?;
+                let budget = filled(BUDGET).map(|text| dollars(&text)).transpose()?;
+                let tokens = filled(TOKENS).map(|text| text.replace([',', '_'], "").parse()).transpose();
+                let max_tokens = tokens.map_err(|_| Problem::new("Tokens takes a whole number, such as 200000."))?;
+                let steer = filled(STEER).map(|text| Steer { seat: None, text, interrupts: false });
+                self.budget = budget.unwrap_or(self.budget);
+                Command::Resume(Sequel { branch_at: *branch_at, steer, seats, budget, max_tokens, step: is_ticked(NOW) })
+            }
+            Purpose::Accept(candidate, parts) => {
+                let destination = match form.chosen(WRITE) {
+                    0 => Destination::WorkingTree,
+                    1 => Destination::Commit,
+                    _ => Destination::PatchFile(format!("rdebate-{}-{}.patch", self.record().id, candidate.id).into()),
+                };
+                let (how, ticks) = (AcceptAs { keep_attacks: is_ticked(TESTS), destination }, form.ticks(HUNKS));
+                if !ticks.contains(&false) {
+                    Command::Accept { candidate: candidate.id.clone(), how }
+                } else if ticks.contains(&true) {
+                    self.own_patch = Some(OwnPatch { id: None, accept: Some(how) });
+                    self.tell("Those hunks are being tried on their own, and are written only if they survive.");
+                    let claim = Some(format!("the hunks of {} that you chose", candidate.id));
+                    Command::Propose { patch: hunks::take(&candidate.patch, parts, &ticks), claim }
+                } else {
+                    return Err(Problem::new("Tick at least one hunk."));
+                }
+            }
+        };
+        self.send(command);
+        Ok(())
+    }
+}
+
+pub fn dollars(text: &str) -> Result<f64> {
+    let amount = text.trim_start_matches('$').parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
+    amount.ok_or_else(|| Problem::new("The budget takes an amount in dollars, such as 2.50."))
+}

@@ -1,0 +1,92 @@
+//! The debate as it is now, and as it was at each earlier moment.
+
+use std::collections::HashMap;
+
+use super::ink::output::Output;
+use crate::record::{Cell, Event, Piece, Record};
+use crate::report;
+
+#[derive(Default)]
+pub struct Timeline {
+    pub now: Record,
+    /// The events that the journal keeps.
+    stored: Vec<Event>,
+    pub moments: Vec<Moment>,
+    /// The moment in view, and the record as it was then.
+    past: Option<(usize, Record)>,
+    /// What each running trial has printed.
+    pub printed: HashMap<Cell, Output>,
+    /// Grows whenever the record in view changes by more than streamed text.
+    pub revision: u64,
+    /// Grows whenever the record in view loses something.
+    pub epoch: u64,
+}
+
+pub struct Moment {
+    /// How many stored events lead up to it.
+    pub events: usize,
+    pub what: String,
+}
+
+impl Timeline {
+    pub fn push(&mut self, event: &Event) {
+        match event {
+            Event::Began { .. } => *self = Self { revision: self.revision, epoch: self.epoch + 1, ..Self::default() },
+            Event::TurnStreamed { piece: Piece::Retry { .. }, .. } => self.epoch += 1,
+            Event::TrialPrinted { cell, text } => return self.printed.entry(cell.clone()).or_default().print(text),
+            Event::TrialBegan { cell } | Event::TrialEnded { cell, .. } => _ = self.printed.remove(cell),
+            _ => {}
+        }
+        self.now.apply(event);
+        if event.is_stored() {
+            self.revision += 1;
+            self.stored.push(event.clone());
+            let what = describe(event, &self.now);
+            self.moments.extend(what.map(|what| Moment { events: self.stored.len(), what }));
+        }
+    }
+
+    /// The record in view.
+    pub fn record(&self) -> &Record {
+        self.past.as_ref().map_or(&self.now, |(_, record)| record)
+    }
+
+    /// The index of the moment in view, unless that is now.
+    pub fn past(&self) -> Option<usize> {
+        self.past.as_ref().map(|(index, _)| *index)
+    }
+
+    pub fn position(&self) -> usize {
+        self.past().unwrap_or(self.moments.len().saturating_sub(1))
+    }
+
+    /// The last moment, and any beyond it, is now.
+    pub fn go_to(&mut self, index: usize) {
+        self.past = (index < self.moments.len().saturating_sub(1)).then(|| {
+            let mut record = Record::default();
+            self.stored[..self.moments[index].events].iter().for_each(|event| record.apply(event));
+            (index, record)
+        });
+        self.revision += 1;
+        self.epoch += 1;
+    }
+
+    /// How many stored events lead up to what is in view.
+    pub fn events_in_view(&self) -> usize {
+        self.past().map_or(self.stored.len(), |index| self.moments[index].events)
+    }
+}
+
+/// `None` for an event that is no moment of its own.
+fn describe(event: &Event, record: &Record) -> Option<String> {
+    Some(match event {
+        Event::Notice { .. } | Event::Declined { .. } => return None,
+        Event::Opened(_) => "the debate opens".into(),
+        Event::Steered(steer) => format!("you steer: {}", steer.text),
+        Event::CandidateVetoed { candidate, .. } => format!("you veto {candidate}"),
+        Event::Concluded(verdict) => format!("the verdict: {}", verdict.outcome),
+        Event::Accepted(accepted) => format!("you accept {}", accepted.candidate),
+        Event::Undone => "you undo the accept".into(),
+        _ => report::progress(event, record)?.trim().to_owned(),
+    })
+}

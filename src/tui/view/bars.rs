@@ -1,0 +1,123 @@
+//! The rows at the top and bottom of the screen.
+
+use ratatui::layout::{Margin, Rect};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Clear, Widget};
+
+use super::pane::{self, Titles};
+use super::{Canvas, Pane, Spot, take_bottom};
+use crate::record::{AttackState, Level, Outcome};
+use crate::tui::Mode;
+use crate::tui::actions::{Action, MAIN, TABLE};
+use crate::tui::app::App;
+
+pub fn header(canvas: &mut Canvas, area: Rect) {
+    let (app, ink, record) = (canvas.app, &canvas.app.ink, canvas.app.record());
+    let mut facts = Vec::new();
+    match app.mode {
+        Mode::Watch => facts.push(ink.span("warn", "watching")),
+        Mode::Replay => facts.push(ink.span("warn", "replay")),
+        Mode::Debate => facts.extend(record.parent.as_ref().map(|_| ink.span("muted", "branch"))),
+    }
+    if let Some(opening) = &record.opening {
+        facts.extend((opening.sandbox.level == Level::Off).then(|| ink.span("warn", "no sandbox")));
+        let round = if record.round == 0 { "opening".into() } else { format!("round {} of {}", record.round, opening.rounds) };
+        facts.push(ink.span("muted", format!("{} · {round}", opening.protocol)));
+    }
+    let is_limited = record.usage.most_cost() > 0.0 && app.mode == Mode::Debate;
+    let limit = if is_limited { format!(" of ${:.2}", app.budget) } else { String::new() };
+    let bill = record.usage.bill();
+    let bill = if bill == "unknown" { "cost unknown".into() } else { bill + &limit };
+    facts.extend((record.usage.requests > 0).then(|| ink.span("muted", bill)));
+    let seconds = app.clock.elapsed().as_secs();
+    facts.extend((app.mode == Mode::Debate).then(|| ink.span("muted", format!("{}:{:02}", seconds / 60, seconds % 60))));
+    let mut right: Line = facts.into_iter().flat_map(|fact| ["   ".into(), fact]).collect();
+    right.push_span(" ");
+
+    let words = record.opening.as_ref().map(|opening| opening.complaint.as_ref().unwrap_or(&opening.test_command));
+    let subject = match record.baseline.as_ref().map(|found| &found.failing[..]) {
+        Some([only]) => only.clone(),
+        Some([first, rest @ ..]) => format!("{first} and {} more", rest.len()),
+        _ => words.and_then(|words| words.lines().next()).unwrap_or_default().into(),
+    };
+    let width = (right.width() as u16).min(area.width.saturating_sub(10));
+    canvas.line([ink.span("key", " rdebate  "), ink.span("strong", subject)], Rect { width: area.width - width, ..area });
+    canvas.line(right.spans, Rect { x: area.right() - width, width, ..area });
+}
+
+/// The keys worth offering now, with their labels.
+pub fn offered(app: &App) -> Vec<(Action, &'static str)> {
+    if let Some(dialog) = &app.dialog {
+        return dialog.offered();
+    }
+    let record = app.record();
+    let is_disputed = record.attacks.iter().any(|attack| attack.state == AttackState::Disputed);
+    let is_fixed = record.verdict.as_ref().is_some_and(|verdict| verdict.outcome == Outcome::Fixed);
+    let bindings = TABLE.iter().filter(|binding| MAIN.contains(&binding.scope) && app.hindrance(binding.action).is_none());
+    let labelled = bindings.map(|binding| {
+        let label = match binding.action {
+            Action::Pause if app.mode == Mode::Replay && !app.playing => "play",
+            Action::Pause if app.mode != Mode::Replay && record.paused => "run",
+            Action::Back if !app.can_go_back() => if app.chosen.is_some() { "follow" } else { "" },
+            Action::Branch if app.timeline.past().is_none() => "",
+            Action::Rule if !is_disputed && !app.minds_attack() => "",
+            Action::Pin if app.view.focus != Pane::Diff => "",
+            Action::Resume if is_fixed => "",
+            _ => binding.label,
+        };
+        (binding.action, label)
+    });
+    labelled.filter(|(_, label)| !label.is_empty()).collect()
+}
+
+/// The last two are always shown, and before them as many as fit.
+pub fn keys(canvas: &mut Canvas, offered: &[(Action, &'static str)], area: Rect) {
+    let app = canvas.app;
+    let spans = |(action, label): &(Action, &str)| {
+        [app.ink.span("key", format!(" {}", app.keys.name(*action))), app.ink.span("muted", format!(" {label} "))]
+    };
+    let width = |each: &(Action, &str)| spans(each).iter().map(Span::width).sum::<usize>() as u16;
+    let mut shown = offered.to_vec();
+    while shown.len() > 2 && shown.iter().map(width).sum::<u16>() > area.width {
+        shown.remove(shown.len() - 3);
+    }
+    let mut x = area.x;
+    for each in &shown {
+        let place = Rect { x, width: width(each), ..area }.intersection(area);
+        canvas.line(spans(each), place);
+        canvas.view.spots.push((place, Spot::Key(each.0)));
+        x = place.right();
+    }
+}
+
+pub fn timeline(canvas: &mut Canvas, area: Rect) {
+    let (ink, timeline) = (&canvas.app.ink, &canvas.app.timeline);
+    let (count, at) = (timeline.moments.len(), timeline.position());
+    let Some(moment) = timeline.moments.get(at) else { return };
+    let length = usize::from(area.width / 3).max(2);
+    let (last, end) = ((count - 1).max(1), length - 1);
+    let mark = at * end / last;
+    canvas.line(
+        [
+            ink.span("accent", format!(" {}●", "━".repeat(mark))),
+            ink.span("border", "─".repeat(end - mark)),
+            ink.span("muted", format!(" {}/{count}  ", at + 1)),
+            ink.span("", &moment.what),
+        ],
+        area,
+    );
+    for (offset, column) in area.columns().skip(1).take(length).enumerate() {
+        canvas.view.spots.push((column, Spot::Moment((offset * last).div_ceil(end))));
+    }
+}
+
+/// Lies over the foot of `area`, so that nothing moves when it comes and goes.
+pub fn message(canvas: &mut Canvas, mut area: Rect) {
+    let Some(message) = &canvas.app.message else { return };
+    let paras = canvas.app.ink.problem(message.style, &message.words);
+    let rows = pane::rows(&paras, area.inner(Margin::new(2, 0)).width, usize::from(area.height / 2).max(1));
+    let area = take_bottom(&mut area, rows.len() as u16 + 2);
+    Clear.render(area, canvas.buffer);
+    let inner = canvas.frame(Titles::default(), true, area);
+    canvas.rows(rows, inner);
+}

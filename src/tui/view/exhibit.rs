@@ -1,0 +1,178 @@
+//! The selected row's diff, and the selected column's attack.
+
+use ratatui::layout::Rect;
+
+use super::matrix::{self, candidate_name, state_style};
+use super::pane::Titles;
+use super::{Canvas, Pane, Spot};
+use crate::record::{Arbiter, Attack, AttackState, Candidate, Change, Patch, Pin, Record, Role, Status};
+use crate::text::counted;
+use crate::tui::ink::{Cached, Ink, Pager, Para, diff, reply};
+
+const LABEL_WIDTH: usize = 9;
+
+#[derive(Default)]
+pub struct Exhibit {
+    pub pager: Pager,
+    /// Names what is shown. The place in it is kept for as long as this stays.
+    subject: String,
+    /// By the subject and whatever else it depends on.
+    content: Cached<String>,
+}
+
+impl Exhibit {
+    fn show(&mut self, subject: String, state: String, ink: &Ink, build: impl FnOnce() -> Vec<Para>) {
+        self.content.refresh(format!("{subject} {state}"), ink, build);
+        if self.subject != subject {
+            (self.subject, self.pager) = (subject, Pager::default());
+        }
+    }
+
+    /// The line of the diff under the cursor.
+    pub fn pin(&self) -> Option<Pin> {
+        self.content.paras.get(self.pager.cursor?)?.pin.clone()
+    }
+}
+
+pub fn diff(canvas: &mut Canvas, area: Rect) {
+    let (app, ink, record) = (canvas.app, &canvas.app.ink, canvas.app.record());
+    let (view, epoch) = (&mut *canvas.view, app.timeline.epoch);
+    let mut titles = Titles::default();
+    let mut writing = record.turns.iter().filter(|turn| turn.end.is_none() && turn.key.role == Role::Proposer);
+    let writing = writing.find(|turn| app.chosen.is_none() && ["<<<<<", "```diff"].iter().any(|mark| turn.answer.text.contains(mark)));
+    let candidate = canvas.cell.candidate.as_ref().and_then(|id| record.candidate(id));
+    if let Some(turn) = writing {
+        let (seat, text) = (turn.key.seat, &turn.answer.text);
+        view.diff.show(format!("{seat} writing"), format!("{epoch} {}", text.len()), ink, || reply::edits(ink, text));
+        view.diff.pager.follows = true;
+        titles.left = vec![crate::tui::ink::span(&seat.to_string(), ink.theme.seat(seat)), ink.span("strong", " is writing a patch")];
+    } else if let Some(candidate) = candidate {
+        let base = view.compared.as_ref().filter(|id| **id != candidate.id).and_then(|id| record.candidate(id));
+        let against = base.map(|base| format!(" against {}", base.id)).unwrap_or_default();
+        let (status, split) = (record.status(Some(&candidate.id), None), view.split);
+        let state = format!("{epoch} {split} {status:?} {} {:?}", record.notes.len(), (&candidate.veto, candidate.size));
+        let is_new = view.diff.subject != format!("{}{against}", candidate.id);
+        view.diff.show(format!("{}{against}", candidate.id), state, ink, || candidate_paras(ink, record, candidate, base, split));
+        if is_new {
+            view.diff.pager = Pager::at(opening(&view.diff.content.paras, area));
+        }
+        let paths: Vec<_> = candidate.patch.files.keys().collect();
+        let what = if let [only] = paths[..] { only.clone() } else { counted(paths.len(), "file") };
+        titles.left = vec![candidate_name(ink, candidate), ink.span("warn", against), ink.span("strong", format!("  {what}"))];
+        titles.right = if base.is_none() { matrix::size(ink, candidate.size).into() } else { Vec::new() };
+    } else {
+        view.diff.show("case".into(), app.timeline.revision.to_string(), ink, || case(ink, record));
+        titles.left = vec![ink.span("strong", "The case")];
+    }
+
+    let Exhibit { pager, content, .. } = &mut view.diff;
+    let first_line = || (pager.top()..content.paras.len()).find(|at| is_changed(&content.paras[*at]));
+    let has_cursor = view.focus == Pane::Diff && candidate.is_some();
+    pager.cursor = has_cursor.then(|| pager.cursor.or_else(first_line).unwrap_or(pager.top()));
+    let inner = canvas.pane(Pane::Diff, titles, area);
+    let Exhibit { pager, content, .. } = &mut canvas.view.diff;
+    let through = pager.draw(&content.paras, inner, canvas.buffer);
+    for (row, index) in inner.rows().zip(&pager.shown) {
+        canvas.view.spots.push((row, Spot::Line(*index)));
+        if pager.cursor == Some(*index) {
+            canvas.buffer.set_span(row.x - 1, row.y, &ink.span("key", "▸"), 1);
+        }
+    }
+    canvas.thumb(through, inner);
+}
+
+fn is_changed(para: &Para) -> bool {
+    let is_signed = |para: &Para| para.gutter.iter().any(|span| span.content.ends_with("+ ") || span.content.ends_with("- "));
+    para.pin.is_some() && (is_signed(para) || para.beside.as_deref().is_some_and(is_signed))
+}
+
+/// Where to open a diff so that its first change is in view, however small the pane.
+fn opening(paras: &[Para], area: Rect) -> usize {
+    let Some(first) = paras.iter().position(is_changed) else { return 0 };
+    let rows = |para: &Para| para.rows(area.width.saturating_sub(4).into()).len();
+    let needed: usize = paras.iter().take(first + 2).map(rows).sum();
+    if needed <= area.height.saturating_sub(2).into() { 0 } else { first.saturating_sub(1) }
+}
+
+fn candidate_paras(ink: &Ink, record: &Record, candidate: &Candidate, base: Option<&Candidate>, split: bool) -> Vec<Para> {
+    let mut paras = Vec::new();
+    if let Some(reason) = &candidate.veto {
+        paras.extend(ink.marked(ink.span("bad", "Vetoed "), "", if reason.is_empty() { "by you" } else { reason }));
+    }
+    let waits = record.status(Some(&candidate.id), None) == Some(Status::NeedsApproval);
+    let held = candidate.held.as_ref().filter(|_| waits);
+    paras.extend(held.iter().flat_map(|held| ink.paras("warn", &format!("It waits for your approval, since it {}.", held.reason))));
+    let patch = held.map_or(&candidate.patch, |held| &held.whole);
+    let notes = || record.notes.iter().filter(|note| note.target.as_ref() == Some(&candidate.id));
+    let note_paras = |note: &crate::record::Note| ink.marked(ink.span("warn", format!("  ✎ {}: ", note.seat)), "warn", &note.text);
+    let lines = match base {
+        Some(base) => diff::paras(ink, &between(&base.patch, patch), split, true),
+        None => diff::paras(ink, patch, split, held.is_some()),
+    };
+    let mut lines = lines.into_iter().peekable();
+    while let Some(line) = lines.next() {
+        let pin = line.pin.clone().filter(|_| lines.peek().is_none_or(|next| next.pin != line.pin));
+        paras.push(line);
+        paras.extend(notes().filter(|note| pin.is_some() && note.pin == pin).flat_map(note_paras));
+    }
+    paras.extend(notes().filter(|note| note.pin.is_none()).flat_map(note_paras));
+    paras
+}
+
+/// What turns the snapshot with `from` on it into the snapshot with `to` on it.
+fn between(from: &Patch, to: &Patch) -> Patch {
+    let undone = |change: &Change| Change { before: change.after.clone(), after: change.before.clone() };
+    Patch { files: from.files.iter().map(|(path, change)| (path.clone(), undone(change))).collect() }.then(to)
+}
+
+pub fn case(ink: &Ink, record: &Record) -> Vec<Para> {
+    let Some(opening) = &record.opening else { return Vec::new() };
+    let failing = record.baseline.as_ref().map(|found| found.failing.join("\n")).unwrap_or_default();
+    let place = if opening.test_dir.is_empty() { String::new() } else { format!("  (in {})", opening.test_dir) };
+    let uncommitted = match opening.uncommitted_files {
+        0 => String::new(),
+        count => format!(", with {}", counted(count, "uncommitted file")),
+    };
+    let facts = [
+        ("to fix", "bad", failing),
+        ("you say", "", opening.complaint.clone().unwrap_or_default()),
+        ("tests", "", format!("{}{place}", opening.test_command)),
+        ("code", "", format!("as it is on disk{uncommitted}")),
+        ("sandbox", "", opening.sandbox.to_string()),
+    ];
+    facts.iter().flat_map(|(label, style, text)| ink.labelled(label, LABEL_WIDTH, style, text)).collect()
+}
+
+pub fn attack(canvas: &mut Canvas, area: Rect) {
+    let (app, ink) = (canvas.app, &canvas.app.ink);
+    let Some(attack) = canvas.cell.attack.as_ref().and_then(|id| app.record().attack(id)) else { return };
+    let state = format!("{} {:?}", app.timeline.epoch, (attack.state, &attack.reason));
+    canvas.view.attack.show(attack.id.clone(), state, ink, || {
+        [attack_words(ink, attack), diff::source(ink, &attack.patch)].concat()
+    });
+    let aim = attack.target.as_ref().map_or("written blind".into(), |target| format!("aimed at {target}"));
+    let left = vec![ink.span("strong", &attack.id), ink.span("muted", format!("  by {}, {aim}", attack.author))];
+    let right = vec![ink.span(state_style(attack.state), attack.state.to_string())];
+    let inner = canvas.pane(Pane::Attack, Titles { left, right, ..Titles::default() }, area);
+    let Exhibit { pager, content, .. } = &mut canvas.view.attack;
+    let through = pager.draw(&content.paras, inner, canvas.buffer);
+    canvas.thumb(through, inner);
+}
+
+/// What its author says for it, and what has been said against it.
+pub fn attack_words(ink: &Ink, attack: &Attack) -> Vec<Para> {
+    let by = match attack.ruled_by {
+        Some(Arbiter::Proposer(seat)) => format!(" by {seat}"),
+        Some(Arbiter::Judge(_)) => ", says the judge".into(),
+        Some(Arbiter::User) => ", you ruled".into(),
+        Some(Arbiter::Rules) | None => String::new(),
+    };
+    let reason = attack.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+    let is_plain = attack.state == AttackState::Standing && by.is_empty();
+    let facts = [
+        ("claim", "", attack.claim.clone()),
+        ("basis", "", attack.basis.clone()),
+        ("state", "warn", (!is_plain).then(|| format!("{}{by}{reason}", attack.state))),
+    ];
+    facts.iter().flat_map(|(label, style, text)| ink.labelled(label, 6, style, text.as_deref().unwrap_or_default())).collect()
+}

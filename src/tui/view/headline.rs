@@ -1,0 +1,138 @@
+//! Which patch leads, why, and what to press.
+
+use ratatui::layout::{Margin, Rect};
+use ratatui::text::Span;
+
+use super::{Canvas, pane, take_top};
+use crate::record::{Candidate, Outcome, Record, Role, TurnKey};
+use crate::text::counted;
+use crate::tui::Mode;
+use crate::tui::actions::Action;
+use crate::tui::app::App;
+use crate::tui::ink::Para;
+
+/// Takes its rows from the top of `area`.
+pub fn draw(canvas: &mut Canvas, area: &mut Rect) {
+    let (app, width) = (canvas.app, area.inner(Margin::new(1, 0)).width);
+    let record = app.record();
+    let (badge, style, sentence) = standing(record);
+    let badge = app.ink.span(style, format!(" {badge} "));
+    let most = if record.verdict.is_some() { 2 } else { 1 };
+    let mut rows = pane::rows(&[Para::new([app.ink.span("strong", sentence)]).after([badge, " ".into()])], width, most);
+    if let Some(problem) = record.verdict.as_ref().and_then(|verdict| verdict.problem.as_ref()).filter(|_| record.accepted.is_none()) {
+        rows.extend(pane::rows(&app.ink.problem("warn", problem), width, usize::from(area.height / 6).max(1)));
+    }
+    rows.extend(pane::rows(&[Para::new(next(canvas))], width, most));
+    let unread = record.notices.iter().skip(app.notices_read).rev();
+    let notices: Vec<_> = unread.flat_map(|text| app.ink.marked(app.ink.span("warn", "! "), "muted", text)).collect();
+    let is_crowded = !record.candidates.is_empty() && area.height < 30;
+    rows.extend(pane::rows(&notices, width, if is_crowded { 1 } else { usize::from(area.height / 5) }));
+    let area = take_top(area, (rows.len() as u16).min(area.height / 2));
+    canvas.rows(rows, area.inner(Margin::new(1, 0)));
+}
+
+/// A badge, its style and a sentence.
+fn standing(record: &Record) -> (String, &'static str, String) {
+    if let Some(accepted) = &record.accepted {
+        let sentence = match (&accepted.patch_file, &accepted.commit) {
+            (Some(file), _) => format!("Saved {} as {}", accepted.candidate, file.display()),
+            (None, Some(commit)) => format!("Wrote {} to {} and committed it as {commit:.8}", accepted.candidate, accepted.paths.join(", ")),
+            (None, None) => format!("Wrote {} to {}", accepted.candidate, accepted.paths.join(", ")),
+        };
+        return ("ACCEPTED".into(), "badge.good", sentence);
+    }
+    if let Some(verdict) = &record.verdict {
+        let style = match verdict.outcome {
+            Outcome::Fixed => "badge.good",
+            Outcome::Unfixed => "badge.bad",
+            _ => "badge.warn",
+        };
+        return (verdict.outcome.to_string().replace('_', " ").to_uppercase(), style, verdict.summary.clone());
+    }
+    let (badge, style, sentence) = match record.leader() {
+        Some(leader) if record.felled_by(leader).is_empty() => ("LEADING", "badge", evidence(record, leader)),
+        Some(leader) => ("FELLED", "badge.warn", evidence(record, leader)),
+        None if record.baseline.is_none() => ("STARTING", "badge", "Running your tests to see what fails".into()),
+        None if record.candidates.is_empty() => ("OPEN", "badge", "No patch has been proposed yet".into()),
+        None => ("OPEN", "badge", "No patch passes your tests yet".into()),
+    };
+    (badge.into(), style, sentence)
+}
+
+/// What has been tried on a candidate that passes the user's tests.
+pub fn evidence(record: &Record, candidate: &Candidate) -> String {
+    let tests = match record.trial(Some(&candidate.id), None).map_or(0, |trial| trial.passed) {
+        0 => "your test command".into(),
+        count => format!("your {}", counted(count, "test")),
+    };
+    let felled: Vec<_> = record.felled_by(candidate).iter().map(|attack| &*attack.id).collect();
+    let attacks = match record.survived(candidate).len() {
+        _ if !felled.is_empty() => format!(" but fails {}", felled.join(", ")),
+        _ if !record.survives(candidate) => " and has attacks still to face".into(),
+        0 => "; not attacked".into(),
+        count => format!(" and survived {}", counted(count, "attack")),
+    };
+    format!("{} passes {tests}{attacks}", candidate.id)
+}
+
+/// What is going on, or what the user can do about it.
+fn next(canvas: &Canvas) -> Vec<Span<'static>> {
+    let (app, ink, record) = (canvas.app, &canvas.app.ink, canvas.app.record());
+    let calls = |words: String, keys: &[(Action, &str)]| {
+        let words = (!words.is_empty()).then(|| ink.span("warn", words + " "));
+        words.into_iter().chain(press(app, keys)).collect::<Vec<_>>()
+    };
+    if app.mode == Mode::Replay {
+        return press(app, &[(Action::Pause, if app.playing { "pause" } else { "play" }), (Action::Later, "go on"), (Action::Earlier, "go back")]);
+    }
+    if app.timeline.past().is_some() {
+        return calls("This is the past.".into(), &[(Action::Branch, "branch from here"), (Action::Back, "come back")]);
+    }
+    if let Some(turn) = record.awaited().next() {
+        return calls(format!("Your turn: {}.", doing(&turn.key)), &[(Action::Reply, "take it"), (Action::Prompt, "read the prompt")]);
+    }
+    if let Some(attack) = &record.ruling_wanted {
+        return calls(format!("{attack} is disputed, and no seat can rule."), &[(Action::Rule, "rule on it")]);
+    }
+    if let Some(next) = &record.next {
+        return calls(format!("Paused. Next: {next}."), &[(Action::Step, "step"), (Action::Pause, "run")]);
+    }
+    if record.verdict.is_some() && record.running.is_empty() {
+        let accept = format!("accept {}", canvas.cell.candidate.as_deref().unwrap_or_default());
+        let keys = [(Action::Undo, "undo"), (Action::Approve, "approve it"), (Action::Accept, &accept)];
+        let is_done = record.accepted.is_some() || record.verdict.as_ref().is_some_and(|verdict| verdict.outcome == Outcome::Fixed);
+        let resume = (!is_done).then_some((Action::Resume, "go on"));
+        let unchanged = record.accepted.is_none().then(|| ink.span("muted", "Your files are unchanged. "));
+        let keys: Vec<_> = keys.into_iter().chain(resume).chain([(Action::Quit, "quit")]).collect();
+        return unchanged.into_iter().chain(press(app, &keys)).collect();
+    }
+    let turns = record.turns.iter().filter(|turn| turn.end.is_none()).map(|turn| doing(&turn.key));
+    let doings: Vec<_> = turns.chain(record.running.iter().map(|cell| format!("trying {cell}"))).collect();
+    let doings = if record.opening.is_none() { "taking a snapshot of your files".into() } else { doings.join(" · ") };
+    let pausing = record.paused.then(|| ink.span("warn", "Pausing. "));
+    pausing.into_iter().chain([canvas.spinner(), ink.span("muted", format!(" {doings}"))]).collect()
+}
+
+/// "Press a to accept A2, or q to quit.", of those that can be done.
+fn press(app: &App, keys: &[(Action, &str)]) -> Vec<Span<'static>> {
+    let keys: Vec<_> = keys.iter().filter(|(action, _)| app.hindrance(*action).is_none()).collect();
+    let mut spans = Vec::new();
+    for (index, (action, does)) in keys.iter().enumerate() {
+        let is_last = index + 1 == keys.len();
+        spans.push(if index == 0 { "Press " } else if is_last { " or " } else { ", " }.into());
+        spans.push(app.ink.span("key", app.keys.name(*action)));
+        spans.push(app.ink.span("", format!(" to {does}{}", if is_last { "." } else { "" })));
+    }
+    spans
+}
+
+pub fn doing(turn: &TurnKey) -> String {
+    let TurnKey { seat, subject, .. } = turn;
+    match turn.role {
+        Role::Proposer if subject.is_empty() => format!("{seat} proposes a patch"),
+        Role::Proposer => format!("{seat} answers for {subject}"),
+        Role::Skeptic if subject.is_empty() => format!("{seat} attacks blind"),
+        Role::Skeptic => format!("{seat} attacks {subject}"),
+        Role::Judge => format!("{seat} judges {subject}"),
+    }
+}

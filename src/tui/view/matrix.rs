@@ -1,0 +1,188 @@
+//! Every candidate against every test.
+
+use ratatui::layout::Rect;
+use ratatui::style::Modifier;
+use ratatui::text::Span;
+
+use super::pane::{self, Titles};
+use super::{Canvas, Pane, Spot, take_top};
+use crate::record::{Attack, AttackState, Candidate, Cell, Record, Size, Status};
+use crate::tui::ink::{Flow, Ink, Para};
+
+const NAME_WIDTH: u16 = 7;
+const YOURS_WIDTH: u16 = 7;
+const ATTACK_WIDTH: u16 = 4;
+const SIZE_WIDTH: u16 = 8;
+/// The frame and its padding.
+const EDGES: u16 = 4;
+
+pub const STATUSES: [Status; 8] = [
+    Status::Passed,
+    Status::Failed,
+    Status::BuildError,
+    Status::Crashed,
+    Status::TimedOut,
+    Status::NotRun,
+    Status::Flaky,
+    Status::NeedsApproval,
+];
+
+/// A mark and its style.
+pub fn mark(status: Status) -> (&'static str, &'static str) {
+    match status {
+        Status::Passed => ("✓", "good"),
+        Status::Failed => ("✗", "bad"),
+        Status::BuildError => ("E", "bad"),
+        Status::Crashed => ("!", "bad"),
+        Status::TimedOut => ("T", "bad"),
+        Status::NotRun => ("∅", "warn"),
+        Status::Flaky => ("~", "warn"),
+        Status::NeedsApproval => ("?", "warn"),
+    }
+}
+
+pub fn state_style(state: AttackState) -> &'static str {
+    match state {
+        AttackState::Standing => "strong",
+        AttackState::Disputed => "warn",
+        _ => "muted",
+    }
+}
+
+pub fn size(ink: &Ink, size: Size) -> [Span<'static>; 2] {
+    [ink.span("good", format!("+{}", size.added)), ink.span("bad", format!(" −{}", size.removed))]
+}
+
+/// The width that shows all of it.
+pub fn width(record: &Record) -> u16 {
+    EDGES + NAME_WIDTH + YOURS_WIDTH + SIZE_WIDTH + ATTACK_WIDTH * record.attacks.len().clamp(1, 100) as u16
+}
+
+pub fn draw(canvas: &mut Canvas, area: Rect) {
+    let (ink, record, cell) = (&canvas.app.ink, canvas.app.record(), canvas.cell.clone());
+    let rows: Vec<_> = [None].into_iter().chain(record.candidates.iter().map(Some)).collect();
+    let row = rows.iter().position(|each| each.map(|each| &each.id) == cell.candidate.as_ref());
+    let column = record.attacks.iter().position(|each| Some(&each.id) == cell.attack.as_ref());
+    let room = area.width.saturating_sub(EDGES + NAME_WIDTH + YOURS_WIDTH) / ATTACK_WIDTH;
+    let shown_attacks = window(&record.attacks, column, room.into());
+    let shown_rows = window(&rows, row, area.height.saturating_sub(3).into());
+
+    let hidden = rows.len() - shown_rows.len() + record.attacks.len() - shown_attacks.len();
+    let bottom = (hidden > 0).then(|| ink.span("muted", format!("{hidden} more"))).into_iter().collect();
+    let right = (!record.candidates.is_empty()).then(|| ink.span("muted", "←↑↓→")).into_iter().collect();
+    let mut area = canvas.pane(Pane::Matrix, Titles { left: vec![ink.span("strong", "Evidence")], right, bottom }, area);
+    let columns: Vec<_> = [None].into_iter().chain(shown_attacks.iter().map(Some)).collect();
+
+    let mut places = Places(take_top(&mut area, 1));
+    places.next(NAME_WIDTH);
+    for attack in &columns {
+        let place = places.next(if attack.is_some() { ATTACK_WIDTH } else { YOURS_WIDTH });
+        canvas.line([" ".into(), attack.map_or(ink.span("strong", "yours"), |attack| name(ink, attack))], place);
+        canvas.view.spots.push((place, Spot::Cell(Cell { attack: attack.map(|each| each.id.clone()), ..cell.clone() })));
+    }
+    for candidate in shown_rows {
+        draw_row(canvas, *candidate, &columns, take_top(&mut area, 1));
+    }
+    take_top(&mut area, 1);
+    let legend = legend(ink, record, area.height > 2 * (record.attacks.len() + record.candidates.len()) as u16);
+    canvas.rows(pane::rows(&legend, area.width, area.height.into()), area);
+}
+
+fn draw_row(canvas: &mut Canvas, candidate: Option<&Candidate>, columns: &[Option<&Attack>], area: Rect) {
+    let (ink, record) = (&canvas.app.ink, canvas.app.record());
+    let id = candidate.map(|candidate| &*candidate.id);
+    let (is_chosen, is_vetoed) = (id == canvas.cell.candidate.as_deref(), candidate.is_some_and(|each| each.veto.is_some()));
+    if is_chosen {
+        canvas.buffer.set_style(area, ink.theme.get("selected"));
+    }
+    let leads = candidate.is_some_and(|each| record.survives(each) && record.leader().is_some_and(|leader| leader.id == each.id));
+    let label = match candidate {
+        Some(each) if is_vetoed => ink.span("muted", &each.id).patch_style(Modifier::CROSSED_OUT),
+        Some(each) => candidate_name(ink, each),
+        None => ink.span("muted", "base"),
+    };
+    let mut places = Places(area);
+    canvas.line([ink.span("key", if is_chosen { "▸" } else { " " }), label, ink.span("warn", if leads { " ★" } else { "" })], places.next(NAME_WIDTH));
+    canvas.view.spots.push((area, Spot::Cell(Cell::new(id, None))));
+    for attack in columns {
+        let cell = Cell::new(id, attack.map(|attack| &*attack.id));
+        let counts = !is_vetoed && attack.is_none_or(|attack| attack.state.blocks());
+        let mut sign = match record.matrix.get(&cell) {
+            _ if record.running.contains(&cell) => canvas.spinner(),
+            None => ink.span("border", "·"),
+            Some(trial) => {
+                let (mark, style) = mark(trial.status);
+                let count = if trial.status == Status::Passed { trial.passed } else { trial.failures.len() };
+                let count = if attack.is_none() && count > 0 { format!(" {count}") } else { String::new() };
+                ink.span(if counts { style } else { "muted" }, format!("{mark}{count}"))
+            }
+        };
+        sign.content = format!(" {} ", sign.content).into();
+        if cell == canvas.cell {
+            sign.style = sign.style.patch(ink.theme.get("cursor"));
+        }
+        let place = places.next(if attack.is_some() { ATTACK_WIDTH } else { YOURS_WIDTH });
+        ratatui::widgets::Widget::render(sign, place, canvas.buffer);
+        canvas.view.spots.push((place, Spot::Cell(cell)));
+    }
+    let mut tail = vec![" ".into()];
+    match candidate {
+        Some(_) if is_vetoed => tail.push(ink.span("muted", "vetoed")),
+        Some(each) => {
+            tail.extend(size(ink, each.size));
+            tail.extend((each.votes.len() > 1).then(|| ink.span("muted", format!(" ×{}", each.votes.len()))));
+        }
+        None => {}
+    }
+    canvas.line(tail, places.next(area.width));
+}
+
+pub fn candidate_name(ink: &Ink, candidate: &Candidate) -> Span<'static> {
+    crate::tui::ink::span(&candidate.id, ink.theme.seat(candidate.votes.first().copied().unwrap_or_default()))
+}
+
+fn name(ink: &Ink, attack: &Attack) -> Span<'static> {
+    match attack.state {
+        AttackState::Standing => ink.span("strong", &attack.id),
+        AttackState::Disputed => ink.span("warn", format!("{}?", attack.id)),
+        _ => ink.span("muted", &attack.id).patch_style(Modifier::CROSSED_OUT),
+    }
+}
+
+/// What each attack and candidate claims.
+fn legend(ink: &Ink, record: &Record, has_room: bool) -> Vec<Para> {
+    let entry = |name: Span<'static>, state: Option<Span<'static>>, claim: &Option<String>, paths: Vec<&String>| {
+        let claim = claim.as_ref().or(paths.first().copied()).map_or("", |claim| claim);
+        let gap = " ".repeat(4usize.saturating_sub(name.width()));
+        let para = Para::new(state.into_iter().chain([ink.span("muted", claim)]).collect::<Vec<_>>());
+        para.after([name, gap.into()]).flow(if has_room { Flow::Prose } else { Flow::Clip })
+    };
+    let attacks = record.attacks.iter().map(|each| {
+        let state = (each.state != AttackState::Standing).then(|| ink.span(state_style(each.state), format!("{}: ", each.state)));
+        entry(ink.span("strong", &each.id), state, &each.claim, each.patch.files.keys().collect())
+    });
+    let candidates = record.candidates.iter().map(|each| entry(candidate_name(ink, each), None, &each.claim, each.patch.files.keys().collect()));
+    let paras: Vec<_> = attacks.chain(candidates).collect();
+    if paras.is_empty() {
+        return ink.paras("muted", "Each patch gets a row, and each test written to break one gets a column.");
+    }
+    paras
+}
+
+/// At most `room` of `all`, with the chosen one among them.
+fn window<T>(all: &[T], chosen: Option<usize>, room: usize) -> &[T] {
+    let room = room.min(all.len());
+    let start = chosen.unwrap_or(0).saturating_sub(room / 2).min(all.len() - room);
+    &all[start..start + room]
+}
+
+/// Hands a row out from left to right.
+struct Places(Rect);
+
+impl Places {
+    fn next(&mut self, width: u16) -> Rect {
+        let place = Rect { width: width.min(self.0.width), ..self.0 };
+        (self.0.x, self.0.width) = (place.right(), self.0.width - place.width);
+        place
+    }
+}

@@ -1,0 +1,52 @@
+//! What the selected cell's trial printed, or is printing.
+
+use ratatui::layout::Rect;
+
+use super::matrix::mark;
+use super::pane::{self, Titles};
+use super::{Canvas, Pane};
+use crate::record::Cell;
+use crate::tui::ink::Pager;
+use crate::tui::ink::output::Output;
+
+#[derive(Default)]
+pub struct Shown {
+    pub pager: Pager,
+    /// The cell, and the time and length of its trial once that has ended.
+    subject: Option<(Cell, Option<(u64, usize)>)>,
+    ended: Output,
+}
+
+pub fn draw(canvas: &mut Canvas, area: Rect) {
+    let (app, ink, record) = (canvas.app, &canvas.app.ink, canvas.app.record());
+    // While nothing is chosen, any trial that runs is worth more than one that has ended.
+    let running = record.running.first().filter(|_| app.chosen.is_none() && !record.running.contains(&canvas.cell));
+    let cell = running.unwrap_or(&canvas.cell).clone();
+    let is_running = record.running.contains(&cell);
+    let trial = record.matrix.get(&cell).filter(|_| !is_running);
+    let subject = Some((cell.clone(), trial.map(|trial| (trial.millis, trial.output.len()))));
+    if canvas.view.output.subject != subject {
+        let ended = trial.map(Output::of).unwrap_or_default();
+        let failure = trial.and_then(|trial| ended.failure(trial));
+        canvas.view.output = Shown { pager: failure.map_or_else(Pager::following, Pager::at), subject, ended };
+    }
+
+    let mut titles = Titles { left: vec![ink.span("strong", format!("{cell}  "))], ..Titles::default() };
+    match trial {
+        Some(trial) => {
+            let (mark, style) = mark(trial.status);
+            titles.left.push(ink.span(style, format!("{mark} {}", trial.summary)));
+            titles.bottom = vec![ink.span("muted", format!("{:.1} s", trial.millis as f64 / 1000.0))];
+        }
+        None if is_running => titles.left.extend([canvas.spinner(), ink.span("muted", " running")]),
+        None => titles.left.push(ink.span("muted", "not tried")),
+    }
+    let inner = canvas.pane(Pane::Output, titles, area);
+    if trial.is_some_and(|trial| trial.output.trim().is_empty() && trial.failures.is_empty()) {
+        return canvas.rows(pane::rows(&ink.paras("muted", "It printed nothing."), inner.width, 1), inner);
+    }
+    let Shown { pager, ended, .. } = &mut canvas.view.output;
+    let live = app.timeline.printed.get(&cell).filter(|_| is_running && app.timeline.past().is_none());
+    let through = pager.draw(&live.unwrap_or(ended).styled(ink), inner, canvas.buffer);
+    canvas.thumb(through, inner);
+}

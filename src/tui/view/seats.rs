@@ -1,0 +1,204 @@
+//! What each seat has said, and is saying.
+
+use ratatui::layout::Constraint::Fill;
+use ratatui::layout::{Layout, Rect};
+use ratatui::text::Span;
+
+use super::headline::doing;
+use super::pane::{self, Titles};
+use super::{Canvas, Pane, Spot};
+use crate::record::{Move, SeatId, SeatInfo, TurnEnd, TurnRecord, Usage};
+use crate::text::counted;
+use crate::tui::actions::Action;
+use crate::tui::app::App;
+use crate::tui::ink::{Cached, Flow, Ink, Pager, Para, reply, span};
+
+/// Seats that would be narrower become tabs.
+pub const NARROWEST: u16 = 36;
+/// A streaming reply is laid out again for each frame only from a cut about this far before its end.
+const UNSETTLED_BYTES: usize = 2048;
+/// How much of the end of reasoning is shown while it streams.
+const STREAMED_REASONING_BYTES: usize = 8192;
+
+pub struct Transcript {
+    pub pager: Pager,
+    epoch: u64,
+    turns: Vec<Turn>,
+}
+
+impl Default for Transcript {
+    fn default() -> Self {
+        Self { pager: Pager::following(), epoch: 0, turns: Vec::new() }
+    }
+}
+
+#[derive(Default)]
+struct Turn {
+    has_ended: bool,
+    /// The heading and the reasoning.
+    head: Cached<(usize, bool, bool)>,
+    /// The reply in runs, each with its start. Only the last still grows.
+    runs: Vec<(usize, Cached<usize>)>,
+    end: Vec<Para>,
+}
+
+pub fn draw(canvas: &mut Canvas, area: Rect, room: usize) {
+    let record = canvas.app.record();
+    let Some(seats) = record.opening.as_ref().map(|opening| &opening.seats) else {
+        canvas.frame(Titles::default(), false, area);
+        return;
+    };
+    if seats.len() <= room {
+        let areas = Layout::horizontal(seats.iter().map(|_| Fill(1))).split(area);
+        return seats.iter().zip(areas.iter()).for_each(|(seat, area)| draw_seat(canvas, seat, &[], *area));
+    }
+    let speaking = record.turns.iter().find(|turn| turn.end.is_none()).or(record.turns.last());
+    let shown = match canvas.view.focus {
+        Pane::Seat(seat) => Some(seat),
+        _ => speaking.map(|turn| turn.key.seat),
+    };
+    let shown = seats.iter().find(|seat| Some(seat.id) == shown).or(seats.first());
+    shown.into_iter().for_each(|seat| draw_seat(canvas, seat, seats, area));
+}
+
+fn draw_seat(canvas: &mut Canvas, seat: &SeatInfo, tabs: &[SeatInfo], area: Rect) {
+    let (app, ink) = (canvas.app, &canvas.app.ink);
+    let turns_of = |id: SeatId| app.record().turns.iter().filter(move |turn| turn.key.seat == id);
+    let turns: Vec<_> = turns_of(seat.id).collect();
+    let open = turns.iter().find(|turn| turn.end.is_none());
+    let tab = |each: &SeatInfo| {
+        let style = ink.theme.seat(each.id);
+        let is_busy = each.id != seat.id && turns_of(each.id).any(|turn| turn.end.is_none());
+        let style = if each.id == seat.id { style.patch(ink.theme.get("cursor")) } else { style };
+        span(&format!(" {}{}", each.id, if is_busy { '•' } else { ' ' }), style)
+    };
+    let mut left: Vec<_> = if tabs.is_empty() { vec![tab(seat)] } else { tabs.iter().map(tab).collect() };
+    left.push(span(&format!(" {}", seat.name), ink.theme.seat(seat.id)));
+    let role = open.or(turns.last()).map(|turn| turn.key.role).or(seat.roles.first().copied());
+    let mut right: Vec<_> = role.map(|role| ink.span("muted", role.to_string())).into_iter().collect();
+    match open {
+        Some(_) if seat.is_human() => right.push(ink.span("warn", " · your turn")),
+        Some(_) => right.extend([" ".into(), canvas.spinner()]),
+        None => {}
+    }
+    let inner = canvas.pane(Pane::Seat(seat.id), Titles { left, right, bottom: figures(ink, &turns) }, area);
+    for (index, each) in tabs.iter().enumerate() {
+        let place = Rect { x: area.x + 2 + 3 * index as u16, width: 3, height: 1, ..area };
+        canvas.view.spots.push((place, Spot::Pane(Pane::Seat(each.id))));
+    }
+    if turns.is_empty() {
+        return canvas.rows(pane::rows(&ink.paras("muted", "Not asked yet."), inner.width, 1), inner);
+    }
+
+    let transcript = canvas.view.seats.entry(seat.id).or_default();
+    if std::mem::replace(&mut transcript.epoch, app.timeline.epoch) != app.timeline.epoch {
+        transcript.turns.clear();
+    }
+    transcript.turns.resize_with(turns.len(), Turn::default);
+    for (index, (shown, turn)) in transcript.turns.iter_mut().zip(&turns).enumerate() {
+        shown.refresh(app, turn, index == 0, canvas.view.unfolded);
+    }
+    let runs: Vec<&[Para]> = transcript.turns.iter().flat_map(Turn::runs).collect();
+    let through = transcript.pager.draw(&runs, inner, canvas.buffer);
+    canvas.thumb(through, inner);
+}
+
+/// Its latest confidence, and its tokens and cost so far.
+fn figures(ink: &Ink, turns: &[&TurnRecord]) -> Vec<Span<'static>> {
+    let mut usage = Usage::default();
+    turns.iter().for_each(|turn| usage += turn.usage);
+    let latest = turns.iter().rev().find_map(|turn| match turn.end {
+        Some(TurnEnd::Moved { confidence, .. }) => Some(confidence),
+        _ => None,
+    });
+    let tokens = match usage.input_tokens.saturating_add(usage.output_tokens) {
+        0 => None,
+        count @ ..1000 => Some(format!("{count} tokens")),
+        count => Some(format!("{:.1}k tokens", count as f64 / 1000.0)),
+    };
+    let bill = Some(usage.bill()).filter(|bill| usage.requests > 0 && bill != "unknown");
+    let sure = latest.flatten().map(|confidence| format!("{:.0}% sure", confidence * 100.0));
+    let figures: Vec<_> = [sure, tokens, bill].into_iter().flatten().collect();
+    (!figures.is_empty()).then(|| ink.span("muted", figures.join(" · "))).into_iter().collect()
+}
+
+impl Turn {
+    fn refresh(&mut self, app: &App, turn: &TurnRecord, is_first: bool, unfolded: bool) {
+        let (ink, text, is_open) = (&app.ink, &turn.answer.text, turn.end.is_none());
+        if let Some(end) = turn.end.as_ref().filter(|_| !self.has_ended) {
+            *self = Self { has_ended: true, end: ending(ink, end), ..Self::default() };
+        }
+        let is_thinking = is_open && text.is_empty();
+        let key = (turn.answer.reasoning.len(), unfolded, is_thinking);
+        self.head.refresh(key, ink, || head(app, turn, is_first, unfolded, is_thinking));
+
+        if self.runs.is_empty() {
+            self.runs.push(Default::default());
+        }
+        let start = self.runs.last().map_or(0, |(start, _)| *start);
+        if is_open && text.len() > start + UNSETTLED_BYTES {
+            self.runs.extend(reply::settled(&text[start..]).map(|cut| (start + cut, Cached::default())));
+        }
+        let mut end = text.len();
+        for (start, run) in self.runs.iter_mut().rev() {
+            run.refresh(end, ink, || {
+                let mut paras = reply::paras(ink, &text[*start..end], is_open && end == text.len());
+                paras.extend((end < text.len() && text[..end].ends_with("\n\n")).then(Para::default));
+                paras
+            });
+            end = *start;
+        }
+    }
+
+    fn runs(&self) -> impl Iterator<Item = &[Para]> {
+        let reply = self.runs.iter().map(|(_, run)| &run.paras[..]);
+        std::iter::once(&self.head.paras[..]).chain(reply).chain([&self.end[..]])
+    }
+}
+
+fn head(app: &App, turn: &TurnRecord, is_first: bool, unfolded: bool, is_thinking: bool) -> Vec<Para> {
+    let (ink, reasoning) = (&app.ink, turn.answer.reasoning.trim());
+    let mut paras = Vec::new();
+    if turn.key.exchange == 0 {
+        let round = if turn.key.round == 0 { String::new() } else { format!("round {} · ", turn.key.round) };
+        paras.extend((!is_first).then(Para::default));
+        paras.push(ink.heading("muted", round + &doing(&turn.key)));
+    }
+    if reasoning.is_empty() {
+        return paras;
+    }
+    if unfolded {
+        let skipped = if is_thinking { reasoning.len().saturating_sub(STREAMED_REASONING_BYTES) } else { 0 };
+        let lines = reasoning[reasoning.ceil_char_boundary(skipped)..].lines();
+        paras.extend(lines.map(|line| Para::new([ink.span("reasoning", line)]).after([ink.span("border", "┊ ")])));
+    } else {
+        let words = counted(reasoning.split_ascii_whitespace().count(), "word");
+        let fold = format!("▸ {words} of reasoning ({} unfolds)", app.keys.name(Action::Reasoning));
+        paras.push(Para::new([ink.span("reasoning", fold)]).flow(Flow::Clip));
+    }
+    paras
+}
+
+fn ending(ink: &Ink, end: &TurnEnd) -> Vec<Para> {
+    match end {
+        TurnEnd::Moved { r#move, claim, .. } => {
+            let (style, name) = match r#move {
+                Move::Patch => ("accent", "patch"),
+                Move::Attack => ("warn", "attack"),
+                Move::Dispute => ("warn", "dispute"),
+                Move::NoObjection => ("good", "no objection"),
+                Move::Ruling => ("accent", "ruling"),
+            };
+            let claim = claim.as_ref().map(|claim| format!(": {claim}")).unwrap_or_default();
+            vec![Para::new([ink.span(style, name), ink.span("", claim)]).after([ink.span(style, "→ ")])]
+        }
+        TurnEnd::Looked { looks } => {
+            let line = |look| Para::new([ink.span("muted", look)]).after([ink.span("accent", "↳ ")]).flow(Flow::Clip);
+            looks.iter().map(line).collect()
+        }
+        TurnEnd::Refused { reason } => ink.marked(ink.span("warn", "↩ "), "warn", &format!("Sent back: {reason}")),
+        TurnEnd::Failed { problem, .. } => ink.problem("bad", problem),
+        TurnEnd::GaveUp { problem } => ink.problem("muted", problem),
+        TurnEnd::Cancelled => ink.paras("muted", "Cut short."),
+    }
+}
