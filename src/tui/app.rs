@@ -10,13 +10,12 @@ use super::ink::Ink;
 use super::timeline::Timeline;
 use super::view::{Pane, View};
 use crate::problem::Problem;
-use crate::record::{Attack, Candidate, CandidateId, Cell, Command, Event, Record, USER};
+use crate::record::{Attack, Candidate, CandidateId, Cell, Command, Event, Plan, Record, USER};
 
 pub struct App {
     pub mode: Mode,
     pub ink: Ink,
     pub keys: Keys,
-    pub budget: f64,
     pub timeline: Timeline,
     pub view: View,
     /// `None` follows the debate.
@@ -31,6 +30,8 @@ pub struct App {
     pub is_connected: bool,
     /// A patch of the user's that is on its way through the trials.
     pub own_patch: Option<OwnPatch>,
+    /// The plan that was sent, until it is known to open.
+    pub begun: Option<Plan>,
     pub clock: Clock,
     pub effects: Vec<Effect>,
 }
@@ -82,12 +83,12 @@ impl Clock {
 }
 
 impl App {
-    pub fn new(mode: Mode, ink: Ink, keys: Keys, budget: f64) -> Self {
+    pub fn new(mode: Mode, ink: Ink, keys: Keys) -> Self {
         Self {
             mode,
             ink,
             keys,
-            budget,
+            begun: None,
             timeline: Timeline::default(),
             view: View::default(),
             chosen: None,
@@ -124,13 +125,16 @@ impl App {
             Event::Voted { candidate, seat: USER } => self.entered_own(candidate),
             _ => {}
         }
+        if self.mode == Mode::Debate {
+            self.update_start(event);
+        }
         self.go_on_with_own_patch();
         if self.mode == Mode::Debate && self.needs_user() && !needed_user {
             self.effects.push(Effect::Ring);
         }
         let now = &self.timeline.now;
         let seat_is_busy = now.turns.iter().filter(|turn| turn.end.is_none()).count() > now.awaited().count();
-        let is_opening = now.baseline.is_none() && now.verdict.is_none();
+        let is_opening = now.baseline.is_none() && now.verdict.is_none() && !matches!(event, Event::Declined { .. });
         self.clock.run(self.mode != Mode::Replay && (seat_is_busy || is_opening || !now.running.is_empty()));
     }
 

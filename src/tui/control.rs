@@ -65,7 +65,7 @@ impl App {
             Pause | Step if self.mode == Mode::Replay => return None,
             _ if is_command && self.mode != Mode::Debate => "This view is read-only.",
             _ if is_command && !self.is_connected => "This debate has ended.",
-            Resume | Branch if record.baseline.is_none() => "The tests have not shown the bug at this point.",
+            Branch if record.baseline.is_none() => "The tests have not shown the bug at this point.",
             Branch => return None,
             _ if is_command && self.timeline.past().is_some() => {
                 let [back, branch] = [Back, Branch].map(|action| self.keys.name(action));
@@ -116,7 +116,7 @@ impl App {
             Action::Pause => self.send(Command::Pause),
             Action::Step => self.send(Command::Step),
             Action::Undo => self.send(Command::Undo),
-            Action::Interrupt if self.dialog.as_ref().is_some_and(Dialog::is_quit) => self.effects.push(Effect::Quit),
+            Action::Interrupt if self.dialog.as_ref().is_some_and(Dialog::lets_quit) => self.effects.push(Effect::Quit),
             Action::Quit | Action::Interrupt if self.is_connected && self.timeline.now.verdict.is_none() => {
                 self.open(Action::Quit);
             }
@@ -244,10 +244,10 @@ impl App {
         };
         let pane = spots.find_map(|spot| if let Spot::Pane(pane) = spot { Some(*pane) } else { None });
         match (&mut self.dialog, pane) {
-            (Some(dialog), _) => (0..WHEEL_ROWS).for_each(|_| dialog.pager.go(wheel)),
+            (Some(dialog), _) if !dialog.covers_screen() => (0..WHEEL_ROWS).for_each(|_| dialog.pager.go(wheel)),
             (None, Some(Pane::Matrix)) => self.go(Pane::Matrix, wheel),
-            (None, Some(pane)) => (0..WHEEL_ROWS).for_each(|_| self.go(pane, wheel)),
-            (None, None) => {}
+            (_, Some(pane)) => (0..WHEEL_ROWS).for_each(|_| self.go(pane, wheel)),
+            (_, None) => {}
         }
     }
 

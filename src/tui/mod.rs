@@ -54,7 +54,7 @@ pub async fn show(
     events: UnboundedReceiver<Event>,
     commands: UnboundedSender<Command>,
 ) -> Result<Record> {
-    let app = App::new(mode, ink(settings)?, keys()?, settings.budget);
+    let app = App::new(mode, ink(settings)?, keys()?);
     let mut screen = Screen::open(app, events, commands).cannot(|| "use the terminal")?;
     let shown = screen.run().await;
     let Screen { app, mut events, commands, terminal, .. } = screen;

@@ -62,11 +62,7 @@ impl Timeline {
 
     /// The last moment, and any beyond it, is now.
     pub fn go_to(&mut self, index: usize) {
-        self.past = (index < self.moments.len().saturating_sub(1)).then(|| {
-            let mut record = Record::default();
-            self.stored[..self.moments[index].events].iter().for_each(|event| record.apply(event));
-            (index, record)
-        });
+        self.past = (index < self.moments.len().saturating_sub(1)).then(|| (index, self.stored[..self.moments[index].events].iter().collect()));
         self.revision += 1;
         self.epoch += 1;
     }

@@ -13,7 +13,7 @@ use crate::tui::actions::Action;
 use crate::tui::view::{Canvas, Spot, take_top};
 
 /// More boxes than this scroll.
-const SHOWN_BOXES: usize = 6;
+const SHOWN_BOXES: usize = 5;
 
 #[derive(Default)]
 pub struct Form {
@@ -55,6 +55,20 @@ impl Form {
     /// With no items, there is no field.
     pub fn boxes(self, label: &'static str, items: Vec<(String, bool)>) -> Self {
         if items.is_empty() { self } else { self.with(label, Kind::Boxes { items, cursor: 0 }) }
+    }
+
+    /// Replaces the boxes of that label, or puts them above the field labelled `before`.
+    pub fn put_boxes(&mut self, label: &'static str, before: &str, items: Vec<(String, bool)>) {
+        let focused = self.fields.get(self.focus).map_or("", |field| field.label);
+        self.fields.retain(|field| field.label != label);
+        if let Some(at) = self.fields.iter().position(|field| field.label == before).filter(|_| !items.is_empty()) {
+            self.fields.insert(at, Field { label, kind: Kind::Boxes { items, cursor: 0 } });
+        }
+        self.focus_on(focused);
+    }
+
+    pub fn focus_on(&mut self, label: &str) {
+        self.focus = self.fields.iter().position(|field| field.label == label).unwrap_or(0);
     }
 
     fn kind(&self, label: &str) -> Option<&Kind> {

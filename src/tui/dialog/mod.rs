@@ -4,6 +4,7 @@ mod form;
 mod hunks;
 mod pages;
 mod purpose;
+mod start;
 
 use crossterm::event::KeyEvent;
 use form::Form;
@@ -18,7 +19,7 @@ use super::control::neighbour;
 use super::editor::Draft;
 use super::ink::{Cached, Pager};
 use super::view::pane::{self, Titles};
-use super::view::{Canvas, take_bottom};
+use super::view::{Canvas, Pane, take_bottom};
 use crate::record::{AttackState, Command};
 
 pub struct Dialog {
@@ -34,8 +35,13 @@ impl Dialog {
         Self { purpose, form, pager: Pager::default(), page: Cached::default() }
     }
 
-    pub fn is_quit(&self) -> bool {
-        matches!(self.purpose, Purpose::Quit)
+    /// Whether Ctrl-C quits at once: it has been asked already, or nothing has begun.
+    pub fn lets_quit(&self) -> bool {
+        matches!(self.purpose, Purpose::Quit | Purpose::Start(_))
+    }
+
+    pub fn covers_screen(&self) -> bool {
+        matches!(self.purpose, Purpose::Start(_))
     }
 
     fn scopes(&self) -> &'static [Scope] {
@@ -56,7 +62,8 @@ impl Dialog {
         };
         let own = TABLE.iter().filter(|each| [self.scopes()[0], Scope::Dialog].contains(&each.scope));
         offered.extend(own.filter_map(|binding| match binding.action {
-            Action::Send => Some((Action::Send, self.purpose.verb())),
+            Action::Send => Some((Action::Send, self.purpose.verb(&self.form))),
+            Action::Close if self.covers_screen() => Some((Action::Close, "quit")),
             Action::CopyPrompt if matches!(self.purpose, Purpose::Reply(_)) => Some((binding.action, binding.label)),
             action if binding.scope == Scope::Form && !self.form.takes(action) => None,
             action => Some((action, binding.label)),
@@ -86,9 +93,13 @@ impl App {
         let Some(mut dialog) = self.dialog.take() else { return };
         let turns = &self.timeline.record().turns;
         match (action, &mut dialog.purpose) {
+            (Action::Close, Purpose::Start(_)) => self.effects.push(Effect::Quit),
+            (Action::PageUp | Action::PageDown, Purpose::Start(_)) => self.view.pager(Pane::Output).go(action),
             (Action::Close | Action::No | Action::Quit, _) => return,
             (Action::Help, Purpose::Help) | (Action::Details, Purpose::Details) | (Action::Prompt, Purpose::Prompt(_)) => return,
             (Action::Send | Action::Yes, _) => match self.submit(&dialog) {
+                // The page stays until the engine has the new plan.
+                Ok(()) if dialog.covers_screen() && self.begun.is_none() => {}
                 Ok(()) => return,
                 Err(problem) => self.complain(problem),
             },
@@ -120,6 +131,9 @@ impl App {
 
 pub fn draw(canvas: &mut Canvas, dialog: &mut Dialog, screen: Rect) {
     let (app, Dialog { purpose, form, pager, page }) = (canvas.app, dialog);
+    if let Purpose::Start(start) = purpose {
+        return start::draw(canvas, start, form, screen);
+    }
     let ticks = form.ticks(purpose::HUNKS);
     page.refresh((app.timeline.revision, ticks.clone()), &app.ink, || pages::page(app, purpose, &ticks));
     for position in screen.positions() {

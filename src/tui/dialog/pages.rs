@@ -19,6 +19,7 @@ pub fn title(app: &App, purpose: &Purpose) -> String {
     let turns = &app.record().turns;
     let turn = |index: &usize| turns.get(*index).map(|turn| doing(&turn.key)).unwrap_or_default();
     match purpose {
+        Purpose::Start(_) => String::new(),
         Purpose::Help => "Help".into(),
         Purpose::Details => format!("Debate {}", app.record().id),
         Purpose::Prompt(index) => format!("Prompt {} of {}: {}", index + 1, turns.len(), turn(index)),
@@ -61,7 +62,7 @@ pub fn page(app: &App, purpose: &Purpose, ticks: &[bool]) -> Vec<Para> {
         Purpose::Veto(_) => "A vetoed patch cannot come back, and a vetoed attack no longer counts.".into(),
         Purpose::Resume(Some(_)) => "A new debate goes on from the moment shown. This one stays in the log.".into(),
         Purpose::Resume(None) => "The debate goes on from where it ended, and no finished turn is asked again.".into(),
-        Purpose::Pin(..) | Purpose::File => String::new(),
+        Purpose::Pin(..) | Purpose::File | Purpose::Start(_) => String::new(),
     };
     ink.paras("muted", &words)
 }

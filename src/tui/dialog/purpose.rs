@@ -3,6 +3,7 @@
 use super::Dialog;
 use super::form::Form;
 use super::hunks::{self, Hunk};
+use super::start::Start;
 use crate::problem::{Problem, Result};
 use crate::record::{
     AcceptAs, AttackId, AttackState, Candidate, CandidateId, Command, Destination, Pin, SeatId, Sequel, Steer,
@@ -24,11 +25,12 @@ const VETO: &str = "Veto";
 const NOTE: &str = "Note";
 const REPLY: &str = "Reply";
 const FILE: &str = "File";
-const SEATS: &str = "Seats";
-const BUDGET: &str = "Budget $";
+pub const SEATS: &str = "Seats";
+pub const BUDGET: &str = "Budget $";
 const TOKENS: &str = "Tokens";
 
 pub enum Purpose {
+    Start(Box<Start>),
     Help,
     Details,
     /// The index of a turn.
@@ -49,8 +51,10 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    pub fn verb(&self) -> &'static str {
+    pub fn verb(&self, form: &Form) -> &'static str {
         match self {
+            Self::Start(start) if start.needs_trying(form) => "try it out",
+            Self::Start(_) => "begin",
             Self::Accept(..) => "accept",
             Self::Veto(_) => "veto",
             Self::Pin(..) => "pin",
@@ -164,6 +168,11 @@ impl App {
                 self.effects.push(Effect::Edit(Draft::file(&repo, &needed(FILE)?)?));
                 return Ok(());
             }
+            Purpose::Start(start) => {
+                let command = start.command(form, self.record())?;
+                self.begun = if let Command::Begin(plan) = &command { Some(plan.clone()) } else { None };
+                command
+            }
             Purpose::Cancel => Command::Cancel,
             Purpose::Approve(candidate) => Command::Approve { candidate: candidate.clone() },
             Purpose::Veto(targets) => Command::Veto { target: targets[form.chosen(VETO)].clone(), reason: form.typed(REASON) },
@@ -179,12 +188,11 @@ impl App {
                 Command::Steer(Steer { seat, text, interrupts: is_ticked(NOW) })
             }
             Purpose::Resume(branch_at) => {
-                let seats = shlex::split(&form.typed(SEATS)).ok_or_else(|| Problem::new("A quote among the seats is not closed."))?;
+                let seats = specs(&form.typed(SEATS))?;
                 let budget = filled(BUDGET).map(|text| dollars(&text)).transpose()?;
                 let tokens = filled(TOKENS).map(|text| text.replace([',', '_'], "").parse()).transpose();
                 let max_tokens = tokens.map_err(|_| Problem::new("Tokens takes a whole number, such as 200000."))?;
                 let steer = filled(STEER).map(|text| Steer { seat: None, text, interrupts: false });
-                self.budget = budget.unwrap_or(self.budget);
                 Command::Resume(Sequel { branch_at: *branch_at, steer, seats, budget, max_tokens, step: is_ticked(NOW) })
             }
             Purpose::Accept(candidate, parts) => {
@@ -209,6 +217,15 @@ impl App {
         self.send(command);
         Ok(())
     }
+}
+
+/// Spaces part them, except that a `cmd:` seat at the start takes the whole text.
+pub fn specs(text: &str) -> Result<Vec<String>> {
+    if text.starts_with("cmd:") {
+        return Ok(vec![text.into()]);
+    }
+    let words = shlex::split(text).ok_or_else(|| Problem::new("A quote among the seats is not closed."))?;
+    Ok(words.iter().map(|word| word.trim_end_matches(',').to_owned()).filter(|word| !word.is_empty()).collect())
 }
 
 pub fn dollars(text: &str) -> Result<f64> {

@@ -24,8 +24,8 @@ pub fn header(canvas: &mut Canvas, area: Rect) {
         let round = if record.round == 0 { "opening".into() } else { format!("round {} of {}", record.round, opening.rounds) };
         facts.push(ink.span("muted", format!("{} · {round}", opening.protocol)));
     }
-    let is_limited = record.usage.most_cost() > 0.0 && app.mode == Mode::Debate;
-    let limit = if is_limited { format!(" of ${:.2}", app.budget) } else { String::new() };
+    let limited = record.opening.as_ref().filter(|_| record.usage.most_cost() > 0.0);
+    let limit = limited.map(|opening| format!(" of ${:.2}", opening.terms.budget)).unwrap_or_default();
     let bill = record.usage.bill();
     let bill = if bill == "unknown" { "cost unknown".into() } else { bill + &limit };
     facts.extend((record.usage.requests > 0).then(|| ink.span("muted", bill)));

@@ -4,7 +4,7 @@ mod bars;
 pub mod exhibit;
 pub mod headline;
 pub mod matrix;
-mod output;
+pub mod output;
 pub mod pane;
 mod seats;
 
@@ -108,8 +108,10 @@ pub fn draw(app: &mut App, frame: &mut Frame) {
     if app.timeline.past().is_some() || app.mode == Mode::Replay {
         bars::timeline(&mut canvas, take_bottom(&mut rest, 1));
     }
-    headline::draw(&mut canvas, &mut rest);
-    body(&mut canvas, rest);
+    if !dialog.as_ref().is_some_and(dialog::Dialog::covers_screen) {
+        headline::draw(&mut canvas, &mut rest);
+        body(&mut canvas, rest);
+    }
     if let Some(dialog) = &mut dialog {
         dialog::draw(&mut canvas, dialog, whole);
     }

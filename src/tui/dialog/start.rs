@@ -1,0 +1,191 @@
+//! The page before a debate: what will be tested, who will debate, and what it may cost.
+
+use ratatui::layout::{Margin, Rect};
+
+use super::Dialog;
+use super::form::Form;
+use super::purpose::{BUDGET, Purpose, SEATS, dollars, specs};
+use crate::problem::{Problem, Result};
+use crate::record::{Command, Event, Opening, Plan, Record, Role};
+use crate::tui::actions::Action;
+use crate::tui::app::App;
+use crate::tui::ink::{Ink, Para};
+use crate::tui::view::pane::{self, Titles};
+use crate::tui::view::{Canvas, output, take_top};
+
+const TESTS: &str = "Tests";
+const FIX: &str = "To fix";
+const BUG: &str = "The bug";
+const MORE_SEATS: &str = "Add seats";
+/// Seats that need no key or server, and what they are.
+const BUILT_IN: [(&str, &str); 2] = [("search", "built in: tries small edits, with no model"), ("human", "you")];
+
+pub struct Start {
+    /// As the engine has it.
+    plan: Plan,
+    failing: Vec<String>,
+    /// What the picker lists, and whether each is seated now.
+    seats: Vec<(String, bool)>,
+    /// Why this plan cannot be opened.
+    problem: Option<Problem>,
+}
+
+impl Start {
+    fn plan(&self, form: &Form) -> Result<Plan> {
+        let (test_command, ticks) = (form.typed(TESTS), form.ticks(FIX));
+        if test_command.is_empty() {
+            return Err(Problem::new("Type the command that runs your tests."));
+        }
+        let failing = match ticks.contains(&false) {
+            _ if test_command != self.plan.test_command => Vec::new(),
+            _ if ticks.is_empty() => self.plan.failing.clone(),
+            true if !ticks.contains(&true) => return Err(Problem::new("Tick at least one test to fix.")),
+            true => ticked(self.failing.iter(), &ticks),
+            false if self.plan.failing.len() == ticks.len() => self.plan.failing.clone(),
+            false => Vec::new(),
+        };
+        let mut seats = self.plan.seats.clone();
+        if self.is_reseated(form) {
+            seats = ticked(self.seats.iter().map(|(spec, _)| spec), &form.ticks(SEATS));
+            seats.extend(specs(&form.typed(MORE_SEATS))?);
+            if seats.is_empty() {
+                return Err(Problem::new("Tick at least one seat."));
+            }
+        }
+        let complaint = Some(form.typed(BUG)).filter(|words| !words.is_empty());
+        Ok(Plan { test_command, failing, complaint, seats, budget: dollars(&form.typed(BUDGET))? })
+    }
+
+    fn is_reseated(&self, form: &Form) -> bool {
+        !form.typed(MORE_SEATS).is_empty() || !self.seats.iter().map(|(_, is_seated)| *is_seated).eq(form.ticks(SEATS))
+    }
+
+    /// New tests and new seats are shown at work before any code is sent.
+    pub fn needs_trying(&self, form: &Form) -> bool {
+        self.problem.is_some() || form.typed(TESTS) != self.plan.test_command || self.is_reseated(form)
+    }
+
+    pub fn command(&self, form: &Form, record: &Record) -> Result<Command> {
+        let plan = self.plan(form)?;
+        let is_pointless = record.verdict.is_some() && plan.complaint.is_none();
+        Ok(if self.needs_trying(form) || is_pointless { Command::Replan(plan) } else { Command::Begin(plan) })
+    }
+
+    fn list_seats(&mut self, form: &mut Form, seated: Vec<String>) {
+        let known = self.seats.drain(..).map(|(spec, _)| spec).chain(BUILT_IN.map(|(spec, _)| spec.into()));
+        let mut seats: Vec<_> = seated.into_iter().map(|spec| (spec, true)).collect();
+        for spec in known {
+            if !seats.iter().any(|(listed, _)| *listed == spec) {
+                seats.push((spec, false));
+            }
+        }
+        let item = |(spec, is_seated): &(String, bool)| {
+            let about = BUILT_IN.iter().find(|(name, _)| name == spec).map(|(_, about)| format!("  ({about})"));
+            (spec.clone() + &about.unwrap_or_default(), *is_seated)
+        };
+        form.put_boxes(SEATS, MORE_SEATS, seats.iter().map(item).collect());
+        self.seats = seats;
+    }
+}
+
+fn ticked<'a>(names: impl Iterator<Item = &'a String>, ticks: &[bool]) -> Vec<String> {
+    names.zip(ticks).filter(|(_, is_ticked)| **is_ticked).map(|(name, _)| name.clone()).collect()
+}
+
+/// The specs of the debaters that discovery found. One model alone takes two seats.
+fn discovered(opening: &Opening) -> Vec<String> {
+    let proposers = opening.seats.iter().filter(|seat| seat.roles.contains(&Role::Proposer));
+    proposers.map(|seat| seat.name.clone()).collect()
+}
+
+impl App {
+    /// Opens the page for a plan, and fills it in as the engine finds things out.
+    pub fn update_start(&mut self, event: &Event) {
+        if let Event::Planned(plan) = event {
+            return self.open_start(plan, None);
+        }
+        let Some(Dialog { purpose: Purpose::Start(start), form, .. }) = &mut self.dialog else {
+            match (event, self.begun.take()) {
+                (Event::Declined { problem }, Some(plan)) => self.open_start(&plan, Some(problem.clone())),
+                (Event::AttackPathChosen { .. } | Event::TurnBegan { .. }, _) => {}
+                (_, plan) => self.begun = plan,
+            }
+            return;
+        };
+        match event {
+            Event::Declined { problem } => (start.problem, self.message) = (Some(problem.clone()), None),
+            Event::Opened(opening) if start.plan.seats.is_empty() && !start.is_reseated(form) => {
+                start.list_seats(form, discovered(opening));
+            }
+            Event::Reproduced(found) => {
+                start.failing = [&found.failing[..], &found.other_failures].concat();
+                let items = start.failing.iter().map(|name| (name.clone(), found.failing.contains(name)));
+                form.put_boxes(FIX, BUG, items.collect());
+            }
+            _ => {}
+        }
+    }
+
+    fn open_start(&mut self, plan: &Plan, problem: Option<Problem>) {
+        let mut form = Form::default()
+            .text(TESTS, &plan.test_command, "the command that runs your tests", 1)
+            .text(BUG, plan.complaint.as_deref().unwrap_or_default(), "optional: describe it, or paste a traceback", 2)
+            .text(MORE_SEATS, "", "such as ollama:qwen3:8b or anthropic:MODEL", 1)
+            .text(BUDGET, &plan.budget.to_string(), "", 1);
+        let seats = match self.dialog.take().map(|dialog| dialog.purpose) {
+            Some(Purpose::Start(earlier)) => earlier.seats,
+            _ => Vec::new(),
+        };
+        let mut start = Start { plan: plan.clone(), failing: Vec::new(), seats, problem };
+        start.list_seats(&mut form, plan.seats.clone());
+        if !plan.test_command.is_empty() {
+            form.focus_on(BUG);
+        }
+        (self.dialog, self.message) = (Some(Dialog::new(Purpose::Start(start.into()), form)), None);
+    }
+}
+
+pub fn draw(canvas: &mut Canvas, start: &Start, form: &mut Form, mut area: Rect) {
+    let (app, ink, record) = (canvas.app, &canvas.app.ink, canvas.app.record());
+    let enter = app.keys.name(Action::Send);
+    let (badge, style, words) = match (&start.problem, &record.verdict, &record.baseline) {
+        (Some(problem), ..) => ("CANNOT BEGIN", "badge.bad", ink.problem("strong", problem)),
+        _ if start.needs_trying(form) => ("CHANGED", "badge.warn", ink.paras("strong", &format!("Press {enter} to try it out."))),
+        (_, Some(verdict), _) => {
+            let hint = verdict.problem.as_ref().and_then(|problem| problem.hint.clone());
+            ("NO BUG SEEN", "badge.warn", ink.problem("strong", &Problem { cause: verdict.summary.clone(), hint }))
+        }
+        (.., Some(_)) => ("READY", "badge.good", ink.paras("strong", &format!("Your tests show the bug. Press {enter} to begin the debate."))),
+        _ => ("STARTING", "badge", ink.paras("strong", &format!("Running your tests. Press {enter} to begin when they end."))),
+    };
+    let mut marks = [vec![ink.span(style, format!(" {badge} ")), " ".into()]].into_iter();
+    let words: Vec<_> = words.into_iter().map(|para| marks.next().into_iter().fold(para, Para::after)).collect();
+    let rows = pane::rows(&words, area.width.saturating_sub(2), usize::from(area.height / 4));
+    let top = take_top(&mut area, rows.len() as u16);
+    canvas.rows(rows, top.inner(Margin::new(1, 0)));
+
+    let room = area.height.saturating_sub(form.height() + 3);
+    let notes = pane::rows(&notes(ink, record), area.width.saturating_sub(4), room.saturating_sub(4).max(room.min(2)).into());
+    let height = form.height() + 2 + notes.len() as u16 + u16::from(!notes.is_empty());
+    let titles = Titles { left: vec![ink.span("strong", "A new debate")], ..Titles::default() };
+    let mut inner = canvas.frame(titles, true, take_top(&mut area, height));
+    form.draw(canvas, take_top(&mut inner, form.height()));
+    take_top(&mut inner, 1);
+    canvas.rows(notes, inner);
+    if area.height >= 3 {
+        output::draw(canvas, area);
+    }
+}
+
+/// Who gets the code, and what else the engine wants known.
+fn notes(ink: &Ink, record: &Record) -> Vec<Para> {
+    let Some(opening) = &record.opening else { return Vec::new() };
+    let mut recipients: Vec<_> = opening.seats.iter().map(|seat| &*seat.name).filter(|name| !BUILT_IN.iter().any(|own| own.0 == *name)).collect();
+    recipients.sort_unstable();
+    recipients.dedup();
+    let recipients = match &recipients[..] {
+        [] => ink.paras("good", "Your code stays on this machine."),
+        names => ink.paras("warn", &format!("Parts of your code will go to {}.", names.join("; "))),
+    };
+    recipients.into_iter().chain(record.notices.iter().flat_map(|text| ink.paras("muted", text))).collect()
+}
