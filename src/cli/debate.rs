@@ -37,7 +37,9 @@ pub async fn hold(place: &Place, brief: Brief, view: View) -> Result<u8> {
     });
     let engine = engine.cannot(|| "start the debate")?;
     let watched = match &view {
-        View::Screen => tui::show(&settings, tui::Mode::Debate, events, commands).await.map(|record| (record, Vec::new())),
+        View::Screen => {
+            tui::show(&settings, tui::Mode::Debate, events, commands).await.map(|record| (record, Vec::new()))
+        }
         View::Lines { apply, .. } => follow(events, past_events, commands, apply.clone()).await,
     };
     engine

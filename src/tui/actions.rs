@@ -106,7 +106,13 @@ pub struct Binding {
     pub help: &'static str,
 }
 
-const fn bind(scope: Scope, action: Action, keys: &'static str, label: &'static str, help: &'static str) -> Binding {
+const fn bind(
+    scope: Scope,
+    action: Action,
+    keys: &'static str,
+    label: &'static str,
+    help: &'static str,
+) -> Binding {
     Binding { action, scope, keys, label, help }
 }
 
@@ -197,7 +203,8 @@ const NAMED: [(&str, KeyCode); 15] = [
 
 pub fn parse_key(name: &str) -> Option<KeyEvent> {
     let held = [("ctrl-", KeyModifiers::CONTROL), ("alt-", KeyModifiers::ALT), ("", KeyModifiers::NONE)];
-    let (name, modifiers) = held.iter().find_map(|(prefix, held)| Some((name.strip_prefix(prefix)?, *held)))?;
+    let (name, modifiers) =
+        held.iter().find_map(|(prefix, held)| Some((name.strip_prefix(prefix)?, *held)))?;
     let named = NAMED.iter().find(|named| named.0.eq_ignore_ascii_case(name)).map(|named| named.1);
     Some(KeyEvent::new(named.or(name.parse().ok().map(KeyCode::Char))?, modifiers))
 }
@@ -217,8 +224,9 @@ impl Keys {
             for name in keys.names(binding) {
                 let key = parse_key(name).ok_or_else(|| {
                     let named = NAMED.map(|named| named.0).join(", ");
-                    Problem::new(format!("keys.toml names `{name}`, which is not a key"))
-                        .hint(format!("use a character or one of {named}, with ctrl- or alt- before it if need be"))
+                    Problem::new(format!("keys.toml names `{name}`, which is not a key")).hint(format!(
+                        "use a character or one of {named}, with ctrl- or alt- before it if need be"
+                    ))
                 })?;
                 if keys.action(key, scopes) != Some(binding.action) {
                     return Err(Problem::new(format!("keys.toml leaves `{name}` with two meanings"))
@@ -248,7 +256,9 @@ impl Keys {
         let pressed = (key.code, key.modifiers - KeyModifiers::SHIFT);
         let bindings = scopes.iter().flat_map(|scope| TABLE.iter().filter(|binding| binding.scope == *scope));
         bindings
-            .filter(|binding| self.names(binding).filter_map(parse_key).any(|k| (k.code, k.modifiers) == pressed))
+            .filter(|binding| {
+                self.names(binding).filter_map(parse_key).any(|k| (k.code, k.modifiers) == pressed)
+            })
             .map(|binding| binding.action)
             .next()
     }
@@ -266,7 +276,10 @@ mod tests {
     fn the_users_keys_replace_the_tables() {
         let keys = keys("accept = 'ctrl-a A'").unwrap();
         let action = |name| keys.action(parse_key(name).unwrap(), MAIN);
-        assert_eq!([action("ctrl-a"), action("a"), action("v")], [Some(Action::Accept), None, Some(Action::Veto)]);
+        assert_eq!(
+            [action("ctrl-a"), action("a"), action("v")],
+            [Some(Action::Accept), None, Some(Action::Veto)]
+        );
     }
 
     #[test]
@@ -277,7 +290,8 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_key() {
-        let mut table = String::from("| Where | Keys | What it does | Name in keys.toml |\n|---|---|---|---|\n");
+        let mut table =
+            String::from("| Where | Keys | What it does | Name in keys.toml |\n|---|---|---|---|\n");
         let (keys, capital) = (Keys::default(), regex::Regex::new(r"\B[A-Z]").unwrap());
         for (scope, title) in SCOPES {
             for binding in TABLE.iter().filter(|binding| binding.scope == scope) {

@@ -121,7 +121,9 @@ impl App {
             }
             Event::Undone if self.mode == Mode::Debate => self.tell("Undone. Your files are as they were."),
             Event::Resumed { .. } => (self.message, self.notices_read) = (None, 0),
-            Event::CandidateEntered(Candidate { id, votes, .. }) if votes.first() == Some(&USER) => self.entered_own(id),
+            Event::CandidateEntered(Candidate { id, votes, .. }) if votes.first() == Some(&USER) => {
+                self.entered_own(id)
+            }
             Event::Voted { candidate, seat: USER } => self.entered_own(candidate),
             _ => {}
         }
@@ -134,7 +136,8 @@ impl App {
         }
         let now = &self.timeline.now;
         let seat_is_busy = now.turns.iter().filter(|turn| turn.end.is_none()).count() > now.awaited().count();
-        let is_opening = now.baseline.is_none() && now.verdict.is_none() && !matches!(event, Event::Declined { .. });
+        let is_opening =
+            now.baseline.is_none() && now.verdict.is_none() && !matches!(event, Event::Declined { .. });
         self.clock.run(self.mode != Mode::Replay && (seat_is_busy || is_opening || !now.running.is_empty()));
     }
 
@@ -161,7 +164,9 @@ impl App {
     /// Chosen hunks are written only if they survive their own trials.
     fn go_on_with_own_patch(&mut self) {
         let now = &self.timeline.now;
-        let Some(candidate) = self.own_patch.as_ref().and_then(|own| now.candidate(own.id.as_ref()?)) else { return };
+        let Some(candidate) = self.own_patch.as_ref().and_then(|own| now.candidate(own.id.as_ref()?)) else {
+            return;
+        };
         let Some(trial) = now.trial(Some(&candidate.id), None) else { return };
         let (id, felled) = (candidate.id.clone(), now.felled_by(candidate));
         let failure = match felled.first() {
@@ -207,11 +212,18 @@ impl App {
         }
         let named = record.accepted.as_ref().map(|accepted| &accepted.candidate);
         let named = named.or(record.verdict.as_ref().and_then(|verdict| verdict.leader.as_ref()));
-        let on_trial = record.running.iter().find_map(|cell| cell.candidate.as_ref().filter(|_| cell.attack.is_none()));
+        let on_trial =
+            record.running.iter().find_map(|cell| cell.candidate.as_ref().filter(|_| cell.attack.is_none()));
         let named = named.or(on_trial).and_then(|id| record.candidate(id));
-        let Some(candidate) = named.or(record.leader()).or(record.candidates.last()) else { return Cell::BASELINE };
+        let Some(candidate) = named.or(record.leader()).or(record.candidates.last()) else {
+            return Cell::BASELINE;
+        };
         let running = record.running.iter().find(|cell| cell.candidate.as_ref() == Some(&candidate.id));
-        let felled = record.felled_by(candidate).first().map(|attack| &*attack.id).filter(|_| record.passes(candidate));
+        let felled = record
+            .felled_by(candidate)
+            .first()
+            .map(|attack| &*attack.id)
+            .filter(|_| record.passes(candidate));
         running.cloned().unwrap_or_else(|| Cell::new(Some(&candidate.id), felled))
     }
 

@@ -32,14 +32,18 @@ impl App {
                 }
             }
             Input::Paste(text) | Input::Burst(text) if self.dialog.is_some() => self.paste_in_dialog(&text),
-            Input::Burst(text) if let Some(moves) = self.moves_in(&text) => moves.into_iter().for_each(|each| self.act(each)),
+            Input::Burst(text) if let Some(moves) = self.moves_in(&text) => {
+                moves.into_iter().for_each(|each| self.act(each))
+            }
             Input::Paste(text) | Input::Burst(text) if self.hindrance(Action::Reply).is_none() => {
                 self.act(Action::Reply);
                 self.paste_in_dialog(&text);
             }
             Input::Paste(_) | Input::Burst(_) => {
                 let steer = self.keys.name(Action::Steer);
-                self.tell(format!("Pasted text presses no keys. To send it to the seats, press {steer} first."));
+                self.tell(format!(
+                    "Pasted text presses no keys. To send it to the seats, press {steer} first."
+                ));
             }
         }
     }
@@ -47,7 +51,10 @@ impl App {
     /// Keys that a slow link has bunched together still count if all that they do is move.
     fn moves_in(&self, text: &str) -> Option<Vec<Action>> {
         let only_moves = |action: &Action| {
-            matches!(action, Action::Up | Action::Down | Action::Left | Action::Right | Action::Earlier | Action::Later)
+            matches!(
+                action,
+                Action::Up | Action::Down | Action::Left | Action::Right | Action::Earlier | Action::Later
+            )
         };
         text.chars().map(|c| self.keys.action(parse_key(&c.to_string())?, MAIN).filter(only_moves)).collect()
     }
@@ -59,7 +66,21 @@ impl App {
         let is_over = record.verdict.is_some();
         let is_command = matches!(
             action,
-            Reply | Rule | Approve | Accept | Undo | Resume | Branch | Pause | Step | Steer | Veto | Edit | Attack | Pin | Cancel
+            Reply
+                | Rule
+                | Approve
+                | Accept
+                | Undo
+                | Resume
+                | Branch
+                | Pause
+                | Step
+                | Steer
+                | Veto
+                | Edit
+                | Attack
+                | Pin
+                | Cancel
         );
         let why = match action {
             Pause | Step if self.mode == Mode::Replay => return None,
@@ -69,24 +90,39 @@ impl App {
             Branch => return None,
             _ if is_command && self.timeline.past().is_some() => {
                 let [back, branch] = [Back, Branch].map(|action| self.keys.name(action));
-                return Some(format!("This is the past. Press {back} to come back, or {branch} to branch from here."));
+                return Some(format!(
+                    "This is the past. Press {back} to come back, or {branch} to branch from here."
+                ));
             }
             Pause | Step | Steer | Cancel if is_over => {
-                return Some(format!("The debate is over. Press {} to take it up again.", self.keys.name(Resume)));
+                return Some(format!(
+                    "The debate is over. Press {} to take it up again.",
+                    self.keys.name(Resume)
+                ));
             }
             Resume if !is_over => "The debate is still going.",
             Reply if record.awaited().next().is_none() => "No human seat is waiting for you.",
             Rule if self.attack_to_rule_on().is_none() => "Select an attack first, with ← and →.",
-            Undo if record.accepted.as_ref().is_none_or(|accepted| accepted.paths.is_empty()) => "Nothing has been written.",
+            Undo if record.accepted.as_ref().is_none_or(|accepted| accepted.paths.is_empty()) => {
+                "Nothing has been written."
+            }
             Attack if record.baseline.is_none() => "Wait for your tests to run.",
             Edit if record.awaited().next().is_some() => return None,
             Veto if self.attack().is_some() => return None,
-            Approve | Accept | Veto | Edit | Pin | Copy | Split | Compare if candidate.is_none() => "Select a candidate first.",
+            Approve | Accept | Veto | Edit | Pin | Copy | Split | Compare if candidate.is_none() => {
+                "Select a candidate first."
+            }
             Veto | Accept if candidate.is_some_and(|each| each.veto.is_some()) => "That candidate is vetoed.",
-            Approve if candidate.is_some_and(|each| record.status(Some(&each.id), None) != Some(Status::NeedsApproval)) => {
+            Approve
+                if candidate.is_some_and(|each| {
+                    record.status(Some(&each.id), None) != Some(Status::NeedsApproval)
+                }) =>
+            {
                 "That candidate needs no approval."
             }
-            Accept if candidate.is_some_and(|each| !record.passes(each)) => "Only a candidate that passes your tests can be accepted.",
+            Accept if candidate.is_some_and(|each| !record.passes(each)) => {
+                "Only a candidate that passes your tests can be accepted."
+            }
             Accept if self.hindrance(Undo).is_none() => "A patch is written already. Undo that first.",
             Compare if record.candidates.len() < 2 => "There is no other candidate.",
             Prompt | Reasoning if record.turns.is_empty() => "No seat has been asked yet.",
@@ -116,7 +152,9 @@ impl App {
             Action::Pause => self.send(Command::Pause),
             Action::Step => self.send(Command::Step),
             Action::Undo => self.send(Command::Undo),
-            Action::Interrupt if self.dialog.as_ref().is_some_and(Dialog::lets_quit) => self.effects.push(Effect::Quit),
+            Action::Interrupt if self.dialog.as_ref().is_some_and(Dialog::lets_quit) => {
+                self.effects.push(Effect::Quit)
+            }
             Action::Quit | Action::Interrupt if self.is_connected && self.timeline.now.verdict.is_none() => {
                 self.open(Action::Quit);
             }
@@ -140,7 +178,10 @@ impl App {
             Action::Compare => self.compare_with_next(),
             Action::Pin if self.view.focus != Pane::Diff => {
                 self.focus(Pane::Diff);
-                self.tell(format!("Mark a line with ↑ and ↓, then press {} again.", self.keys.name(Action::Pin)));
+                self.tell(format!(
+                    "Mark a line with ↑ and ↓, then press {} again.",
+                    self.keys.name(Action::Pin)
+                ));
             }
             _ if self.keys.scope(action) == Scope::Moving => self.go(self.view.focus, action),
             _ => self.open(action),
@@ -149,7 +190,10 @@ impl App {
 
     pub fn copy(&mut self, what: &str, bytes: Vec<u8>) {
         if bytes.len() > COPIED_BYTES {
-            return self.complain(Problem::new(format!("{what} is too long to copy through a terminal")).hint("save it to a file"));
+            return self.complain(
+                Problem::new(format!("{what} is too long to copy through a terminal"))
+                    .hint("save it to a file"),
+            );
         }
         self.effects.push(Effect::Copy(bytes));
         self.tell(format!("Sent {what} to your terminal's clipboard, which some terminals refuse."));
@@ -182,7 +226,8 @@ impl App {
 
     fn compare_with_next(&mut self) {
         let own = self.cell().candidate;
-        let others = self.record().candidates.iter().map(|each| Some(each.id.clone())).filter(|id| *id != own);
+        let others =
+            self.record().candidates.iter().map(|each| Some(each.id.clone())).filter(|id| *id != own);
         let mut bases = [None].into_iter().chain(others).skip_while(|base| *base != self.view.compared);
         let next = bases.nth(1).flatten();
         (self.view.compared, self.view.came_by_column) = (next, false);
@@ -203,7 +248,9 @@ impl App {
         let mut panes = vec![Pane::Matrix, Pane::Diff];
         panes.extend(self.attack().map(|_| Pane::Attack));
         panes.push(Pane::Output);
-        panes.extend(self.record().opening.iter().flat_map(|opening| &opening.seats).map(|seat| Pane::Seat(seat.id)));
+        panes.extend(
+            self.record().opening.iter().flat_map(|opening| &opening.seats).map(|seat| Pane::Seat(seat.id)),
+        );
         let at = panes.iter().position(|pane| *pane == self.view.focus).unwrap_or(0);
         self.focus(panes[(at as isize + by).rem_euclid(panes.len() as isize) as usize]);
     }
@@ -216,23 +263,28 @@ impl App {
                 self.view.focus = Pane::Seat(neighbour(seats.collect(), seat, action));
             }
             (_, Action::Left | Action::Right) => {
-                let columns = [None].into_iter().chain(record.attacks.iter().map(|each| Some(each.id.clone())));
+                let columns =
+                    [None].into_iter().chain(record.attacks.iter().map(|each| Some(each.id.clone())));
                 cell.attack = neighbour(columns.collect(), cell.attack, action);
                 (self.chosen, self.view.came_by_column) = (Some(cell), pane != Pane::Diff);
             }
             (Pane::Matrix, Action::Up | Action::Down | Action::Top | Action::Bottom) => {
-                let rows = [None].into_iter().chain(record.candidates.iter().map(|each| Some(each.id.clone())));
+                let rows =
+                    [None].into_iter().chain(record.candidates.iter().map(|each| Some(each.id.clone())));
                 cell.candidate = neighbour(rows.collect(), cell.candidate, action);
                 (self.chosen, self.view.came_by_column) = (Some(cell), false);
             }
-            (Pane::Matrix, _) => self.view.pager(if self.minds_attack() { Pane::Attack } else { Pane::Diff }).go(action),
+            (Pane::Matrix, _) => {
+                self.view.pager(if self.minds_attack() { Pane::Attack } else { Pane::Diff }).go(action)
+            }
             _ => self.view.pager(pane).go(action),
         }
     }
 
     fn on_mouse(&mut self, mouse: MouseEvent) {
         let at = Position::new(mouse.column, mouse.row);
-        let mut spots = self.view.spots.iter().rev().filter(|(area, _)| area.contains(at)).map(|(_, spot)| spot);
+        let mut spots =
+            self.view.spots.iter().rev().filter(|(area, _)| area.contains(at)).map(|(_, spot)| spot);
         let wheel = match mouse.kind {
             MouseEventKind::ScrollUp => Action::Up,
             MouseEventKind::ScrollDown => Action::Down,
@@ -244,7 +296,9 @@ impl App {
         };
         let pane = spots.find_map(|spot| if let Spot::Pane(pane) = spot { Some(*pane) } else { None });
         match (&mut self.dialog, pane) {
-            (Some(dialog), _) if !dialog.covers_screen() => (0..WHEEL_ROWS).for_each(|_| dialog.pager.go(wheel)),
+            (Some(dialog), _) if !dialog.covers_screen() => {
+                (0..WHEEL_ROWS).for_each(|_| dialog.pager.go(wheel))
+            }
             (None, Some(Pane::Matrix)) => self.go(Pane::Matrix, wheel),
             (_, Some(pane)) => (0..WHEEL_ROWS).for_each(|_| self.go(pane, wheel)),
             (_, None) => {}
@@ -255,7 +309,9 @@ impl App {
         self.message = None;
         match spot {
             Spot::Key(action) if self.dialog.is_some() => self.act_in_dialog(action),
-            Spot::Field(field, item) => self.dialog.iter_mut().for_each(|dialog| dialog.form.click(field, item)),
+            Spot::Field(field, item) => {
+                self.dialog.iter_mut().for_each(|dialog| dialog.form.click(field, item))
+            }
             _ if self.dialog.is_some() => {}
             Spot::Key(action) => self.act(action),
             Spot::Pane(pane) => self.focus(pane),

@@ -18,7 +18,10 @@ pub struct Draft {
 }
 
 enum Purpose {
-    Patch { from: Patch, claim: String },
+    Patch {
+        from: Patch,
+        claim: String,
+    },
     Attack,
     /// The text field of the open dialog.
     Field,
@@ -33,15 +36,21 @@ impl Draft {
     pub fn file(repo: &Path, path: &str) -> Result<Self> {
         let hint = |problem: Problem| problem.hint("give a file's path from the repo's root");
         let whole = repo.join(path).canonicalize().cannot(|| format!("open {path}")).map_err(hint)?;
-        let inside = whole.strip_prefix(repo).map_err(|_| hint(Problem::new(format!("{path} is outside the repo"))))?;
+        let inside = whole
+            .strip_prefix(repo)
+            .map_err(|_| hint(Problem::new(format!("{path} is outside the repo"))))?;
         let file = Some(File::new(read(&whole).map_err(hint)?, Mode::Regular));
-        let files = [(inside.to_string_lossy().into_owned(), Change { before: file.clone(), after: file })].into();
+        let files =
+            [(inside.to_string_lossy().into_owned(), Change { before: file.clone(), after: file })].into();
         Ok(Self::patch(Patch { files }, "your own patch".into()))
     }
 
     fn patch(from: Patch, claim: String) -> Self {
         let text = |(path, change): (&String, &Change)| {
-            Some((path.clone(), change.after.as_ref().filter(|file| file.mode != Mode::Symlink)?.bytes.to_vec()))
+            Some((
+                path.clone(),
+                change.after.as_ref().filter(|file| file.mode != Mode::Symlink)?.bytes.to_vec(),
+            ))
         };
         Self { files: from.files.iter().filter_map(text).collect(), purpose: Purpose::Patch { from, claim } }
     }
@@ -57,20 +66,29 @@ impl Draft {
 
     /// Runs the editor, and returns the files as it left them.
     pub async fn edit(&self) -> Result<Texts> {
-        let folder = tempfile::Builder::new().prefix("rdebate-edit-").tempdir().cannot(|| "make a temporary folder")?;
+        let folder = tempfile::Builder::new()
+            .prefix("rdebate-edit-")
+            .tempdir()
+            .cannot(|| "make a temporary folder")?;
         let place = |path: &String| folder.path().join(path);
         for (path, bytes) in &self.files {
-            let written = place(path).parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(place(path), bytes));
+            let written = place(path)
+                .parent()
+                .map_or(Ok(()), fs::create_dir_all)
+                .and_then(|()| fs::write(place(path), bytes));
             written.cannot(|| format!("write a copy of {path}"))?;
         }
-        let editor = ["VISUAL", "EDITOR"].into_iter().find_map(config::variable).unwrap_or_else(|| "vi".into());
+        let editor =
+            ["VISUAL", "EDITOR"].into_iter().find_map(config::variable).unwrap_or_else(|| "vi".into());
         // Through the shell, as git does it, so that the variable may hold arguments.
         let mut command = tokio::process::Command::new("sh");
         command.args(["-c", &format!("{editor} \"$@\""), &editor]).args(self.files.keys().map(place));
         let status = command.kill_on_drop(true).status().await.cannot(|| format!("start {editor}"))?;
         if !status.success() {
-            return Err(Problem::new(format!("Your editor, `{editor}`, ended with {status}, so nothing was taken from it"))
-                .hint("set VISUAL or EDITOR to an editor that waits until you close the file"));
+            return Err(Problem::new(format!(
+                "Your editor, `{editor}`, ended with {status}, so nothing was taken from it"
+            ))
+            .hint("set VISUAL or EDITOR to an editor that waits until you close the file"));
         }
         self.files.keys().map(|path| Ok((path.clone(), read(&place(path))?))).collect()
     }
@@ -80,7 +98,11 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     let reading = || format!("read {}", path.display());
     let found = fs::metadata(path).cannot(reading)?;
     if !found.is_file() || found.len() > limits::EDITED_FILE_BYTES as u64 {
-        return Err(Problem::new(format!("{} is not a file of at most {} MiB", path.display(), limits::EDITED_FILE_BYTES >> 20)));
+        return Err(Problem::new(format!(
+            "{} is not a file of at most {} MiB",
+            path.display(),
+            limits::EDITED_FILE_BYTES >> 20
+        )));
     }
     fs::read(path).cannot(reading)
 }
@@ -91,10 +113,14 @@ impl App {
         if edited == draft.files {
             return self.tell("You changed nothing, so nothing was sent.");
         }
-        let awaited = |role| self.timeline.now.awaited().find(|turn| turn.key.role == role).map(|turn| turn.key.clone());
+        let awaited = |role| {
+            self.timeline.now.awaited().find(|turn| turn.key.role == role).map(|turn| turn.key.clone())
+        };
         let text = || edited.values().map(|bytes| encoding_rs::UTF_8.decode(bytes).0).collect::<String>();
         match draft.purpose {
-            Purpose::Field => self.dialog.iter_mut().for_each(|dialog| dialog.form.replace_text(text().trim_end())),
+            Purpose::Field => {
+                self.dialog.iter_mut().for_each(|dialog| dialog.form.replace_text(text().trim_end()))
+            }
             Purpose::Attack => self.send(match awaited(Role::Skeptic) {
                 Some(turn) => Command::Reply { turn, text: fenced("", &text()) },
                 None => Command::Attack { source: text() },

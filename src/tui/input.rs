@@ -86,7 +86,8 @@ fn inputs_of(batch: Vec<Event>) -> Vec<Input> {
     match keys[..] {
         [] => {}
         [key] => inputs.push(Input::Key(key)),
-        _ => inputs.push(Input::Burst(with_newlines(&keys.into_iter().filter_map(character).collect::<String>()))),
+        _ => inputs
+            .push(Input::Burst(with_newlines(&keys.into_iter().filter_map(character).collect::<String>()))),
     }
     inputs
 }

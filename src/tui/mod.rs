@@ -103,14 +103,25 @@ struct Signals {
 }
 
 impl Screen {
-    fn open(app: App, events: UnboundedReceiver<Event>, commands: UnboundedSender<Command>) -> io::Result<Self> {
+    fn open(
+        app: App,
+        events: UnboundedReceiver<Event>,
+        commands: UnboundedSender<Command>,
+    ) -> io::Result<Self> {
         let signals = Signals {
             interrupt: signal(SignalKind::interrupt())?,
             terminate: signal(SignalKind::terminate())?,
             hangup: signal(SignalKind::hangup())?,
             resumed: signal(SignalKind::from_raw(libc::SIGCONT))?,
         };
-        Ok(Self { app, events, commands, signals, terminal: Terminal::take(true)?, keyboard: Keyboard::listen()? })
+        Ok(Self {
+            app,
+            events,
+            commands,
+            signals,
+            terminal: Terminal::take(true)?,
+            keyboard: Keyboard::listen()?,
+        })
     }
 
     async fn run(&mut self) -> Result<()> {

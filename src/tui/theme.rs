@@ -34,7 +34,9 @@ pub fn suitable(env: impl Fn(&str) -> Option<String>) -> [&'static str; 2] {
     let term = env("TERM").unwrap_or_default();
     if env("NO_COLOR").is_some_and(|value| !value.is_empty()) || term.starts_with("vt") {
         ["none"; 2]
-    } else if has_true_colour(&env) || ["256", "kitty", "ghostty", "alacritty"].iter().any(|s| term.contains(s)) {
+    } else if has_true_colour(&env)
+        || ["256", "kitty", "ghostty", "alacritty"].iter().any(|s| term.contains(s))
+    {
         ["dark", "light"]
     } else {
         ["16"; 2]

@@ -31,9 +31,13 @@ pub struct Moment {
 impl Timeline {
     pub fn push(&mut self, event: &Event) {
         match event {
-            Event::Began { .. } => *self = Self { revision: self.revision, epoch: self.epoch + 1, ..Self::default() },
+            Event::Began { .. } => {
+                *self = Self { revision: self.revision, epoch: self.epoch + 1, ..Self::default() }
+            }
             Event::TurnStreamed { piece: Piece::Retry { .. }, .. } => self.epoch += 1,
-            Event::TrialPrinted { cell, text } => return self.printed.entry(cell.clone()).or_default().print(text),
+            Event::TrialPrinted { cell, text } => {
+                return self.printed.entry(cell.clone()).or_default().print(text);
+            }
             Event::TrialBegan { cell } | Event::TrialEnded { cell, .. } => _ = self.printed.remove(cell),
             _ => {}
         }
@@ -62,7 +66,8 @@ impl Timeline {
 
     /// The last moment, and any beyond it, is now.
     pub fn go_to(&mut self, index: usize) {
-        self.past = (index < self.moments.len().saturating_sub(1)).then(|| (index, self.stored[..self.moments[index].events].iter().collect()));
+        self.past = (index < self.moments.len().saturating_sub(1))
+            .then(|| (index, self.stored[..self.moments[index].events].iter().collect()));
         self.revision += 1;
         self.epoch += 1;
     }

@@ -61,7 +61,9 @@ impl Form {
     pub fn put_boxes(&mut self, label: &'static str, before: &str, items: Vec<(String, bool)>) {
         let focused = self.fields.get(self.focus).map_or("", |field| field.label);
         self.fields.retain(|field| field.label != label);
-        if let Some(at) = self.fields.iter().position(|field| field.label == before).filter(|_| !items.is_empty()) {
+        if let Some(at) =
+            self.fields.iter().position(|field| field.label == before).filter(|_| !items.is_empty())
+        {
             self.fields.insert(at, Field { label, kind: Kind::Boxes { items, cursor: 0 } });
         }
         self.focus_on(focused);
@@ -130,14 +132,16 @@ impl Form {
 
     /// Into the focused field, or else the roomiest.
     pub fn paste(&mut self, pasted: &str) -> Result<()> {
-        let rows = |index: &usize| if let Kind::Text { rows, .. } = self.fields[*index].kind { rows } else { 0 };
+        let rows =
+            |index: &usize| if let Kind::Text { rows, .. } = self.fields[*index].kind { rows } else { 0 };
         let roomiest = (0..self.fields.len()).rev().filter(|index| rows(index) > 0).max_by_key(rows);
         if !self.is_typing() || pasted.trim().contains('\n') {
             self.focus = roomiest.unwrap_or(self.focus);
         }
         let Some(Kind::Text { area, rows }) = self.focused_mut() else { return Ok(()) };
         if pasted.len() + area.lines().iter().map(String::len).sum::<usize>() > COMPLAINT_BYTES {
-            return Err(Problem::new(format!("A field holds at most {} MiB", COMPLAINT_BYTES >> 20)).hint("cut it to what matters"));
+            return Err(Problem::new(format!("A field holds at most {} MiB", COMPLAINT_BYTES >> 20))
+                .hint("cut it to what matters"));
         }
         let pasted = text::plain(pasted);
         area.insert_str(if *rows > 1 { pasted } else { pasted.trim_end_matches('\n').replace('\n', " ") });
@@ -165,8 +169,12 @@ impl Form {
         match (action, kind) {
             (Action::NewLine, Kind::Text { area, rows: 2.. }) => area.insert_newline(),
             (Action::Tick, Kind::Boxes { items, cursor }) => items[*cursor].1 ^= true,
-            (Action::Tick | Action::Right, Kind::Choice { options, chosen }) => *chosen = (*chosen + 1) % options.len(),
-            (Action::Left, Kind::Choice { options, chosen }) => *chosen = (*chosen + options.len() - 1) % options.len(),
+            (Action::Tick | Action::Right, Kind::Choice { options, chosen }) => {
+                *chosen = (*chosen + 1) % options.len()
+            }
+            (Action::Left, Kind::Choice { options, chosen }) => {
+                *chosen = (*chosen + options.len() - 1) % options.len()
+            }
             (Action::Up, Kind::Boxes { cursor: cursor @ 1.., .. }) => *cursor -= 1,
             (Action::Down, Kind::Boxes { items, cursor }) if *cursor + 1 < items.len() => *cursor += 1,
             (Action::Up, _) => self.focus = focus.saturating_sub(1),
@@ -191,16 +199,26 @@ impl Form {
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas, mut area: Rect) {
-        let label_width = self.fields.iter().map(|field| field.label.len() as u16 + 4).max().unwrap_or(0).min(area.width);
+        let label_width =
+            self.fields.iter().map(|field| field.label.len() as u16 + 4).max().unwrap_or(0).min(area.width);
         // With too little room, fields above the focused one make way.
         let needed = |first: &usize| self.fields[*first..=self.focus].iter().map(Field::height).sum::<u16>();
         let first = (0..self.focus).find(|first| needed(first) <= area.height).unwrap_or(self.focus);
         for (index, field) in self.fields.iter_mut().enumerate().skip(first) {
             let (ink, is_focused) = (&canvas.app.ink, index == self.focus);
             let rows = take_top(&mut area, field.height());
-            let label = if is_focused { ink.span("key", format!("▸ {}", field.label)) } else { ink.span("muted", format!("  {}", field.label)) };
+            let label = if is_focused {
+                ink.span("key", format!("▸ {}", field.label))
+            } else {
+                ink.span("muted", format!("  {}", field.label))
+            };
             canvas.line([label], rows);
-            field.kind.draw(canvas, index, is_focused, Rect { x: rows.x + label_width, width: rows.width - label_width, ..rows });
+            field.kind.draw(
+                canvas,
+                index,
+                is_focused,
+                Rect { x: rows.x + label_width, width: rows.width - label_width, ..rows },
+            );
         }
     }
 }
@@ -231,7 +249,11 @@ impl Kind {
             }
             Self::Choice { options, chosen } => {
                 for (item, option) in options.iter().enumerate() {
-                    let (style, mark) = if item == *chosen { (if is_focused { "key" } else { "strong" }, '●') } else { ("muted", '○') };
+                    let (style, mark) = if item == *chosen {
+                        (if is_focused { "key" } else { "strong" }, '●')
+                    } else {
+                        ("muted", '○')
+                    };
                     let span = ink.span(style, format!("{mark} {option}  "));
                     let own = Rect { width: (span.width() as u16).min(place.width), ..place };
                     span.render(own, canvas.buffer);
@@ -241,9 +263,13 @@ impl Kind {
             }
             Self::Boxes { items, cursor } => {
                 let first = (*cursor + 1).saturating_sub(place.height.into());
-                for ((item, (name, is_ticked)), row) in items.iter().enumerate().skip(first).zip(place.rows()) {
+                for ((item, (name, is_ticked)), row) in items.iter().enumerate().skip(first).zip(place.rows())
+                {
                     let style = if is_focused && item == *cursor { "cursor" } else { "accent" };
-                    let mut spans = vec![ink.span(style, if *is_ticked { "[x]" } else { "[ ]" }), ink.span("", format!(" {name}"))];
+                    let mut spans = vec![
+                        ink.span(style, if *is_ticked { "[x]" } else { "[ ]" }),
+                        ink.span("", format!(" {name}")),
+                    ];
                     if row.bottom() == place.bottom() && item + 1 < items.len() {
                         spans.push(ink.span("muted", format!("  ↓ {} more", items.len() - item - 1)));
                     }

@@ -25,7 +25,8 @@ pub fn of(patch: &Patch) -> Vec<Hunk> {
             ops.retain(|op| op.tag() != DiffTag::Equal);
             let first = ops.first()?;
             let line = new[first.new_range()].first().or(old[first.old_range()].first())?;
-            let label = format!("{path}:{}  {}", first.new_range().start + 1, String::from_utf8_lossy(line).trim());
+            let label =
+                format!("{path}:{}  {}", first.new_range().start + 1, String::from_utf8_lossy(line).trim());
             Some(Hunk { path: path.clone(), ops, label })
         };
         diff::hunks(&old, &new, deadline).into_iter().filter_map(hunk).collect()
@@ -37,13 +38,15 @@ pub fn of(patch: &Patch) -> Vec<Hunk> {
 fn texts(change: &Change) -> Option<[Vec<&[u8]>; 2]> {
     let (old, new) = (change.before.as_ref()?, change.after.as_ref()?);
     let is_text = |file: &File| file.mode != Mode::Symlink && !file.bytes.contains(&0);
-    (old.mode == new.mode && is_text(old) && is_text(new)).then(|| [diff::lines(&old.bytes), diff::lines(&new.bytes)])
+    (old.mode == new.mode && is_text(old) && is_text(new))
+        .then(|| [diff::lines(&old.bytes), diff::lines(&new.bytes)])
 }
 
 /// The part of `patch` that the ticked hunks make. A hunk with no tick at all is taken.
 pub fn take(patch: &Patch, hunks: &[Hunk], ticks: &[bool]) -> Patch {
     let file = |(path, change): (&String, &Change)| {
-        let is_taken = |(index, hunk): &(usize, &Hunk)| hunk.path == *path && ticks.get(*index) != Some(&false);
+        let is_taken =
+            |(index, hunk): &(usize, &Hunk)| hunk.path == *path && ticks.get(*index) != Some(&false);
         let taken: Vec<_> = hunks.iter().enumerate().filter(is_taken).map(|(_, hunk)| hunk).collect();
         taken.first()?;
         let Some([old, new]) = texts(change) else { return Some((path.clone(), change.clone())) };

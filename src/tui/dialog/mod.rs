@@ -46,7 +46,9 @@ impl Dialog {
 
     fn scopes(&self) -> &'static [Scope] {
         match self.purpose {
-            Purpose::Quit | Purpose::Cancel | Purpose::Approve(_) => &[Scope::Confirming, Scope::Dialog, Scope::Moving],
+            Purpose::Quit | Purpose::Cancel | Purpose::Approve(_) => {
+                &[Scope::Confirming, Scope::Dialog, Scope::Moving]
+            }
             Purpose::Rule(_) => &[Scope::Ruling, Scope::Dialog, Scope::Moving],
             _ if self.form.is_empty() => &[Scope::Dialog, Scope::Moving, Scope::View, Scope::Debate],
             _ if self.form.is_typing() => &[Scope::Form, Scope::Dialog],
@@ -56,7 +58,12 @@ impl Dialog {
 
     pub fn offered(&self) -> Vec<(Action, &'static str)> {
         let mut offered = match self.purpose {
-            Purpose::Prompt(_) => vec![(Action::Left, "earlier"), (Action::Right, "later"), (Action::Copy, "copy"), (Action::Edit, "open in editor")],
+            Purpose::Prompt(_) => vec![
+                (Action::Left, "earlier"),
+                (Action::Right, "later"),
+                (Action::Copy, "copy"),
+                (Action::Edit, "open in editor"),
+            ],
             Purpose::Help | Purpose::Details => vec![(Action::Down, "scroll")],
             _ => Vec::new(),
         };
@@ -64,7 +71,9 @@ impl Dialog {
         offered.extend(own.filter_map(|binding| match binding.action {
             Action::Send => Some((Action::Send, self.purpose.verb(&self.form))),
             Action::Close if self.covers_screen() => Some((Action::Close, "quit")),
-            Action::CopyPrompt if matches!(self.purpose, Purpose::Reply(_)) => Some((binding.action, binding.label)),
+            Action::CopyPrompt if matches!(self.purpose, Purpose::Reply(_)) => {
+                Some((binding.action, binding.label))
+            }
             action if binding.scope == Scope::Form && !self.form.takes(action) => None,
             action => Some((action, binding.label)),
         }));
@@ -75,8 +84,12 @@ impl Dialog {
 impl App {
     pub fn on_dialog_key(&mut self, key: KeyEvent) {
         let Some(dialog) = &mut self.dialog else { return };
-        let scrolls = |action: &Action| matches!(action, Action::PageUp | Action::PageDown) && key.modifiers.is_empty();
-        let action = self.keys.action(key, dialog.scopes()).or(self.keys.action(key, &[Scope::Moving]).filter(scrolls));
+        let scrolls =
+            |action: &Action| matches!(action, Action::PageUp | Action::PageDown) && key.modifiers.is_empty();
+        let action = self
+            .keys
+            .action(key, dialog.scopes())
+            .or(self.keys.action(key, &[Scope::Moving]).filter(scrolls));
         match action {
             Some(action) if action != Action::Tick || !dialog.form.is_typing() => self.act_in_dialog(action),
             _ => dialog.form.type_key(key),
@@ -94,9 +107,13 @@ impl App {
         let turns = &self.timeline.record().turns;
         match (action, &mut dialog.purpose) {
             (Action::Close, Purpose::Start(_)) => self.effects.push(Effect::Quit),
-            (Action::PageUp | Action::PageDown, Purpose::Start(_)) => self.view.pager(Pane::Output).go(action),
+            (Action::PageUp | Action::PageDown, Purpose::Start(_)) => {
+                self.view.pager(Pane::Output).go(action)
+            }
             (Action::Close | Action::No | Action::Quit, _) => return,
-            (Action::Help, Purpose::Help) | (Action::Details, Purpose::Details) | (Action::Prompt, Purpose::Prompt(_)) => return,
+            (Action::Help, Purpose::Help)
+            | (Action::Details, Purpose::Details)
+            | (Action::Prompt, Purpose::Prompt(_)) => return,
             (Action::Send | Action::Yes, _) => match self.submit(&dialog) {
                 // The page stays until the engine has the new plan.
                 Ok(()) if dialog.covers_screen() && self.begun.is_none() => {}
@@ -112,15 +129,22 @@ impl App {
                 return self.send(Command::Rule { attack: attack.clone(), state });
             }
             (Action::Left | Action::Right, Purpose::Prompt(turn)) => {
-                dialog = Dialog::new(Purpose::Prompt(neighbour((0..turns.len()).collect(), *turn, action)), Form::default());
+                dialog = Dialog::new(
+                    Purpose::Prompt(neighbour((0..turns.len()).collect(), *turn, action)),
+                    Form::default(),
+                );
             }
-            (Action::Copy | Action::CopyPrompt, Purpose::Prompt(turn) | Purpose::Reply(turn)) if let Some(turn) = turns.get(*turn) => {
+            (Action::Copy | Action::CopyPrompt, Purpose::Prompt(turn) | Purpose::Reply(turn))
+                if let Some(turn) = turns.get(*turn) =>
+            {
                 self.copy("the prompt", turn.prompt.clone().into_bytes());
             }
             (Action::Edit, Purpose::Prompt(turn)) if let Some(turn) = turns.get(*turn) => {
                 self.effects.push(Effect::Edit(Draft::field(turn.prompt.clone())));
             }
-            (Action::Compose, _) => self.effects.extend(dialog.form.long_text().map(|text| Effect::Edit(Draft::field(text)))),
+            (Action::Compose, _) => {
+                self.effects.extend(dialog.form.long_text().map(|text| Effect::Edit(Draft::field(text))))
+            }
             (Action::PageUp | Action::PageDown, _) => dialog.pager.go(action),
             _ if dialog.form.is_empty() => dialog.pager.go(action),
             _ => dialog.form.act(action),
@@ -137,13 +161,19 @@ pub fn draw(canvas: &mut Canvas, dialog: &mut Dialog, screen: Rect) {
     let ticks = form.ticks(purpose::HUNKS);
     page.refresh((app.timeline.revision, ticks.clone()), &app.ink, || pages::page(app, purpose, &ticks));
     for position in screen.positions() {
-        canvas.buffer[position].set_style(app.ink.theme.get("behind").remove_modifier(Modifier::BOLD | Modifier::REVERSED));
+        canvas.buffer[position]
+            .set_style(app.ink.theme.get("behind").remove_modifier(Modifier::BOLD | Modifier::REVERSED));
     }
     let width = purpose.width().min(screen.width);
     let page_rows = pane::rows(&page.paras, width.saturating_sub(4), screen.height.into()).len() as u16;
     let gap = u16::from(page_rows > 0 && !form.is_empty());
     let height = (page_rows + gap + form.height() + 2).min(screen.height);
-    let area = Rect::new(screen.x + (screen.width - width) / 2, screen.y + (screen.height - height) / 2, width, height);
+    let area = Rect::new(
+        screen.x + (screen.width - width) / 2,
+        screen.y + (screen.height - height) / 2,
+        width,
+        height,
+    );
     Clear.render(area, canvas.buffer);
     let left = vec![app.ink.span("strong", pages::title(app, purpose))];
     let mut inner = canvas.frame(Titles { left, ..Titles::default() }, true, area);

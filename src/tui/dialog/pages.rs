@@ -46,22 +46,44 @@ pub fn page(app: &App, purpose: &Purpose, ticks: &[bool]) -> Vec<Para> {
         Purpose::Prompt(index) => return prompt(ink, record, *index),
         Purpose::Reply(index) => {
             let [edit, attack] = [Action::Edit, Action::Attack].map(|action| app.keys.name(action));
-            let ways = format!("Answer as a model would, or close this and press {edit} to edit code or {attack} to write a test. The prompt:");
+            let ways = format!(
+                "Answer as a model would, or close this and press {edit} to edit code or {attack} to write a test. The prompt:"
+            );
             return [ink.paras("warn", &ways), vec![Para::default()], prompt(ink, record, *index)].concat();
         }
-        Purpose::Rule(id) => return record.attack(id).map(|attack| ruling(ink, record, attack)).unwrap_or_default(),
-        Purpose::Accept(candidate, parts) => return acceptance(ink, record, candidate, &hunks::take(&candidate.patch, parts, ticks)),
-        Purpose::Approve(id) => {
-            let Some(held) = record.candidate(id).and_then(|candidate| candidate.held.as_ref()) else { return Vec::new() };
-            let words = format!("{id} {}, and is no pass without that. If you approve, it is tried again as below.", held.reason);
-            return [ink.paras("warn", &words), vec![Para::default()], diff::paras(ink, &held.whole, false, true)].concat();
+        Purpose::Rule(id) => {
+            return record.attack(id).map(|attack| ruling(ink, record, attack)).unwrap_or_default();
         }
-        Purpose::Quit => format!("The debate is still going. `rdebate resume {}` takes it up again.", record.id),
+        Purpose::Accept(candidate, parts) => {
+            return acceptance(ink, record, candidate, &hunks::take(&candidate.patch, parts, ticks));
+        }
+        Purpose::Approve(id) => {
+            let Some(held) = record.candidate(id).and_then(|candidate| candidate.held.as_ref()) else {
+                return Vec::new();
+            };
+            let words = format!(
+                "{id} {}, and is no pass without that. If you approve, it is tried again as below.",
+                held.reason
+            );
+            return [
+                ink.paras("warn", &words),
+                vec![Para::default()],
+                diff::paras(ink, &held.whole, false, true),
+            ]
+            .concat();
+        }
+        Purpose::Quit => {
+            format!("The debate is still going. `rdebate resume {}` takes it up again.", record.id)
+        }
         Purpose::Cancel => "The verdict will rest on the evidence so far.".into(),
         Purpose::Steer(_) => "This goes into the prompt of every later turn.".into(),
         Purpose::Veto(_) => "A vetoed patch cannot come back, and a vetoed attack no longer counts.".into(),
-        Purpose::Resume(Some(_)) => "A new debate goes on from the moment shown. This one stays in the log.".into(),
-        Purpose::Resume(None) => "The debate goes on from where it ended, and no finished turn is asked again.".into(),
+        Purpose::Resume(Some(_)) => {
+            "A new debate goes on from the moment shown. This one stays in the log.".into()
+        }
+        Purpose::Resume(None) => {
+            "The debate goes on from where it ended, and no finished turn is asked again.".into()
+        }
         Purpose::Pin(..) | Purpose::File | Purpose::Start(_) => String::new(),
     };
     ink.paras("muted", &words)
@@ -69,7 +91,11 @@ pub fn page(app: &App, purpose: &Purpose, ticks: &[bool]) -> Vec<Para> {
 
 fn prompt(ink: &Ink, record: &Record, index: usize) -> Vec<Para> {
     let lines = record.turns.get(index).into_iter().flat_map(|turn| turn.prompt.lines());
-    lines.map(|line| Para::new([ink.span(if line.starts_with('#') { "strong" } else { "" }, text::visible(line))])).collect()
+    lines
+        .map(|line| {
+            Para::new([ink.span(if line.starts_with('#') { "strong" } else { "" }, text::visible(line))])
+        })
+        .collect()
 }
 
 fn help(app: &App) -> Vec<Para> {
@@ -79,7 +105,12 @@ fn help(app: &App) -> Vec<Para> {
         tests written to break the patches. Only a test that ran counts.";
     paras.extend(ink.paras("", intro));
     let statuses = matrix::STATUSES.map(|status| (matrix::mark(status), status.to_string()));
-    let others = [(("·", "muted"), "not tried"), (("★", "warn"), "leads"), (("×2", "muted"), "votes"), (("T1?", "warn"), "disputed")];
+    let others = [
+        (("·", "muted"), "not tried"),
+        (("★", "warn"), "leads"),
+        (("×2", "muted"), "votes"),
+        (("T1?", "warn"), "disputed"),
+    ];
     let marks = statuses.into_iter().chain(others.map(|(mark, meaning)| (mark, meaning.into())));
     // No-break spaces keep each mark with its meaning.
     let spans = marks.flat_map(|((mark, style), meaning)| {
@@ -105,19 +136,33 @@ fn details(ink: &Ink, record: &Record) -> Vec<Para> {
             paras.extend(body);
         }
     };
-    let listed = |items: Vec<String>| items.iter().flat_map(|item| ink.marked(ink.span("muted", "• "), "", item)).collect::<Vec<_>>();
+    let listed = |items: Vec<String>| {
+        items.iter().flat_map(|item| ink.marked(ink.span("muted", "• "), "", item)).collect::<Vec<_>>()
+    };
     if let Some(verdict) = &record.verdict {
-        let problem = verdict.problem.as_ref().map(|problem| ink.problem("warn", problem)).unwrap_or_default();
-        section(&format!("Verdict: {}", verdict.outcome), [ink.paras("", &verdict.summary), listed(verdict.caveats.clone()), problem].concat());
+        let problem =
+            verdict.problem.as_ref().map(|problem| ink.problem("warn", problem)).unwrap_or_default();
+        section(
+            &format!("Verdict: {}", verdict.outcome),
+            [ink.paras("", &verdict.summary), listed(verdict.caveats.clone()), problem].concat(),
+        );
     }
     section("Notices", listed(record.notices.clone()));
     section("The case", exhibit::case(ink, record));
     let seats = record.opening.iter().flat_map(|opening| &opening.seats);
     section("Seats", listed(seats.map(|seat| format!("{}  {}", seat.id, seat.name)).collect()));
-    let steers = record.steers.iter().map(|steer| format!("to {}: {}", steer.seat.map_or("all".into(), String::from), steer.text));
+    let steers = record
+        .steers
+        .iter()
+        .map(|steer| format!("to {}: {}", steer.seat.map_or("all".into(), String::from), steer.text));
     section("Your steers", listed(steers.collect()));
     let notes = record.notes.iter().map(|note| {
-        format!("{}{}: {}", note.seat, note.target.as_ref().map(|id| format!(" on {id}")).unwrap_or_default(), note.text)
+        format!(
+            "{}{}: {}",
+            note.seat,
+            note.target.as_ref().map(|id| format!(" on {id}")).unwrap_or_default(),
+            note.text
+        )
     });
     section("Notes, which block nothing", listed(notes.collect()));
     paras
@@ -132,11 +177,18 @@ fn ruling(ink: &Ink, record: &Record, attack: &Attack) -> Vec<Para> {
         let id = candidate.map(|candidate| &*candidate.id);
         let Some(trial) = record.trial(id, Some(&attack.id)) else { continue };
         let (mark, style) = matrix::mark(trial.status);
-        paras.push(ink.heading(style, format!("{mark} on {}: {}", id.unwrap_or("your code as it is"), trial.summary)));
+        paras.push(
+            ink.heading(
+                style,
+                format!("{mark} on {}: {}", id.unwrap_or("your code as it is"), trial.summary),
+            ),
+        );
         let output = Output::of(trial);
         let lines = output.styled(ink);
         let start = output.failure(trial).unwrap_or(lines.range().end.saturating_sub(1));
-        paras.extend((start..lines.range().end).take(RULING_OUTPUT_LINES).map(|index| lines.para(index).into_owned()));
+        paras.extend(
+            (start..lines.range().end).take(RULING_OUTPUT_LINES).map(|index| lines.para(index).into_owned()),
+        );
         if let Some(candidate) = candidate.filter(|candidate| record.fails(candidate, attack)) {
             paras.extend(diff::paras(ink, &candidate.patch, false, false));
         }
@@ -151,12 +203,20 @@ fn acceptance(ink: &Ink, record: &Record, candidate: &Candidate, patch: &Patch) 
     let mut fact = |label: &str, style: &str, items: Vec<String>| {
         const SHOWN: usize = 3;
         let more = items.len().checked_sub(SHOWN + 1).map(|more| format!("and {} more", more + 1));
-        let lines: Vec<_> = items.iter().take(SHOWN).map(|item| item.replace('\n', " ")).chain(more).collect();
+        let lines: Vec<_> =
+            items.iter().take(SHOWN).map(|item| item.replace('\n', " ")).chain(more).collect();
         let flow = if style.is_empty() { Flow::Clip } else { Flow::Prose };
-        paras.extend(ink.labelled(label, LABEL_WIDTH, style, &lines.join("\n")).into_iter().map(|para| para.flow(flow)));
+        paras.extend(
+            ink.labelled(label, LABEL_WIDTH, style, &lines.join("\n"))
+                .into_iter()
+                .map(|para| para.flow(flow)),
+        );
     };
     let named = |attacks: Vec<&Attack>| {
-        attacks.iter().map(|each| format!("{}  {}", each.id, each.claim.as_deref().unwrap_or_default())).collect()
+        attacks
+            .iter()
+            .map(|each| format!("{}  {}", each.id, each.claim.as_deref().unwrap_or_default()))
+            .collect()
     };
     fact("claim", "", candidate.claim.iter().cloned().collect());
     fact("fixes", "", record.baseline.iter().flat_map(|found| found.failing.clone()).collect());
@@ -165,7 +225,9 @@ fn acceptance(ink: &Ink, record: &Record, candidate: &Candidate, patch: &Patch) 
     let caveats = match &record.verdict {
         None => vec!["The debate is still going, and accepting ends it.".into()],
         Some(verdict) if verdict.leader.as_ref() == Some(&candidate.id) => verdict.caveats.clone(),
-        Some(verdict) => verdict.leader.iter().map(|leader| format!("{leader} leads, not this one.")).collect(),
+        Some(verdict) => {
+            verdict.leader.iter().map(|leader| format!("{leader} leads, not this one.")).collect()
+        }
     };
     fact("mind", "warn", caveats);
     paras.push(Para::default());

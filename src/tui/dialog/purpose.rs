@@ -109,23 +109,36 @@ impl App {
                 let own = record.turns.iter().rposition(|turn| Some(turn.key.seat) == focused_seat);
                 (Purpose::Prompt(own.or_else(awaited).or(record.turns.len().checked_sub(1))?), form)
             }
-            Action::Reply => (Purpose::Reply(awaited()?), form.text(REPLY, "", "type or paste it; leave it empty to pass", 6)),
+            Action::Reply => (
+                Purpose::Reply(awaited()?),
+                form.text(REPLY, "", "type or paste it; leave it empty to pass", 6),
+            ),
             Action::Pin => {
                 let purpose = Purpose::Pin(self.candidate()?.id.clone(), self.view.diff.pin()?);
                 (purpose, form.text(NOTE, "", "what the seats should know about this line", 3))
             }
             Action::Steer => {
-                let seats: Vec<_> = record.opening.iter().flat_map(|opening| &opening.seats).map(|seat| seat.id).collect();
+                let seats: Vec<_> =
+                    record.opening.iter().flat_map(|opening| &opening.seats).map(|seat| seat.id).collect();
                 let names = ["every seat".into()].into_iter().chain(seats.iter().map(SeatId::to_string));
                 let chosen = seats.iter().position(|seat| Some(*seat) == focused_seat).map_or(0, |at| at + 1);
-                let form = form.text(STEER, "", "such as: keep the public API as it is", 3).choice(TO, names.collect(), chosen);
-                (Purpose::Steer(seats), form.boxes(NOW, vec![("cut short the turn in progress, and ask again".into(), false)]))
+                let form = form.text(STEER, "", "such as: keep the public API as it is", 3).choice(
+                    TO,
+                    names.collect(),
+                    chosen,
+                );
+                (
+                    Purpose::Steer(seats),
+                    form.boxes(NOW, vec![("cut short the turn in progress, and ask again".into(), false)]),
+                )
             }
             Action::Veto => {
-                let candidate = self.candidate().filter(|each| each.veto.is_none()).map(|each| each.id.clone());
+                let candidate =
+                    self.candidate().filter(|each| each.veto.is_none()).map(|each| each.id.clone());
                 let targets: Vec<_> = candidate.into_iter().chain(self.cell().attack).collect();
                 let chosen = if self.minds_attack() { targets.len() - 1 } else { 0 };
-                let form = form.text(REASON, "", "the seats are told this", 3).choice(VETO, targets.clone(), chosen);
+                let form =
+                    form.text(REASON, "", "the seats are told this", 3).choice(VETO, targets.clone(), chosen);
                 (Purpose::Veto(targets), form)
             }
             Action::Accept => {
@@ -135,7 +148,9 @@ impl App {
                 let survived = record.survived(candidate).len();
                 let keep = format!("also keep the {} that it survived", counted(survived, "attack"));
                 let places = ["to your files", "and commit", "a patch file instead"].map(String::from);
-                let form = form.boxes(HUNKS, parts.collect()).boxes(TESTS, (survived > 0).then_some((keep, false)).into_iter().collect());
+                let form = form
+                    .boxes(HUNKS, parts.collect())
+                    .boxes(TESTS, (survived > 0).then_some((keep, false)).into_iter().collect());
                 (Purpose::Accept(candidate.clone().into(), hunks), form.choice(WRITE, places.into(), 0))
             }
             Action::Resume | Action::Branch => {
@@ -164,7 +179,8 @@ impl App {
                 return Ok(());
             }
             Purpose::File => {
-                let repo = self.record().opening.as_ref().map(|opening| opening.repo.clone()).unwrap_or_default();
+                let repo =
+                    self.record().opening.as_ref().map(|opening| opening.repo.clone()).unwrap_or_default();
                 self.effects.push(Effect::Edit(Draft::file(&repo, &needed(FILE)?)?));
                 return Ok(());
             }
@@ -175,8 +191,12 @@ impl App {
             }
             Purpose::Cancel => Command::Cancel,
             Purpose::Approve(candidate) => Command::Approve { candidate: candidate.clone() },
-            Purpose::Veto(targets) => Command::Veto { target: targets[form.chosen(VETO)].clone(), reason: form.typed(REASON) },
-            Purpose::Pin(candidate, pin) => Command::Pin { candidate: candidate.clone(), pin: pin.clone(), text: needed(NOTE)? },
+            Purpose::Veto(targets) => {
+                Command::Veto { target: targets[form.chosen(VETO)].clone(), reason: form.typed(REASON) }
+            }
+            Purpose::Pin(candidate, pin) => {
+                Command::Pin { candidate: candidate.clone(), pin: pin.clone(), text: needed(NOTE)? }
+            }
             Purpose::Reply(turn) => {
                 let open = self.record().turns.get(*turn).filter(|turn| turn.end.is_none());
                 let turn = open.ok_or_else(|| Problem::new("That turn is over."))?.key.clone();
@@ -184,29 +204,45 @@ impl App {
             }
             Purpose::Steer(seats) => {
                 let (seat, text) = (form.chosen(TO).checked_sub(1).map(|at| seats[at]), needed(STEER)?);
-                self.tell(format!("{} will have that in every turn from now on.", seat.map_or("Each seat".into(), String::from)));
+                self.tell(format!(
+                    "{} will have that in every turn from now on.",
+                    seat.map_or("Each seat".into(), String::from)
+                ));
                 Command::Steer(Steer { seat, text, interrupts: is_ticked(NOW) })
             }
             Purpose::Resume(branch_at) => {
                 let seats = specs(&form.typed(SEATS))?;
                 let budget = filled(BUDGET).map(|text| dollars(&text)).transpose()?;
                 let tokens = filled(TOKENS).map(|text| text.replace([',', '_'], "").parse()).transpose();
-                let max_tokens = tokens.map_err(|_| Problem::new("Tokens takes a whole number, such as 200000."))?;
+                let max_tokens =
+                    tokens.map_err(|_| Problem::new("Tokens takes a whole number, such as 200000."))?;
                 let steer = filled(STEER).map(|text| Steer { seat: None, text, interrupts: false });
-                Command::Resume(Sequel { branch_at: *branch_at, steer, seats, budget, max_tokens, step: is_ticked(NOW) })
+                Command::Resume(Sequel {
+                    branch_at: *branch_at,
+                    steer,
+                    seats,
+                    budget,
+                    max_tokens,
+                    step: is_ticked(NOW),
+                })
             }
             Purpose::Accept(candidate, parts) => {
                 let destination = match form.chosen(WRITE) {
                     0 => Destination::WorkingTree,
                     1 => Destination::Commit,
-                    _ => Destination::PatchFile(format!("rdebate-{}-{}.patch", self.record().id, candidate.id).into()),
+                    _ => Destination::PatchFile(
+                        format!("rdebate-{}-{}.patch", self.record().id, candidate.id).into(),
+                    ),
                 };
-                let (how, ticks) = (AcceptAs { keep_attacks: is_ticked(TESTS), destination }, form.ticks(HUNKS));
+                let (how, ticks) =
+                    (AcceptAs { keep_attacks: is_ticked(TESTS), destination }, form.ticks(HUNKS));
                 if !ticks.contains(&false) {
                     Command::Accept { candidate: candidate.id.clone(), how }
                 } else if ticks.contains(&true) {
                     self.own_patch = Some(OwnPatch { id: None, accept: Some(how) });
-                    self.tell("Those hunks are being tried on their own, and are written only if they survive.");
+                    self.tell(
+                        "Those hunks are being tried on their own, and are written only if they survive.",
+                    );
                     let claim = Some(format!("the hunks of {} that you chose", candidate.id));
                     Command::Propose { patch: hunks::take(&candidate.patch, parts, &ticks), claim }
                 } else {
@@ -225,10 +261,15 @@ pub fn specs(text: &str) -> Result<Vec<String>> {
         return Ok(vec![text.into()]);
     }
     let words = shlex::split(text).ok_or_else(|| Problem::new("A quote among the seats is not closed."))?;
-    Ok(words.iter().map(|word| word.trim_end_matches(',').to_owned()).filter(|word| !word.is_empty()).collect())
+    Ok(words
+        .iter()
+        .map(|word| word.trim_end_matches(',').to_owned())
+        .filter(|word| !word.is_empty())
+        .collect())
 }
 
 pub fn dollars(text: &str) -> Result<f64> {
-    let amount = text.trim_start_matches('$').parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
+    let amount =
+        text.trim_start_matches('$').parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
     amount.ok_or_else(|| Problem::new("The budget takes an amount in dollars, such as 2.50."))
 }

@@ -18,7 +18,8 @@ const FIX: &str = "To fix";
 const BUG: &str = "The bug";
 const MORE_SEATS: &str = "Add seats";
 /// Seats that need no key or server, and what they are.
-const BUILT_IN: [(&str, &str); 2] = [("search", "built in: tries small edits, with no model"), ("human", "you")];
+const BUILT_IN: [(&str, &str); 2] =
+    [("search", "built in: tries small edits, with no model"), ("human", "you")];
 
 pub struct Start {
     /// As the engine has it.
@@ -57,7 +58,8 @@ impl Start {
     }
 
     fn is_reseated(&self, form: &Form) -> bool {
-        !form.typed(MORE_SEATS).is_empty() || !self.seats.iter().map(|(_, is_seated)| *is_seated).eq(form.ticks(SEATS))
+        !form.typed(MORE_SEATS).is_empty()
+            || !self.seats.iter().map(|(_, is_seated)| *is_seated).eq(form.ticks(SEATS))
     }
 
     /// New tests and new seats are shown at work before any code is sent.
@@ -80,7 +82,8 @@ impl Start {
             }
         }
         let item = |(spec, is_seated): &(String, bool)| {
-            let about = BUILT_IN.iter().find(|(name, _)| name == spec).map(|(_, about)| format!("  ({about})"));
+            let about =
+                BUILT_IN.iter().find(|(name, _)| name == spec).map(|(_, about)| format!("  ({about})"));
             (spec.clone() + &about.unwrap_or_default(), *is_seated)
         };
         form.put_boxes(SEATS, MORE_SEATS, seats.iter().map(item).collect());
@@ -129,7 +132,12 @@ impl App {
     fn open_start(&mut self, plan: &Plan, problem: Option<Problem>) {
         let mut form = Form::default()
             .text(TESTS, &plan.test_command, "the command that runs your tests", 1)
-            .text(BUG, plan.complaint.as_deref().unwrap_or_default(), "optional: describe it, or paste a traceback", 2)
+            .text(
+                BUG,
+                plan.complaint.as_deref().unwrap_or_default(),
+                "optional: describe it, or paste a traceback",
+                2,
+            )
             .text(MORE_SEATS, "", "such as ollama:qwen3:8b or anthropic:MODEL", 1)
             .text(BUDGET, &plan.budget.to_string(), "", 1);
         let seats = match self.dialog.take().map(|dialog| dialog.purpose) {
@@ -150,22 +158,41 @@ pub fn draw(canvas: &mut Canvas, start: &Start, form: &mut Form, mut area: Rect)
     let enter = app.keys.name(Action::Send);
     let (badge, style, words) = match (&start.problem, &record.verdict, &record.baseline) {
         (Some(problem), ..) => ("CANNOT BEGIN", "badge.bad", ink.problem("strong", problem)),
-        _ if start.needs_trying(form) => ("CHANGED", "badge.warn", ink.paras("strong", &format!("Press {enter} to try it out."))),
+        _ if start.needs_trying(form) => {
+            ("CHANGED", "badge.warn", ink.paras("strong", &format!("Press {enter} to try it out.")))
+        }
         (_, Some(verdict), _) => {
             let hint = verdict.problem.as_ref().and_then(|problem| problem.hint.clone());
-            ("NO BUG SEEN", "badge.warn", ink.problem("strong", &Problem { cause: verdict.summary.clone(), hint }))
+            (
+                "NO BUG SEEN",
+                "badge.warn",
+                ink.problem("strong", &Problem { cause: verdict.summary.clone(), hint }),
+            )
         }
-        (.., Some(_)) => ("READY", "badge.good", ink.paras("strong", &format!("Your tests show the bug. Press {enter} to begin the debate."))),
-        _ => ("STARTING", "badge", ink.paras("strong", &format!("Running your tests. Press {enter} to begin when they end."))),
+        (.., Some(_)) => (
+            "READY",
+            "badge.good",
+            ink.paras("strong", &format!("Your tests show the bug. Press {enter} to begin the debate.")),
+        ),
+        _ => (
+            "STARTING",
+            "badge",
+            ink.paras("strong", &format!("Running your tests. Press {enter} to begin when they end.")),
+        ),
     };
     let mut marks = [vec![ink.span(style, format!(" {badge} ")), " ".into()]].into_iter();
-    let words: Vec<_> = words.into_iter().map(|para| marks.next().into_iter().fold(para, Para::after)).collect();
+    let words: Vec<_> =
+        words.into_iter().map(|para| marks.next().into_iter().fold(para, Para::after)).collect();
     let rows = pane::rows(&words, area.width.saturating_sub(2), usize::from(area.height / 4));
     let top = take_top(&mut area, rows.len() as u16);
     canvas.rows(rows, top.inner(Margin::new(1, 0)));
 
     let room = area.height.saturating_sub(form.height() + 3);
-    let notes = pane::rows(&notes(ink, record), area.width.saturating_sub(4), room.saturating_sub(4).max(room.min(2)).into());
+    let notes = pane::rows(
+        &notes(ink, record),
+        area.width.saturating_sub(4),
+        room.saturating_sub(4).max(room.min(2)).into(),
+    );
     let height = form.height() + 2 + notes.len() as u16 + u16::from(!notes.is_empty());
     let titles = Titles { left: vec![ink.span("strong", "A new debate")], ..Titles::default() };
     let mut inner = canvas.frame(titles, true, take_top(&mut area, height));
@@ -180,7 +207,12 @@ pub fn draw(canvas: &mut Canvas, start: &Start, form: &mut Form, mut area: Rect)
 /// Who gets the code, and what else the engine wants known.
 fn notes(ink: &Ink, record: &Record) -> Vec<Para> {
     let Some(opening) = &record.opening else { return Vec::new() };
-    let mut recipients: Vec<_> = opening.seats.iter().map(|seat| &*seat.name).filter(|name| !BUILT_IN.iter().any(|own| own.0 == *name)).collect();
+    let mut recipients: Vec<_> = opening
+        .seats
+        .iter()
+        .map(|seat| &*seat.name)
+        .filter(|name| !BUILT_IN.iter().any(|own| own.0 == *name))
+        .collect();
     recipients.sort_unstable();
     recipients.dedup();
     let recipients = match &recipients[..] {

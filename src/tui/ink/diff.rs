@@ -84,11 +84,19 @@ pub fn paras(ink: &Ink, patch: &Patch, split: bool, name_every_file: bool) -> Ve
         let remark = remark(change);
         if name_every_file || patch.files.len() > 1 || !remark.is_empty() {
             let name = ink.span("diff.file", text::visible(path));
-            paras.push(Para::new([name, ink.span("muted", remark), ink.span("border", " ")]).flow(Flow::Rule).stop(Stop::File));
+            paras.push(
+                Para::new([name, ink.span("muted", remark), ink.span("border", " ")])
+                    .flow(Flow::Rule)
+                    .stop(Stop::File),
+            );
         }
-        let [old, new] = [&change.before, &change.after].map(|file| file.as_ref().map_or(&[][..], |f| &f.bytes));
+        let [old, new] =
+            [&change.before, &change.after].map(|file| file.as_ref().map_or(&[][..], |f| &f.bytes));
         if old.contains(&0) || new.contains(&0) {
-            paras.extend(ink.paras("muted", &format!("Binary: {} before, {} after", counted(old.len(), "byte"), new.len())));
+            paras.extend(ink.paras(
+                "muted",
+                &format!("Binary: {} before, {} after", counted(old.len(), "byte"), new.len()),
+            ));
             continue;
         }
         let [old, new] = [old, new].map(lines);
@@ -101,7 +109,9 @@ pub fn paras(ink: &Ink, patch: &Patch, split: bool, name_every_file: bool) -> Ve
             hunks_highlighted += 1;
             file.hunk(hunk, index == 0, hunks_highlighted <= HIGHLIGHTED_HUNKS, &mut paras);
             if paras.len() >= SHOWN_DIFF_LINES {
-                paras.extend(ink.paras("warn", "The rest is too long to show. Save it as a patch file to read it."));
+                paras.extend(
+                    ink.paras("warn", "The rest is too long to show. Save it as a patch file to read it."),
+                );
                 return paras;
             }
         }
@@ -118,7 +128,8 @@ pub fn source(ink: &Ink, patch: &Patch) -> Vec<Para> {
         let text = String::from_utf8_lossy(&file.bytes);
         let lines: Vec<_> = text.lines().take(SHOWN_DIFF_LINES).collect();
         let tokens = ink.highlighter.tokens(path, &lines);
-        let code = lines.iter().enumerate().map(|(at, line)| code_line(ink, line, Side::Same, tokens.get(at), &[]));
+        let code =
+            lines.iter().enumerate().map(|(at, line)| code_line(ink, line, Side::Same, tokens.get(at), &[]));
         std::iter::once(ink.heading("muted", text::visible(path)).stop(Stop::File)).chain(code).collect()
     };
     patch.files.iter().flat_map(file).collect()
@@ -176,7 +187,8 @@ impl FileDiff<'_> {
             Some(earliest) => (earliest..range.start).rfind(|at| opens(file[*at])).unwrap_or(range.start),
         };
         let ending: &[u8] = if self.all_crlf { b"\r\n" } else { b"\n" };
-        let text = |line: &&[u8]| String::from_utf8_lossy(line.strip_suffix(ending).unwrap_or(line)).into_owned();
+        let text =
+            |line: &&[u8]| String::from_utf8_lossy(line.strip_suffix(ending).unwrap_or(line)).into_owned();
         let lines: Vec<_> = file[start..range.end].iter().take(SHOWN_DIFF_LINES).map(text).collect();
         let tokens = if highlight { self.ink.highlighter.tokens(self.path, &lines) } else { Vec::new() };
         Excerpt { start, lines, tokens }
@@ -186,7 +198,8 @@ impl FileDiff<'_> {
         let (Some(first), Some(last), ink) = (ops.first(), ops.last(), self.ink) else { return };
         let old = self.excerpt(&self.old, first.old_range().start..last.old_range().end, highlight);
         let new = self.excerpt(&self.new, first.new_range().start..last.new_range().end, highlight);
-        let within = new.lines(new.start..first.new_range().start).iter().rfind(|line| opens(line.as_bytes()));
+        let within =
+            new.lines(new.start..first.new_range().start).iter().rfind(|line| opens(line.as_bytes()));
         if !is_first || within.is_some() {
             let heading = ink.span("diff.hunk", within.map_or("", |line| line));
             let dots = ink.span("diff.hunk", format!("{:>1$}   ", '⋮', self.digits));
@@ -195,28 +208,40 @@ impl FileDiff<'_> {
         for op in ops {
             let (removed, added) = (old.lines(op.old_range()), new.lines(op.new_range()));
             let same = op.tag() == DiffTag::Equal;
-            let [removed_words, added_words] = if same { Default::default() } else { changed_words(removed, added) };
-            let column = |excerpt: &Excerpt, file: &[&[u8]], range: Range<usize>, side, words: Vec<Vec<_>>| {
-                let line = |(offset, line): (usize, &String)| {
-                    let (at, side) = (range.start + offset, if same { Side::Same } else { side });
-                    let words = words.get(offset).map_or(&[][..], |words| words);
-                    let mut para = code_line(ink, line, side, excerpt.tokens.get(at - excerpt.start), words);
-                    if !same && !file[at].ends_with(b"\n") {
-                        para.body.push(ink.span("muted", "  (no newline at the end)"));
-                    }
-                    let line = if side == Side::Removed { op.new_range().start } else { op.new_range().start + offset };
-                    para.pin = Some(Pin { path: self.path.into(), line: (line + 1).min(self.new.len().max(1)) });
-                    para.after(gutter(ink, &format!("{:>1$} ", at + 1, self.digits), side))
+            let [removed_words, added_words] =
+                if same { Default::default() } else { changed_words(removed, added) };
+            let column =
+                |excerpt: &Excerpt, file: &[&[u8]], range: Range<usize>, side, words: Vec<Vec<_>>| {
+                    let line = |(offset, line): (usize, &String)| {
+                        let (at, side) = (range.start + offset, if same { Side::Same } else { side });
+                        let words = words.get(offset).map_or(&[][..], |words| words);
+                        let mut para =
+                            code_line(ink, line, side, excerpt.tokens.get(at - excerpt.start), words);
+                        if !same && !file[at].ends_with(b"\n") {
+                            para.body.push(ink.span("muted", "  (no newline at the end)"));
+                        }
+                        let line = if side == Side::Removed {
+                            op.new_range().start
+                        } else {
+                            op.new_range().start + offset
+                        };
+                        para.pin =
+                            Some(Pin { path: self.path.into(), line: (line + 1).min(self.new.len().max(1)) });
+                        para.after(gutter(ink, &format!("{:>1$} ", at + 1, self.digits), side))
+                    };
+                    excerpt.lines(range.clone()).iter().enumerate().map(line).collect::<Vec<_>>()
                 };
-                excerpt.lines(range.clone()).iter().enumerate().map(line).collect::<Vec<_>>()
-            };
             let mut left = column(&old, &self.old, op.old_range(), Side::Removed, removed_words);
             let mut right = column(&new, &self.new, op.new_range(), Side::Added, added_words);
             if self.split {
                 let height = left.len().max(right.len());
                 left.resize(height, Para::default());
                 right.resize(height, Para::default());
-                paras.extend(left.into_iter().zip(right).map(|(l, r)| Para { pin: r.pin.clone().or(l.pin), beside: Some(r.into()), ..l }));
+                paras.extend(left.into_iter().zip(right).map(|(l, r)| Para {
+                    pin: r.pin.clone().or(l.pin),
+                    beside: Some(r.into()),
+                    ..l
+                }));
             } else {
                 paras.extend(left.into_iter().filter(|_| !same).chain(right));
             }
@@ -236,7 +261,9 @@ pub fn changed_words(removed: &[impl AsRef<str>], added: &[impl AsRef<str>]) -> 
     let (mut unpaired, deadline) = (0, Instant::now() + DIFF_TIME);
     for (old, words) in removed.iter().zip(&mut old_words).take_while(|_| Instant::now() < deadline) {
         let mut reach = (unpaired..added.len()).take(PAIRING_REACH);
-        if let Some((at, [old, new])) = reach.find_map(|at| Some((at, differences(old.as_ref(), added[at].as_ref())?))) {
+        if let Some((at, [old, new])) =
+            reach.find_map(|at| Some((at, differences(old.as_ref(), added[at].as_ref())?)))
+        {
             (*words, new_words[at], unpaired) = (old, new, at + 1);
         }
     }
@@ -251,7 +278,8 @@ fn differences(old: &str, new: &str) -> Option<[Vec<Range<usize>>; 2]> {
     // Unicode's word rules keep `a.b` whole.
     let [old_words, new_words] = [old, new].map(|line| {
         let parts = line.split_word_bounds().flat_map(|word| word.split_inclusive(['.', ':', ',']));
-        parts.flat_map(|part| <[_; 2]>::from(part.split_at(part.trim_end_matches(['.', ':', ',']).len())))
+        parts
+            .flat_map(|part| <[_; 2]>::from(part.split_at(part.trim_end_matches(['.', ':', ',']).len())))
             .filter(|word| !word.is_empty())
             .collect::<Vec<_>>()
     });

@@ -148,14 +148,18 @@ struct Parser {
 
 impl Parser {
     fn load() -> Self {
-        let styles = STYLES.iter().filter_map(|(scope, style)| Some((Scope::new(scope).ok()?, *style))).collect();
+        let styles =
+            STYLES.iter().filter_map(|(scope, style)| Some((Scope::new(scope).ok()?, *style))).collect();
         Self { syntaxes: two_face::syntax::extra_newlines(), styles, states: HashMap::new() }
     }
 
     fn parse(&mut self, job: &Job) -> Vec<(u64, Tokens)> {
-        let resumed = job.lines.iter().enumerate().rev().find_map(|(index, (hash, _))| {
-            self.states.remove(hash).map(|state| (index + 1, state))
-        });
+        let resumed = job
+            .lines
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(index, (hash, _))| self.states.remove(hash).map(|state| (index + 1, state)));
         let (start, mut state) = resumed.unwrap_or_else(|| {
             let name = job.language.rsplit('/').next().unwrap_or_default();
             let find = |token| self.syntaxes.find_syntax_by_token(token);

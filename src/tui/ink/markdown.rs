@@ -15,11 +15,17 @@ pub fn paras(ink: &Ink, source: &str) -> Vec<Para> {
         // Between underscores there is more often a name, such as `__init__`, than emphasis.
         let underscored = source[range].starts_with('_');
         match event {
-            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) if underscored => page.write("_", Style::new()),
-            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if underscored => page.write("__", Style::new()),
+            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) if underscored => {
+                page.write("_", Style::new())
+            }
+            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) if underscored => {
+                page.write("__", Style::new())
+            }
             Event::Start(Tag::Emphasis) => page.open(Style::new().italic()),
             Event::Start(Tag::Strong) => page.open(ink.theme.get("strong")),
-            Event::Start(Tag::Heading { .. }) => page.open(ink.theme.get("strong").patch(ink.theme.get("accent"))),
+            Event::Start(Tag::Heading { .. }) => {
+                page.open(ink.theme.get("strong").patch(ink.theme.get("accent")))
+            }
             Event::Start(Tag::CodeBlock(_)) => {
                 page.end_line();
                 page.open(ink.theme.get("code"));
@@ -29,7 +35,9 @@ pub fn paras(ink: &Ink, source: &str) -> Vec<Para> {
                 page.styles.pop();
                 page.end_block();
             }
-            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => page.link = dest_url.to_string(),
+            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                page.link = dest_url.to_string()
+            }
             Event::End(TagEnd::Link | TagEnd::Image) => {
                 if page.line.last().is_none_or(|text| text.content != page.link) {
                     page.write(&format!(" ({})", page.link), ink.theme.get("muted"));
@@ -45,7 +53,8 @@ pub fn paras(ink: &Ink, source: &str) -> Vec<Para> {
             }
             Event::Start(Tag::Item) => {
                 let number = page.numbers.last_mut().and_then(Option::as_mut);
-                let mark = number.map_or("• ".into(), |next| format!("{}. ", std::mem::replace(next, *next + 1)));
+                let mark =
+                    number.map_or("• ".into(), |next| format!("{}. ", std::mem::replace(next, *next + 1)));
                 page.marks.push(ink.span("accent", mark));
             }
             Event::Start(Tag::BlockQuote(_)) => {
@@ -57,7 +66,9 @@ pub fn paras(ink: &Ink, source: &str) -> Vec<Para> {
                 page.marks.pop();
             }
             Event::End(TagEnd::Paragraph | TagEnd::HtmlBlock) => page.end_block(),
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => page.write(&text, Style::new()),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                page.write(&text, Style::new())
+            }
             Event::Code(text) => page.write(&text, ink.theme.get("code")),
             Event::SoftBreak | Event::HardBreak => page.end_line(),
             Event::Rule => page.paras.push(Para::new([ink.span("border", "─")]).flow(Flow::Rule)),

@@ -32,7 +32,10 @@ impl Ink {
     pub fn marked(&self, mark: Span<'static>, style: &str, text: &str) -> Vec<Para> {
         let indent = Span::raw(" ".repeat(mark.width()));
         let marks = std::iter::once(mark).chain(std::iter::repeat(indent));
-        text.lines().zip(marks).map(|(line, mark)| Para::new([self.span(style, line)]).after([mark])).collect()
+        text.lines()
+            .zip(marks)
+            .map(|(line, mark)| Para::new([self.span(style, line)]).after([mark]))
+            .collect()
     }
 
     pub fn paras(&self, style: &str, text: &str) -> Vec<Para> {

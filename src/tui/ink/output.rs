@@ -68,7 +68,8 @@ impl Output {
             return None;
         }
         let lines: Vec<_> = self.lines.iter().map(|line| format!("\n{}", text::plain(line))).collect();
-        let first = |marks: &&[&str]| lines.iter().position(|line| marks.iter().any(|mark| line.contains(mark)));
+        let first =
+            |marks: &&[&str]| lines.iter().position(|line| marks.iter().any(|mark| line.contains(mark)));
         FAILURE_MARKS.iter().find_map(first).map(|index| index + self.let_go)
     }
 
@@ -92,7 +93,9 @@ impl Paras for Styled<'_> {
         let line = &self.output.lines[index - self.output.let_go];
         let has_colours = self.ink.theme.has_colour && line.contains('\x1b');
         let spans: Vec<Span> = match has_colours.then(|| text::coloured(line).into_text()) {
-            Some(Ok(text)) => text.lines.into_iter().flatten().map(|span| super::span(&span.content, span.style)).collect(),
+            Some(Ok(text)) => {
+                text.lines.into_iter().flatten().map(|span| super::span(&span.content, span.style)).collect()
+            }
             _ if FAILURE_MARKS[..2].concat().iter().any(|mark| format!("\n{line}").contains(mark)) => {
                 vec![self.ink.span("bad", line)]
             }

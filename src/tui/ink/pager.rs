@@ -114,7 +114,11 @@ impl Pager {
             if let Some(cursor) = &mut self.cursor {
                 *cursor = to.0;
                 let is_near = matches!(action, Action::Up | Action::Down);
-                top = if is_near { top.max(text.above((to.0 + 1, 0), height)).min((to.0, 0)) } else { to.min(last) };
+                top = if is_near {
+                    top.max(text.above((to.0 + 1, 0), height)).min((to.0, 0))
+                } else {
+                    to.min(last)
+                };
             } else {
                 (top, self.follows) = (to, to == last);
             }
@@ -126,7 +130,8 @@ impl Pager {
             self.shown.push(index);
             row.render(area, buffer);
         }
-        let through = if top == last { 1.0 } else { (top.0 - first.0) as f32 / (last.0 - first.0 + 1) as f32 };
+        let through =
+            if top == last { 1.0 } else { (top.0 - first.0) as f32 / (last.0 - first.0 + 1) as f32 };
         (first != last).then_some(through)
     }
 }

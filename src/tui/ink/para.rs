@@ -112,7 +112,9 @@ impl Para {
                 (Flow::Rule, Some(last)) => Span::styled("─".repeat(spare), last.style),
                 _ => " ".repeat(spare).into(),
             });
-            rows.push(row.into_iter().map(|span| Span { style: self.fill.patch(span.style), ..span }).collect());
+            rows.push(
+                row.into_iter().map(|span| Span { style: self.fill.patch(span.style), ..span }).collect(),
+            );
         }
         rows
     }

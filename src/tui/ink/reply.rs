@@ -24,26 +24,32 @@ pub fn paras(ink: &Ink, reply: &str, streaming: bool) -> Vec<Para> {
 
 /// The edits of a reply that is still streaming.
 pub fn edits(ink: &Ink, reply: &str) -> Vec<Para> {
-    render(ink, reply, true, |part| matches!(part, Part::Edit { .. } | Part::Code { language: "diff" | "patch", .. }))
+    render(ink, reply, true, |part| {
+        matches!(part, Part::Edit { .. } | Part::Code { language: "diff" | "patch", .. })
+    })
 }
 
 /// Where a growing reply can be cut so that what is before the cut need never be laid out again.
 pub fn settled(reply: &str) -> Option<usize> {
     let parts = parts(reply);
-    let prose = parts.iter().filter_map(|part| if let Part::Prose(lines) = part { Some(lines) } else { None });
+    let prose =
+        parts.iter().filter_map(|part| if let Part::Prose(lines) = part { Some(lines) } else { None });
     // The last line of prose may be the path of an edit.
-    let line = prose.flat_map(|lines| &lines[..lines.len().saturating_sub(1)]).rfind(|line| line.contains(' '))?;
+    let line =
+        prose.flat_map(|lines| &lines[..lines.len().saturating_sub(1)]).rfind(|line| line.contains(' '))?;
     Some(line.as_ptr().addr() - reply.as_ptr().addr()).filter(|cut| *cut > 0)
 }
 
 fn render(ink: &Ink, reply: &str, streaming: bool, is_wanted: fn(&Part) -> bool) -> Vec<Para> {
     let reply = text::head_and_tail(reply, SHOWN_REPLY_BYTES);
     let mut parts = parts(&reply);
-    let is_json = |part: &Part| matches!(part, Part::Code { language, .. } if language.eq_ignore_ascii_case("json"));
+    let is_json =
+        |part: &Part| matches!(part, Part::Code { language, .. } if language.eq_ignore_ascii_case("json"));
     if let Some(at) = parts.iter().rposition(is_json)
         && let Part::Code { lines, .. } = &parts[at]
     {
-        let closes = |block: &Map<_, _>| ["move", "claim", "ruling"].iter().any(|key| block.contains_key(*key));
+        let closes =
+            |block: &Map<_, _>| ["move", "claim", "ruling"].iter().any(|key| block.contains_key(*key));
         let closing = serde_json::from_str::<Map<String, Value>>(&lines.join("\n")).ok().filter(closes);
         if closing.is_some() || (streaming && at + 1 == parts.len()) {
             parts.remove(at);
@@ -59,14 +65,22 @@ fn render(ink: &Ink, reply: &str, streaming: bool, is_wanted: fn(&Part) -> bool)
         match part {
             Part::Prose(lines) => paras.extend(markdown::paras(ink, &lines.join("\n"))),
             Part::Code { language: "look", .. } if !streaming => {}
-            Part::Code { language: "diff" | "patch", lines } => paras.extend(lines.iter().map(|line| diff_line(ink, line))),
+            Part::Code { language: "diff" | "patch", lines } => {
+                paras.extend(lines.iter().map(|line| diff_line(ink, line)))
+            }
             Part::Code { language, lines } => {
                 let tokens = tokens(language, lines);
                 let line = |(at, line): (usize, &&str)| code_line(ink, line, Side::Same, tokens.get(at), &[]);
-                paras.extend(lines.iter().enumerate().map(line).map(|para| para.after([ink.span("border", "▏ ")])));
+                paras.extend(
+                    lines.iter().enumerate().map(line).map(|para| para.after([ink.span("border", "▏ ")])),
+                );
             }
             Part::Edit { path, old, new } => {
-                paras.push(Para::new([ink.span("diff.file", path)]).after([ink.span("muted", "± ")]).flow(Flow::Clip));
+                paras.push(
+                    Para::new([ink.span("diff.file", path)])
+                        .after([ink.span("muted", "± ")])
+                        .flow(Flow::Clip),
+                );
                 let new = new.as_deref().unwrap_or_default();
                 let head = old.iter().zip(new).take_while(|(old, new)| old == new).count();
                 let ends = old[head..].iter().rev().zip(new[head..].iter().rev());
@@ -82,7 +96,10 @@ fn render(ink: &Ink, reply: &str, streaming: bool, is_wanted: fn(&Part) -> bool)
                 ] {
                     for (offset, at) in range.enumerate() {
                         let words = words.get(offset).map_or(&[][..], |words| words);
-                        paras.push(code_line(ink, lines[at], side, tokens.get(at), words).after(gutter(ink, "", side)));
+                        paras.push(
+                            code_line(ink, lines[at], side, tokens.get(at), words)
+                                .after(gutter(ink, "", side)),
+                        );
                     }
                 }
             }
@@ -130,7 +147,10 @@ fn parts(reply: &str) -> Vec<Part<'_>> {
             }
             _ if fence == 0 && ticks >= 3 && !bare[ticks..].contains('`') => {
                 fence = ticks;
-                Part::Code { language: bare[ticks..].split_whitespace().next().unwrap_or(last_word), lines: Vec::new() }
+                Part::Code {
+                    language: bare[ticks..].split_whitespace().next().unwrap_or(last_word),
+                    lines: Vec::new(),
+                }
             }
             part => {
                 last_word = if bare.contains(' ') { "" } else { bare };
@@ -140,7 +160,9 @@ fn parts(reply: &str) -> Vec<Part<'_>> {
         };
         parts.push(next);
     }
-    parts.retain(|part| !matches!(part, Part::Prose(lines) if lines.iter().all(|line| line.trim().is_empty())));
+    parts.retain(
+        |part| !matches!(part, Part::Prose(lines) if lines.iter().all(|line| line.trim().is_empty())),
+    );
     parts
 }
 

@@ -21,7 +21,11 @@ pub fn header(canvas: &mut Canvas, area: Rect) {
     }
     if let Some(opening) = &record.opening {
         facts.extend((opening.sandbox.level == Level::Off).then(|| ink.span("warn", "no sandbox")));
-        let round = if record.round == 0 { "opening".into() } else { format!("round {} of {}", record.round, opening.rounds) };
+        let round = if record.round == 0 {
+            "opening".into()
+        } else {
+            format!("round {} of {}", record.round, opening.rounds)
+        };
         facts.push(ink.span("muted", format!("{} · {round}", opening.protocol)));
     }
     let limited = record.opening.as_ref().filter(|_| record.usage.most_cost() > 0.0);
@@ -30,18 +34,25 @@ pub fn header(canvas: &mut Canvas, area: Rect) {
     let bill = if bill == "unknown" { "cost unknown".into() } else { bill + &limit };
     facts.extend((record.usage.requests > 0).then(|| ink.span("muted", bill)));
     let seconds = app.clock.elapsed().as_secs();
-    facts.extend((app.mode == Mode::Debate).then(|| ink.span("muted", format!("{}:{:02}", seconds / 60, seconds % 60))));
+    facts.extend(
+        (app.mode == Mode::Debate)
+            .then(|| ink.span("muted", format!("{}:{:02}", seconds / 60, seconds % 60))),
+    );
     let mut right: Line = facts.into_iter().flat_map(|fact| ["   ".into(), fact]).collect();
     right.push_span(" ");
 
-    let words = record.opening.as_ref().map(|opening| opening.complaint.as_ref().unwrap_or(&opening.test_command));
+    let words =
+        record.opening.as_ref().map(|opening| opening.complaint.as_ref().unwrap_or(&opening.test_command));
     let subject = match record.baseline.as_ref().map(|found| &found.failing[..]) {
         Some([only]) => only.clone(),
         Some([first, rest @ ..]) => format!("{first} and {} more", rest.len()),
         _ => words.and_then(|words| words.lines().next()).unwrap_or_default().into(),
     };
     let width = (right.width() as u16).min(area.width.saturating_sub(10));
-    canvas.line([ink.span("key", " rdebate  "), ink.span("strong", subject)], Rect { width: area.width - width, ..area });
+    canvas.line(
+        [ink.span("key", " rdebate  "), ink.span("strong", subject)],
+        Rect { width: area.width - width, ..area },
+    );
     canvas.line(right.spans, Rect { x: area.right() - width, width, ..area });
 }
 
@@ -53,12 +64,20 @@ pub fn offered(app: &App) -> Vec<(Action, &'static str)> {
     let record = app.record();
     let is_disputed = record.attacks.iter().any(|attack| attack.state == AttackState::Disputed);
     let is_fixed = record.verdict.as_ref().is_some_and(|verdict| verdict.outcome == Outcome::Fixed);
-    let bindings = TABLE.iter().filter(|binding| MAIN.contains(&binding.scope) && app.hindrance(binding.action).is_none());
+    let bindings = TABLE
+        .iter()
+        .filter(|binding| MAIN.contains(&binding.scope) && app.hindrance(binding.action).is_none());
     let labelled = bindings.map(|binding| {
         let label = match binding.action {
             Action::Pause if app.mode == Mode::Replay && !app.playing => "play",
             Action::Pause if app.mode != Mode::Replay && record.paused => "run",
-            Action::Back if !app.can_go_back() => if app.chosen.is_some() { "follow" } else { "" },
+            Action::Back if !app.can_go_back() => {
+                if app.chosen.is_some() {
+                    "follow"
+                } else {
+                    ""
+                }
+            }
             Action::Branch if app.timeline.past().is_none() => "",
             Action::Rule if !is_disputed && !app.minds_attack() => "",
             Action::Pin if app.view.focus != Pane::Diff => "",
@@ -74,7 +93,10 @@ pub fn offered(app: &App) -> Vec<(Action, &'static str)> {
 pub fn keys(canvas: &mut Canvas, offered: &[(Action, &'static str)], area: Rect) {
     let app = canvas.app;
     let spans = |(action, label): &(Action, &str)| {
-        [app.ink.span("key", format!(" {}", app.keys.name(*action))), app.ink.span("muted", format!(" {label} "))]
+        [
+            app.ink.span("key", format!(" {}", app.keys.name(*action))),
+            app.ink.span("muted", format!(" {label} ")),
+        ]
     };
     let width = |each: &(Action, &str)| spans(each).iter().map(Span::width).sum::<usize>() as u16;
     let mut shown = offered.to_vec();

@@ -38,27 +38,46 @@ pub fn diff(canvas: &mut Canvas, area: Rect) {
     let (app, ink, record) = (canvas.app, &canvas.app.ink, canvas.app.record());
     let (view, epoch) = (&mut *canvas.view, app.timeline.epoch);
     let mut titles = Titles::default();
-    let mut writing = record.turns.iter().filter(|turn| turn.end.is_none() && turn.key.role == Role::Proposer);
-    let writing = writing.find(|turn| app.chosen.is_none() && ["<<<<<", "```diff"].iter().any(|mark| turn.answer.text.contains(mark)));
+    let mut writing =
+        record.turns.iter().filter(|turn| turn.end.is_none() && turn.key.role == Role::Proposer);
+    let writing = writing.find(|turn| {
+        app.chosen.is_none() && ["<<<<<", "```diff"].iter().any(|mark| turn.answer.text.contains(mark))
+    });
     let candidate = canvas.cell.candidate.as_ref().and_then(|id| record.candidate(id));
     if let Some(turn) = writing {
         let (seat, text) = (turn.key.seat, &turn.answer.text);
-        view.diff.show(format!("{seat} writing"), format!("{epoch} {}", text.len()), ink, || reply::edits(ink, text));
+        view.diff.show(format!("{seat} writing"), format!("{epoch} {}", text.len()), ink, || {
+            reply::edits(ink, text)
+        });
         view.diff.pager.follows = true;
-        titles.left = vec![crate::tui::ink::span(&seat.to_string(), ink.theme.seat(seat)), ink.span("strong", " is writing a patch")];
+        titles.left = vec![
+            crate::tui::ink::span(&seat.to_string(), ink.theme.seat(seat)),
+            ink.span("strong", " is writing a patch"),
+        ];
     } else if let Some(candidate) = candidate {
-        let base = view.compared.as_ref().filter(|id| **id != candidate.id).and_then(|id| record.candidate(id));
+        let base =
+            view.compared.as_ref().filter(|id| **id != candidate.id).and_then(|id| record.candidate(id));
         let against = base.map(|base| format!(" against {}", base.id)).unwrap_or_default();
         let (status, split) = (record.status(Some(&candidate.id), None), view.split);
-        let state = format!("{epoch} {split} {status:?} {} {:?}", record.notes.len(), (&candidate.veto, candidate.size));
+        let state = format!(
+            "{epoch} {split} {status:?} {} {:?}",
+            record.notes.len(),
+            (&candidate.veto, candidate.size)
+        );
         let is_new = view.diff.subject != format!("{}{against}", candidate.id);
-        view.diff.show(format!("{}{against}", candidate.id), state, ink, || candidate_paras(ink, record, candidate, base, split));
+        view.diff.show(format!("{}{against}", candidate.id), state, ink, || {
+            candidate_paras(ink, record, candidate, base, split)
+        });
         if is_new {
             view.diff.pager = Pager::at(opening(&view.diff.content.paras, area));
         }
         let paths: Vec<_> = candidate.patch.files.keys().collect();
         let what = if let [only] = paths[..] { only.clone() } else { counted(paths.len(), "file") };
-        titles.left = vec![candidate_name(ink, candidate), ink.span("warn", against), ink.span("strong", format!("  {what}"))];
+        titles.left = vec![
+            candidate_name(ink, candidate),
+            ink.span("warn", against),
+            ink.span("strong", format!("  {what}")),
+        ];
         titles.right = if base.is_none() { matrix::size(ink, candidate.size).into() } else { Vec::new() };
     } else {
         view.diff.show("case".into(), app.timeline.revision.to_string(), ink, || case(ink, record));
@@ -82,7 +101,9 @@ pub fn diff(canvas: &mut Canvas, area: Rect) {
 }
 
 fn is_changed(para: &Para) -> bool {
-    let is_signed = |para: &Para| para.gutter.iter().any(|span| span.content.ends_with("+ ") || span.content.ends_with("- "));
+    let is_signed = |para: &Para| {
+        para.gutter.iter().any(|span| span.content.ends_with("+ ") || span.content.ends_with("- "))
+    };
     para.pin.is_some() && (is_signed(para) || para.beside.as_deref().is_some_and(is_signed))
 }
 
@@ -94,17 +115,31 @@ fn opening(paras: &[Para], area: Rect) -> usize {
     if needed <= area.height.saturating_sub(2).into() { 0 } else { first.saturating_sub(1) }
 }
 
-fn candidate_paras(ink: &Ink, record: &Record, candidate: &Candidate, base: Option<&Candidate>, split: bool) -> Vec<Para> {
+fn candidate_paras(
+    ink: &Ink,
+    record: &Record,
+    candidate: &Candidate,
+    base: Option<&Candidate>,
+    split: bool,
+) -> Vec<Para> {
     let mut paras = Vec::new();
     if let Some(reason) = &candidate.veto {
-        paras.extend(ink.marked(ink.span("bad", "Vetoed "), "", if reason.is_empty() { "by you" } else { reason }));
+        paras.extend(ink.marked(
+            ink.span("bad", "Vetoed "),
+            "",
+            if reason.is_empty() { "by you" } else { reason },
+        ));
     }
     let waits = record.status(Some(&candidate.id), None) == Some(Status::NeedsApproval);
     let held = candidate.held.as_ref().filter(|_| waits);
-    paras.extend(held.iter().flat_map(|held| ink.paras("warn", &format!("It waits for your approval, since it {}.", held.reason))));
+    paras.extend(held.iter().flat_map(|held| {
+        ink.paras("warn", &format!("It waits for your approval, since it {}.", held.reason))
+    }));
     let patch = held.map_or(&candidate.patch, |held| &held.whole);
     let notes = || record.notes.iter().filter(|note| note.target.as_ref() == Some(&candidate.id));
-    let note_paras = |note: &crate::record::Note| ink.marked(ink.span("warn", format!("  ✎ {}: ", note.seat)), "warn", &note.text);
+    let note_paras = |note: &crate::record::Note| {
+        ink.marked(ink.span("warn", format!("  ✎ {}: ", note.seat)), "warn", &note.text)
+    };
     let lines = match base {
         Some(base) => diff::paras(ink, &between(&base.patch, patch), split, true),
         None => diff::paras(ink, patch, split, held.is_some()),
@@ -128,7 +163,8 @@ fn between(from: &Patch, to: &Patch) -> Patch {
 pub fn case(ink: &Ink, record: &Record) -> Vec<Para> {
     let Some(opening) = &record.opening else { return Vec::new() };
     let failing = record.baseline.as_ref().map(|found| found.failing.join("\n")).unwrap_or_default();
-    let place = if opening.test_dir.is_empty() { String::new() } else { format!("  (in {})", opening.test_dir) };
+    let place =
+        if opening.test_dir.is_empty() { String::new() } else { format!("  (in {})", opening.test_dir) };
     let uncommitted = match opening.uncommitted_files {
         0 => String::new(),
         count => format!(", with {}", counted(count, "uncommitted file")),
@@ -151,7 +187,8 @@ pub fn attack(canvas: &mut Canvas, area: Rect) {
         [attack_words(ink, attack), diff::source(ink, &attack.patch)].concat()
     });
     let aim = attack.target.as_ref().map_or("written blind".into(), |target| format!("aimed at {target}"));
-    let left = vec![ink.span("strong", &attack.id), ink.span("muted", format!("  by {}, {aim}", attack.author))];
+    let left =
+        vec![ink.span("strong", &attack.id), ink.span("muted", format!("  by {}, {aim}", attack.author))];
     let right = vec![ink.span(state_style(attack.state), attack.state.to_string())];
     let inner = canvas.pane(Pane::Attack, Titles { left, right, ..Titles::default() }, area);
     let Exhibit { pager, content, .. } = &mut canvas.view.attack;
@@ -174,5 +211,8 @@ pub fn attack_words(ink: &Ink, attack: &Attack) -> Vec<Para> {
         ("basis", "", attack.basis.clone()),
         ("state", "warn", (!is_plain).then(|| format!("{}{by}{reason}", attack.state))),
     ];
-    facts.iter().flat_map(|(label, style, text)| ink.labelled(label, 6, style, text.as_deref().unwrap_or_default())).collect()
+    facts
+        .iter()
+        .flat_map(|(label, style, text)| ink.labelled(label, 6, style, text.as_deref().unwrap_or_default()))
+        .collect()
 }

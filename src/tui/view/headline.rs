@@ -18,13 +18,24 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect) {
     let (badge, style, sentence) = standing(record);
     let badge = app.ink.span(style, format!(" {badge} "));
     let most = if record.verdict.is_some() { 2 } else { 1 };
-    let mut rows = pane::rows(&[Para::new([app.ink.span("strong", sentence)]).after([badge, " ".into()])], width, most);
-    if let Some(problem) = record.verdict.as_ref().and_then(|verdict| verdict.problem.as_ref()).filter(|_| record.accepted.is_none()) {
-        rows.extend(pane::rows(&app.ink.problem("warn", problem), width, usize::from(area.height / 6).max(1)));
+    let mut rows =
+        pane::rows(&[Para::new([app.ink.span("strong", sentence)]).after([badge, " ".into()])], width, most);
+    if let Some(problem) = record
+        .verdict
+        .as_ref()
+        .and_then(|verdict| verdict.problem.as_ref())
+        .filter(|_| record.accepted.is_none())
+    {
+        rows.extend(pane::rows(
+            &app.ink.problem("warn", problem),
+            width,
+            usize::from(area.height / 6).max(1),
+        ));
     }
     rows.extend(pane::rows(&[Para::new(next(canvas))], width, most));
     let unread = record.notices.iter().skip(app.notices_read).rev();
-    let notices: Vec<_> = unread.flat_map(|text| app.ink.marked(app.ink.span("warn", "! "), "muted", text)).collect();
+    let notices: Vec<_> =
+        unread.flat_map(|text| app.ink.marked(app.ink.span("warn", "! "), "muted", text)).collect();
     let is_crowded = !record.candidates.is_empty() && area.height < 30;
     rows.extend(pane::rows(&notices, width, if is_crowded { 1 } else { usize::from(area.height / 5) }));
     let area = take_top(area, (rows.len() as u16).min(area.height / 2));
@@ -36,7 +47,11 @@ fn standing(record: &Record) -> (String, &'static str, String) {
     if let Some(accepted) = &record.accepted {
         let sentence = match (&accepted.patch_file, &accepted.commit) {
             (Some(file), _) => format!("Saved {} as {}", accepted.candidate, file.display()),
-            (None, Some(commit)) => format!("Wrote {} to {} and committed it as {commit:.8}", accepted.candidate, accepted.paths.join(", ")),
+            (None, Some(commit)) => format!(
+                "Wrote {} to {} and committed it as {commit:.8}",
+                accepted.candidate,
+                accepted.paths.join(", ")
+            ),
             (None, None) => format!("Wrote {} to {}", accepted.candidate, accepted.paths.join(", ")),
         };
         return ("ACCEPTED".into(), "badge.good", sentence);
@@ -47,12 +62,18 @@ fn standing(record: &Record) -> (String, &'static str, String) {
             Outcome::Unfixed => "badge.bad",
             _ => "badge.warn",
         };
-        return (verdict.outcome.to_string().replace('_', " ").to_uppercase(), style, verdict.summary.clone());
+        return (
+            verdict.outcome.to_string().replace('_', " ").to_uppercase(),
+            style,
+            verdict.summary.clone(),
+        );
     }
     let (badge, style, sentence) = match record.leader() {
         Some(leader) if record.felled_by(leader).is_empty() => ("LEADING", "badge", evidence(record, leader)),
         Some(leader) => ("FELLED", "badge.warn", evidence(record, leader)),
-        None if record.baseline.is_none() => ("STARTING", "badge", "Running your tests to see what fails".into()),
+        None if record.baseline.is_none() => {
+            ("STARTING", "badge", "Running your tests to see what fails".into())
+        }
         None if record.candidates.is_empty() => ("OPEN", "badge", "No patch has been proposed yet".into()),
         None => ("OPEN", "badge", "No patch passes your tests yet".into()),
     };
@@ -83,16 +104,32 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
         words.into_iter().chain(press(app, keys)).collect::<Vec<_>>()
     };
     if app.mode == Mode::Replay {
-        return press(app, &[(Action::Pause, if app.playing { "pause" } else { "play" }), (Action::Later, "go on"), (Action::Earlier, "go back")]);
+        return press(
+            app,
+            &[
+                (Action::Pause, if app.playing { "pause" } else { "play" }),
+                (Action::Later, "go on"),
+                (Action::Earlier, "go back"),
+            ],
+        );
     }
     if app.timeline.past().is_some() {
-        return calls("This is the past.".into(), &[(Action::Branch, "branch from here"), (Action::Back, "come back")]);
+        return calls(
+            "This is the past.".into(),
+            &[(Action::Branch, "branch from here"), (Action::Back, "come back")],
+        );
     }
     if let Some(turn) = record.awaited().next() {
-        return calls(format!("Your turn: {}.", doing(&turn.key)), &[(Action::Reply, "take it"), (Action::Prompt, "read the prompt")]);
+        return calls(
+            format!("Your turn: {}.", doing(&turn.key)),
+            &[(Action::Reply, "take it"), (Action::Prompt, "read the prompt")],
+        );
     }
     if let Some(attack) = &record.ruling_wanted {
-        return calls(format!("{attack} is disputed, and no seat can rule."), &[(Action::Rule, "rule on it")]);
+        return calls(
+            format!("{attack} is disputed, and no seat can rule."),
+            &[(Action::Rule, "rule on it")],
+        );
     }
     if let Some(next) = &record.next {
         return calls(format!("Paused. Next: {next}."), &[(Action::Step, "step"), (Action::Pause, "run")]);
@@ -100,7 +137,8 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
     if record.verdict.is_some() && record.running.is_empty() {
         let accept = format!("accept {}", canvas.cell.candidate.as_deref().unwrap_or_default());
         let keys = [(Action::Undo, "undo"), (Action::Approve, "approve it"), (Action::Accept, &accept)];
-        let is_done = record.accepted.is_some() || record.verdict.as_ref().is_some_and(|verdict| verdict.outcome == Outcome::Fixed);
+        let is_done = record.accepted.is_some()
+            || record.verdict.as_ref().is_some_and(|verdict| verdict.outcome == Outcome::Fixed);
         let resume = (!is_done).then_some((Action::Resume, "go on"));
         let unchanged = record.accepted.is_none().then(|| ink.span("muted", "Your files are unchanged. "));
         let keys: Vec<_> = keys.into_iter().chain(resume).chain([(Action::Quit, "quit")]).collect();
@@ -108,7 +146,8 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
     }
     let turns = record.turns.iter().filter(|turn| turn.end.is_none()).map(|turn| doing(&turn.key));
     let doings: Vec<_> = turns.chain(record.running.iter().map(|cell| format!("trying {cell}"))).collect();
-    let doings = if record.opening.is_none() { "taking a snapshot of your files".into() } else { doings.join(" · ") };
+    let doings =
+        if record.opening.is_none() { "taking a snapshot of your files".into() } else { doings.join(" · ") };
     let pausing = record.paused.then(|| ink.span("warn", "Pausing. "));
     pausing.into_iter().chain([canvas.spinner(), ink.span("muted", format!(" {doings}"))]).collect()
 }
@@ -119,7 +158,16 @@ fn press(app: &App, keys: &[(Action, &str)]) -> Vec<Span<'static>> {
     let mut spans = Vec::new();
     for (index, (action, does)) in keys.iter().enumerate() {
         let is_last = index + 1 == keys.len();
-        spans.push(if index == 0 { "Press " } else if is_last { " or " } else { ", " }.into());
+        spans.push(
+            if index == 0 {
+                "Press "
+            } else if is_last {
+                " or "
+            } else {
+                ", "
+            }
+            .into(),
+        );
         spans.push(app.ink.span("key", app.keys.name(*action)));
         spans.push(app.ink.span("", format!(" to {does}{}", if is_last { "." } else { "" })));
     }

@@ -70,39 +70,57 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let hidden = rows.len() - shown_rows.len() + record.attacks.len() - shown_attacks.len();
     let bottom = (hidden > 0).then(|| ink.span("muted", format!("{hidden} more"))).into_iter().collect();
     let right = (!record.candidates.is_empty()).then(|| ink.span("muted", "←↑↓→")).into_iter().collect();
-    let mut area = canvas.pane(Pane::Matrix, Titles { left: vec![ink.span("strong", "Evidence")], right, bottom }, area);
+    let mut area =
+        canvas.pane(Pane::Matrix, Titles { left: vec![ink.span("strong", "Evidence")], right, bottom }, area);
     let columns: Vec<_> = [None].into_iter().chain(shown_attacks.iter().map(Some)).collect();
 
     let mut places = Places(take_top(&mut area, 1));
     places.next(NAME_WIDTH);
     for attack in &columns {
         let place = places.next(if attack.is_some() { ATTACK_WIDTH } else { YOURS_WIDTH });
-        canvas.line([" ".into(), attack.map_or(ink.span("strong", "yours"), |attack| name(ink, attack))], place);
-        canvas.view.spots.push((place, Spot::Cell(Cell { attack: attack.map(|each| each.id.clone()), ..cell.clone() })));
+        canvas.line(
+            [" ".into(), attack.map_or(ink.span("strong", "yours"), |attack| name(ink, attack))],
+            place,
+        );
+        canvas
+            .view
+            .spots
+            .push((place, Spot::Cell(Cell { attack: attack.map(|each| each.id.clone()), ..cell.clone() })));
     }
     for candidate in shown_rows {
         draw_row(canvas, *candidate, &columns, take_top(&mut area, 1));
     }
     take_top(&mut area, 1);
-    let legend = legend(ink, record, area.height > 2 * (record.attacks.len() + record.candidates.len()) as u16);
+    let legend =
+        legend(ink, record, area.height > 2 * (record.attacks.len() + record.candidates.len()) as u16);
     canvas.rows(pane::rows(&legend, area.width, area.height.into()), area);
 }
 
 fn draw_row(canvas: &mut Canvas, candidate: Option<&Candidate>, columns: &[Option<&Attack>], area: Rect) {
     let (ink, record) = (&canvas.app.ink, canvas.app.record());
     let id = candidate.map(|candidate| &*candidate.id);
-    let (is_chosen, is_vetoed) = (id == canvas.cell.candidate.as_deref(), candidate.is_some_and(|each| each.veto.is_some()));
+    let (is_chosen, is_vetoed) =
+        (id == canvas.cell.candidate.as_deref(), candidate.is_some_and(|each| each.veto.is_some()));
     if is_chosen {
         canvas.buffer.set_style(area, ink.theme.get("selected"));
     }
-    let leads = candidate.is_some_and(|each| record.survives(each) && record.leader().is_some_and(|leader| leader.id == each.id));
+    let leads = candidate.is_some_and(|each| {
+        record.survives(each) && record.leader().is_some_and(|leader| leader.id == each.id)
+    });
     let label = match candidate {
         Some(each) if is_vetoed => ink.span("muted", &each.id).patch_style(Modifier::CROSSED_OUT),
         Some(each) => candidate_name(ink, each),
         None => ink.span("muted", "base"),
     };
     let mut places = Places(area);
-    canvas.line([ink.span("key", if is_chosen { "▸" } else { " " }), label, ink.span("warn", if leads { " ★" } else { "" })], places.next(NAME_WIDTH));
+    canvas.line(
+        [
+            ink.span("key", if is_chosen { "▸" } else { " " }),
+            label,
+            ink.span("warn", if leads { " ★" } else { "" }),
+        ],
+        places.next(NAME_WIDTH),
+    );
     canvas.view.spots.push((area, Spot::Cell(Cell::new(id, None))));
     for attack in columns {
         let cell = Cell::new(id, attack.map(|attack| &*attack.id));
@@ -151,20 +169,26 @@ fn name(ink: &Ink, attack: &Attack) -> Span<'static> {
 
 /// What each attack and candidate claims.
 fn legend(ink: &Ink, record: &Record, has_room: bool) -> Vec<Para> {
-    let entry = |name: Span<'static>, state: Option<Span<'static>>, claim: &Option<String>, paths: Vec<&String>| {
-        let claim = claim.as_ref().or(paths.first().copied()).map_or("", |claim| claim);
-        let gap = " ".repeat(4usize.saturating_sub(name.width()));
-        let para = Para::new(state.into_iter().chain([ink.span("muted", claim)]).collect::<Vec<_>>());
-        para.after([name, gap.into()]).flow(if has_room { Flow::Prose } else { Flow::Clip })
-    };
+    let entry =
+        |name: Span<'static>, state: Option<Span<'static>>, claim: &Option<String>, paths: Vec<&String>| {
+            let claim = claim.as_ref().or(paths.first().copied()).map_or("", |claim| claim);
+            let gap = " ".repeat(4usize.saturating_sub(name.width()));
+            let para = Para::new(state.into_iter().chain([ink.span("muted", claim)]).collect::<Vec<_>>());
+            para.after([name, gap.into()]).flow(if has_room { Flow::Prose } else { Flow::Clip })
+        };
     let attacks = record.attacks.iter().map(|each| {
-        let state = (each.state != AttackState::Standing).then(|| ink.span(state_style(each.state), format!("{}: ", each.state)));
+        let state = (each.state != AttackState::Standing)
+            .then(|| ink.span(state_style(each.state), format!("{}: ", each.state)));
         entry(ink.span("strong", &each.id), state, &each.claim, each.patch.files.keys().collect())
     });
-    let candidates = record.candidates.iter().map(|each| entry(candidate_name(ink, each), None, &each.claim, each.patch.files.keys().collect()));
+    let candidates = record
+        .candidates
+        .iter()
+        .map(|each| entry(candidate_name(ink, each), None, &each.claim, each.patch.files.keys().collect()));
     let paras: Vec<_> = attacks.chain(candidates).collect();
     if paras.is_empty() {
-        return ink.paras("muted", "Each patch gets a row, and each test written to break one gets a column.");
+        return ink
+            .paras("muted", "Each patch gets a row, and each test written to break one gets a column.");
     }
     paras
 }

@@ -136,7 +136,8 @@ fn body(canvas: &mut Canvas, area: Rect) {
         _ if record.verdict.is_some() => 32,
         _ => 42,
     };
-    let [top, bottom] = Layout::vertical([Length((u32::from(area.height) * percent / 100) as u16), Fill(1)]).areas(area);
+    let [top, bottom] =
+        Layout::vertical([Length((u32::from(area.height) * percent / 100) as u16), Fill(1)]).areas(area);
     seats::draw(canvas, top, usize::from(area.width / seats::NARROWEST));
 
     let matrix_width = matrix::width(record).clamp(area.width * 3 / 10, area.width / 2);

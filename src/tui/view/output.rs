@@ -20,7 +20,8 @@ pub struct Shown {
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     let (app, ink, record) = (canvas.app, &canvas.app.ink, canvas.app.record());
     // While nothing is chosen, any trial that runs is worth more than one that has ended.
-    let running = record.running.first().filter(|_| app.chosen.is_none() && !record.running.contains(&canvas.cell));
+    let running =
+        record.running.first().filter(|_| app.chosen.is_none() && !record.running.contains(&canvas.cell));
     let cell = running.unwrap_or(&canvas.cell).clone();
     let is_running = record.running.contains(&cell);
     let trial = record.matrix.get(&cell).filter(|_| !is_running);
@@ -28,7 +29,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     if canvas.view.output.subject != subject {
         let ended = trial.map(Output::of).unwrap_or_default();
         let failure = trial.and_then(|trial| ended.failure(trial));
-        canvas.view.output = Shown { pager: failure.map_or_else(Pager::following, Pager::at), subject, ended };
+        canvas.view.output =
+            Shown { pager: failure.map_or_else(Pager::following, Pager::at), subject, ended };
     }
 
     let mut titles = Titles { left: vec![ink.span("strong", format!("{cell}  "))], ..Titles::default() };

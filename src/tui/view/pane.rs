@@ -78,7 +78,8 @@ impl Canvas<'_> {
 
 /// At most `most` rows of `paras`, the last of which says if there are more.
 pub fn rows(paras: &[Para], width: u16, most: usize) -> Vec<Line<'static>> {
-    let mut rows: Vec<_> = paras.iter().flat_map(|para| para.rows(width.into())).take(most.saturating_add(1)).collect();
+    let mut rows: Vec<_> =
+        paras.iter().flat_map(|para| para.rows(width.into())).take(most.saturating_add(1)).collect();
     if rows.len() > most {
         rows.truncate(most);
         if let Some(last) = rows.last_mut() {

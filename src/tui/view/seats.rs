@@ -170,7 +170,9 @@ fn head(app: &App, turn: &TurnRecord, is_first: bool, unfolded: bool, is_thinkin
     if unfolded {
         let skipped = if is_thinking { reasoning.len().saturating_sub(STREAMED_REASONING_BYTES) } else { 0 };
         let lines = reasoning[reasoning.ceil_char_boundary(skipped)..].lines();
-        paras.extend(lines.map(|line| Para::new([ink.span("reasoning", line)]).after([ink.span("border", "┊ ")])));
+        paras.extend(
+            lines.map(|line| Para::new([ink.span("reasoning", line)]).after([ink.span("border", "┊ ")])),
+        );
     } else {
         let words = counted(reasoning.split_ascii_whitespace().count(), "word");
         let fold = format!("▸ {words} of reasoning ({} unfolds)", app.keys.name(Action::Reasoning));
@@ -193,10 +195,14 @@ fn ending(ink: &Ink, end: &TurnEnd) -> Vec<Para> {
             vec![Para::new([ink.span(style, name), ink.span("", claim)]).after([ink.span(style, "→ ")])]
         }
         TurnEnd::Looked { looks } => {
-            let line = |look| Para::new([ink.span("muted", look)]).after([ink.span("accent", "↳ ")]).flow(Flow::Clip);
+            let line = |look| {
+                Para::new([ink.span("muted", look)]).after([ink.span("accent", "↳ ")]).flow(Flow::Clip)
+            };
             looks.iter().map(line).collect()
         }
-        TurnEnd::Refused { reason } => ink.marked(ink.span("warn", "↩ "), "warn", &format!("Sent back: {reason}")),
+        TurnEnd::Refused { reason } => {
+            ink.marked(ink.span("warn", "↩ "), "warn", &format!("Sent back: {reason}"))
+        }
         TurnEnd::Failed { problem, .. } => ink.problem("bad", problem),
         TurnEnd::GaveUp { problem } => ink.problem("muted", problem),
         TurnEnd::Cancelled => ink.paras("muted", "Cut short."),
