@@ -140,7 +140,7 @@ pub const TABLE: &[Binding] = {
         bind(View, PreviousPane, "shift-tab", "", "Focus the previous pane"),
         bind(View, Earlier, ", <", "earlier", "Go back a moment on the timeline"),
         bind(View, Later, ". >", "later", "Go on a moment"),
-        bind(View, Zoom, "z enter", "zoom", "Give the focused pane the whole screen"),
+        bind(View, Zoom, "z", "zoom", "Give the focused pane the whole screen"),
         bind(Debate, Attack, "w", "write attack", "Write an attack in your editor, and try it"),
         bind(View, Prompt, "p", "prompt", "Show the exact prompt of a seat's turn"),
         bind(View, Details, "i", "details", "Show the verdict, the case and every notice in full"),
