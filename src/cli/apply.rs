@@ -1,15 +1,17 @@
 //! `rdebate apply` and `rdebate undo`.
 
-use super::{complain, say};
+use super::args::Options;
+use super::{Place, complain, resume, say};
 use crate::history::{History, Journal};
-use crate::problem::{Attempt, Problem, Result};
+use crate::problem::{Problem, Result};
 use crate::record::{AcceptAs, Event, Outcome, Patch};
-use crate::{floor, patch, repo, report, text};
+use crate::{floor, report, text};
 
 /// Nothing was written, or the commit failed.
 const REFUSED: u8 = 1;
 
-pub async fn apply(history: &History, name: &str, candidate: Option<String>, how: &AcceptAs) -> Result<u8> {
+pub async fn apply(place: &Place, name: &str, candidate: Option<String>, how: &AcceptAs) -> Result<u8> {
+    let history = &place.history;
     history.accepts().recover()?;
     let folder = history.find(name)?;
     let (record, journal) = (Journal::record(&folder)?, Journal::open(&folder)?);
@@ -25,28 +27,12 @@ pub async fn apply(history: &History, name: &str, candidate: Option<String>, how
         };
         return Ok(refuse(&Problem::new(format!("debate {} {ended}", record.id)).hint(hint)));
     };
-    // The debate's trees are gone, so a merged patch takes a trial of its own.
     let retest = async |merged: &Patch| {
-        let path = folder.join("merged.patch");
-        repo::write_whole(&path, &patch::git_diff(merged)).cannot(|| format!("write {}", path.display()))?;
-        let command = record.opening.as_ref().map_or("", |opening| &opening.test_command);
-        let words = [
-            "rdebate",
-            "run",
-            "--test",
-            command,
-            "--patch",
-            &path.to_string_lossy(),
-            "--rounds",
-            "0",
-            "--apply",
-        ];
-        Err(Problem::new(format!("you have edited the files of {candidate} since it was tested")).hint(
-            format!(
-                "the changes merge; to test and write them: {}",
-                shlex::try_join(words).unwrap_or_default()
-            ),
-        ))
+        say(floor::retest_notice(&candidate));
+        let brief = resume::brief(place, &record.id, &Options::default(), None, false)?;
+        let retested = floor::retest_stored(&brief, &record, &candidate, merged).await;
+        let secrets = history.secrets(&brief.test_dir)?;
+        retested.map_err(|problem| secrets.mask_all(problem))
     };
     let events = match floor::write_candidate(&record, history, &candidate, how, retest).await {
         Ok(events) => events,
@@ -76,7 +62,11 @@ pub fn undo(history: &History) -> Result<u8> {
         undone.paths.join(", ")
     )));
     // The files are back whether or not the debate's journal is still there to hear of it.
-    if let Ok(journal) = history.find(&undone.debate).and_then(|folder| Journal::open(&folder)) {
+    let Ok(folder) = history.find(&undone.debate) else { return Ok(0) };
+    if let Some(commit) = Journal::record(&folder).ok().and_then(|record| record.accepted?.commit) {
+        say(format_args!("The commit stays, as your branches are yours: {commit:.12}."));
+    }
+    if let Ok(journal) = Journal::open(&folder) {
         journal.append(&Event::Undone)?;
     }
     Ok(0)

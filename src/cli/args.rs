@@ -134,7 +134,7 @@ impl Ending {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Options {
     /// The shell command that runs your tests [default: detected]
     #[arg(long, value_name = "COMMAND", help_heading = "Tests")]

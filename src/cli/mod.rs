@@ -70,7 +70,7 @@ async fn act(cli: Cli) -> Result<u8> {
                 .await
         }
         Some(Action::Apply { id, candidate, keep_attacks, commit, save }) => {
-            apply::apply(&here()?.history, &id, candidate, &args::accept_as(keep_attacks, commit, save)).await
+            apply::apply(&here()?, &id, candidate, &args::accept_as(keep_attacks, commit, save)).await
         }
         Some(Action::Undo) => apply::undo(&here()?.history),
     }

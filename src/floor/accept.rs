@@ -1,12 +1,17 @@
 //! Rule 8: accept is the only write to the user's files.
 
 use std::io::Write;
+use std::sync::Arc;
 
-use super::Floor;
+use super::log::snapshot_folder;
+use super::{Brief, Floor};
 use crate::history::History;
 use crate::problem::{Attempt, Problem, Result};
-use crate::record::{AcceptAs, Acceptance, Candidate, Cell, Destination, Event, Patch, Record, Status};
-use crate::trial::{Subject, guard};
+use crate::record::{
+    AcceptAs, Acceptance, Baseline, Candidate, Cell, Destination, Event, Patch, Record, Status,
+};
+use crate::repo::Snapshot;
+use crate::trial::{Lab, Live, Subject, guard};
 use crate::{patch, repo};
 
 /// The candidate, if it passes the user's tests.
@@ -95,40 +100,58 @@ fn commit_message(record: &Record, candidate: &Candidate) -> String {
     crate::text::plain(&paragraphs.into_iter().flatten().collect::<Vec<_>>().join("\n\n"))
 }
 
+/// Refuses `merged` unless, on the files as they now are, it passes all that its candidate has passed.
+async fn retest(lab: &Lab, record: &Record, id: &str, merged: &Patch, live: &Live) -> Result<()> {
+    let candidate = acceptable(record, id)?;
+    let fetch =
+        if candidate.fetches { lab.guard.take_apart(&candidate.patch).dependencies } else { Vec::new() };
+    let subject = Subject { patch: merged, fetch: &fetch, is_on_disk: true };
+    let refuse = |what: &str, summary: &str| {
+        Problem::new(format!("{id} merged with your edits does not pass {what}: {summary}"))
+            .hint("nothing was written; take your edits back, or hold a new debate")
+    };
+    let trial = lab.try_candidate(subject, live).await?;
+    if trial.status != Status::Passed {
+        return Err(refuse("your tests", &trial.summary));
+    }
+    for attack in record.survived(candidate) {
+        let trial = lab.try_attack(subject, &attack.patch, &None).await?;
+        if trial.status != Status::Passed {
+            return Err(refuse(&attack.id, &trial.summary));
+        }
+    }
+    Ok(())
+}
+
+/// As [`retest`], for a debate that is no longer running. Its baseline is run again first.
+pub async fn retest_stored(brief: &Brief, record: &Record, id: &str, merged: &Patch) -> Result<()> {
+    let Brief { settings, folders, history, .. } = brief;
+    let folder = snapshot_folder(&history.find(&record.id)?);
+    let snapshot = Arc::new(Snapshot::reopen(&history.repo, &folder, &[&folders.data, &folders.cache])?);
+    let lab = Lab::open(snapshot, &brief.test_command, &brief.test_dir, settings, folders).await?;
+    let failing = |baseline: &Option<Baseline>| baseline.as_ref().map(|found| found.failing.clone());
+    if failing(&lab.baseline(&settings.failing, &None).await?.baseline) != failing(&record.baseline) {
+        return Err(Problem::new("the tests no longer fail on the debate's snapshot as they did")
+            .hint("nothing was written; hold a new debate"));
+    }
+    retest(&lab, record, id, merged, &None).await
+}
+
+pub fn retest_notice(id: &str) -> String {
+    format!("Your files have changed since the snapshot. Testing {id} merged with them.")
+}
+
 impl Floor {
     pub(super) async fn accept(&self, id: &str, how: &AcceptAs) -> Result<()> {
         let record = self.read(Record::clone);
         let retest = async |merged: &Patch| {
-            let candidate = acceptable(&record, id)?;
-            let text = format!("Your files have changed since the snapshot. Testing {id} merged with them.");
-            self.emit(Event::Notice { text });
-            let fetch = self.manifests_to_fetch(candidate);
-            let subject = Subject { patch: merged, fetch: &fetch, is_on_disk: true };
-            self.retest(subject, &record, candidate).await
+            self.emit(Event::Notice { text: retest_notice(id) });
+            retest(&self.lab, &record, id, merged, &self.log.live(Cell::new(Some(id), None))).await
         };
         write_candidate(&record, &self.history, id, how, retest)
             .await?
             .into_iter()
             .for_each(|event| self.emit(event));
-        Ok(())
-    }
-
-    async fn retest(&self, subject: Subject<'_>, record: &Record, candidate: &Candidate) -> Result<()> {
-        let refuse = |what: &str, summary: &str| {
-            Problem::new(format!("{} merged with your edits does not pass {what}: {summary}", candidate.id))
-                .hint("nothing was written; take your edits back, or hold a new debate")
-        };
-        let trial =
-            self.lab.try_candidate(subject, &self.log.live(Cell::new(Some(&candidate.id), None))).await?;
-        if trial.status != Status::Passed {
-            return Err(refuse("your tests", &trial.summary));
-        }
-        for attack in record.survived(candidate) {
-            let trial = self.lab.try_attack(subject, &attack.patch, &None).await?;
-            if trial.status != Status::Passed {
-                return Err(refuse(&attack.id, &trial.summary));
-            }
-        }
         Ok(())
     }
 

@@ -18,7 +18,7 @@ mod verdict;
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use accept::write_candidate;
+pub use accept::{retest_notice, retest_stored, write_candidate};
 pub use brief::{Brief, Start};
 pub use debate::hold;
 use globset::GlobSet;

@@ -148,6 +148,7 @@ fn changed(
     let document = Document::new(bytes);
     let (mut splices, mut drift, mut final_newline) = (Vec::new(), 0, None);
     for (index, hunk) in hunks.iter().filter(|hunk| hunk.changes()).enumerate() {
+        document.check_editable(path)?;
         let expected_drift = drift;
         let placed = hunk.place(path, &document, drift)?;
         let old_lines = hunk.side(Side::Old).len();

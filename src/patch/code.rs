@@ -78,6 +78,7 @@ pub fn named(draft: &mut Draft, path: &str, block: &Block, unnamed: Unnamed) -> 
         return Ok(());
     }
     let document = Document::new(&file.bytes);
+    document.check_editable(&path)?;
     let whole = document.rewrite(0..document.lines.len(), block.text.as_bytes());
     let merge = language.map(|language| Merge::new(&path, language, &document, Trust::Named));
     let splices = match merge.zip(snippet).filter(|(merge, _)| !merge.is_script()) {

@@ -75,6 +75,16 @@ impl<'a> Document<'a> {
         Self { has_bom: text.is_some(), lines }
     }
 
+    /// Edits come as UTF-8, which shares no character with UTF-16 or UTF-32.
+    pub fn check_editable(&self, path: &str) -> Result<(), Refusal> {
+        match self.lines.first() {
+            Some([0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 0, 0xFE, 0xFF, ..]) => refuse(format!(
+                "{path} is in UTF-16 or UTF-32, and cannot be edited until it is saved as UTF-8."
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// The least that turns the lines of `range` into `text`.
     pub fn rewrite(&self, range: Range<usize>, text: &[u8]) -> Vec<Splice> {
         let new: Vec<&[u8]> = text.lines_with_terminator().collect();

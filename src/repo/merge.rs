@@ -43,6 +43,8 @@ fn three_way(base: &File, ours: &File, theirs: &File) -> Option<File> {
     if [base, ours, theirs].iter().any(|file| file.mode == Mode::Symlink) {
         return None;
     }
+    // Most of git2 sets libgit2 up when it is first used, but `merge_file` does not, and fails.
+    git2::Config::new().ok()?;
     let merged = git2::merge_file(&input(base), &input(ours), &input(theirs), None).ok()?;
     let mode = if theirs.mode == base.mode { ours.mode } else { theirs.mode };
     merged.is_automergeable().then(|| File::new(merged.content(), mode))

@@ -22,7 +22,7 @@ pub fn check_committable(repo: &Repo, patch: &Patch) -> Result<()> {
             return refuse(format!("{path} belongs to the repo in {}", inner.display()));
         }
         if !Git::reading(&repo.root)
-            .run(&["--literal-pathspecs", "status", "--porcelain", "--", path])?
+            .run(&["--literal-pathspecs", "status", "--porcelain", "--untracked-files=all", "--", path])?
             .is_empty()
         {
             return refuse(format!(
