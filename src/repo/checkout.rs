@@ -57,9 +57,24 @@ impl Checkout {
         Ok(git::items(&status).filter_map(|item| Some(self.prefix.join(git::path(item.get(3..)?)))).collect())
     }
 
+    /// Tracked files that git stores in a form from which only a filter, or a guess, would give them back.
+    pub fn converted(&self) -> Result<Vec<PathBuf>> {
+        let plain = ":(exclude,attr:!filter !ident !working-tree-encoding)";
+        self.list(&["--", plain, ":(exclude,attr:filter=lfs)"])
+    }
+
+    /// What git ignores, with a folder in place of all that is in it.
+    pub fn outermost_ignored(&self) -> Result<Vec<PathBuf>> {
+        self.list(&["--others", "--ignored", "--exclude-standard", "--directory"])
+    }
+
     /// Those that git does not ignore. A nested repo is listed as its folder.
     pub fn untracked(&self) -> Result<Vec<PathBuf>> {
-        let listing = Git::reading(&self.dir).run(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+        self.list(&["--others", "--exclude-standard"])
+    }
+
+    fn list(&self, choice: &[&str]) -> Result<Vec<PathBuf>> {
+        let listing = Git::reading(&self.dir).run(&[&["ls-files", "-z"], choice].concat())?;
         Ok(git::items(&listing)
             .map(|item| self.prefix.join(git::path(item)).components().collect())
             .collect())
@@ -76,9 +91,25 @@ impl Checkout {
         Ok(git::items(&output.stdout).map(path).collect())
     }
 
-    /// What was on disk for `blob` when it had `size` bytes there, without running a filter.
-    pub fn content(&self, blob: &str, size: u64) -> Option<Vec<u8>> {
-        let stored = Git::reading(&self.dir).run(&["cat-file", "blob", blob]).ok()?;
+    /// What was on disk for each blob when it had that size there, without running a filter.
+    pub fn contents(&self, blobs: &[(&str, u64)]) -> Vec<Option<Vec<u8>>> {
+        let asked: String = blobs.iter().map(|(id, _)| format!("{id}\n")).collect();
+        let output = Git::reading(&self.dir).output(["cat-file", "--batch"], asked.as_bytes());
+        let output = output.map(|output| output.stdout).unwrap_or_default();
+        let mut rest = &output[..];
+        // Each answer is `ID blob SIZE`, the bytes and a newline, or `ID missing`.
+        let mut next = || {
+            let header;
+            (header, rest) = rest.split_once_str("\n")?;
+            let size = header.fields().nth(2)?.to_str().ok()?.parse().ok()?;
+            let stored = rest.get(..size)?;
+            rest = rest.get(size + 1..)?;
+            Some(stored.to_vec())
+        };
+        blobs.iter().map(|(_, size)| self.as_on_disk(next()?, *size)).collect()
+    }
+
+    fn as_on_disk(&self, stored: Vec<u8>, size: u64) -> Option<Vec<u8>> {
         let fits = |bytes: &Vec<u8>| bytes.len() as u64 == size;
         if fits(&stored) {
             return Some(stored);

@@ -9,8 +9,9 @@ use std::process::{Command, Output, Stdio};
 use crate::problem::{Problem, Result};
 
 /// These would point every command at one repo or index, also in a submodule. Git sets them for hooks.
-const REPO_VARIABLES: [&str; 5] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+/// The last would switch off the pathspecs that are used here.
+const REPO_VARIABLES: [&str; 6] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_LITERAL_PATHSPECS"];
 
 pub struct Git(Command);
 

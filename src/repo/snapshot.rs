@@ -15,6 +15,8 @@ use crate::limits::KEPT_FILE_BYTES;
 use crate::problem::{Attempt, Problem, Result};
 use crate::record::{File, Files, Mode};
 
+const RESTORED_AT_ONCE: usize = 128;
+
 pub struct Snapshot {
     pub root: PathBuf,
     /// The outermost first.
@@ -70,10 +72,9 @@ impl Snapshot {
         let mut snapshot =
             Self { checkouts, entries, uncommitted_files, ..Self::empty(repo, folder, excluded) };
         for (path, entry) in &snapshot.entries {
-            let copy = snapshot.copies.join(path);
             match entry.source {
-                Source::Copy if Stamp::of(&copy).is_none_or(|kept| kept.size != entry.stamp.size) => {
-                    return Err(stored::damaged(&copy));
+                Source::Copy if !snapshot.has_copy(path, entry) => {
+                    return Err(stored::damaged(&snapshot.copies.join(path)));
                 }
                 Source::AsItIs if !snapshot.is_untouched(path, entry) => {
                     let cause = format!("{} has changed, and the snapshot has no copy of it", path.display());
@@ -97,7 +98,11 @@ impl Snapshot {
     }
 
     fn empty(repo: &Repo, folder: &Path, excluded: &[&Path]) -> Self {
-        let inside = |path: &&Path| Some(path.canonicalize().ok()?.strip_prefix(&repo.root).ok()?.to_owned());
+        // Such a folder may not have been made yet.
+        let inside = |path: &&Path| {
+            let (made, real) = path.ancestors().find_map(|made| Some((made, made.canonicalize().ok()?)))?;
+            Some(real.join(path.strip_prefix(made).ok()?).strip_prefix(&repo.root).ok()?.to_owned())
+        };
         let watch = Watch { drift: Drift::default(), folders: HashMap::new(), scanned: Instant::now() };
         Self {
             root: repo.root.clone(),
@@ -131,21 +136,20 @@ impl Snapshot {
             &self.root,
             indexed.iter().map(|indexed| &*indexed.path).chain([&*checkout.prefix.join(".git")]),
         );
-        let (modified, untracked) = thread::scope(|scope| {
-            let untracked = scope.spawn(|| self.untracked(&checkout));
-            (checkout.modified(), untracked.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let (modified, others) = thread::scope(|scope| {
+            let others = scope.spawn(|| Ok((self.untracked(&checkout)?, checkout.converted()?)));
+            (checkout.modified(), others.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
-        let (modified, untracked) = (modified?, untracked?);
+        let (modified, (untracked, converted)) = (modified?, others?);
         let folders = &mut self.watch.get_mut().unwrap_or_else(PoisonError::into_inner).folders;
         watch_folders(folders, &self.root, untracked.iter().map(PathBuf::as_path));
 
         let mut unsure: HashSet<PathBuf> = untracked.into_iter().collect();
         self.uncommitted_files += unsure.union(&modified).count();
+        unsure.extend(modified.into_iter().chain(converted));
         for (indexed, stamp) in indexed.into_iter().zip(stamps) {
             match (indexed.blob, stamp) {
-                (Some(id), Some(stamp))
-                    if stamp.file_mode().is_some() && !modified.contains(&indexed.path) =>
-                {
+                (Some(id), Some(stamp)) if stamp.file_mode().is_some() && !unsure.contains(&indexed.path) => {
                     let source = Source::Blob { checkout: self.checkouts.len(), id };
                     self.entries.insert(indexed.path, Entry { stamp, source });
                 }
@@ -218,10 +222,12 @@ impl Snapshot {
         let entries: Vec<_> = self.entries.iter().collect();
         let changed = on_all_cores(&entries, |&(path, entry)| {
             let changed = !matches!(entry.source, Source::AsItIs) && !self.is_untouched(path, entry);
-            (changed && !watch.drift.contains_key(path)).then_some((path, entry))
+            (changed && !watch.drift.contains_key(path)).then_some((path.as_path(), entry))
         });
-        for (path, entry) in changed {
-            Arc::make_mut(&mut watch.drift).insert(path.clone(), Some(self.private_copy(path, entry)?));
+        // In batches, since a switch of branch changes thousands of files.
+        changed.chunks(RESTORED_AT_ONCE).try_for_each(|batch| self.restore(batch))?;
+        for (path, _) in changed {
+            Arc::make_mut(&mut watch.drift).insert(path.to_owned(), Some(self.copies.join(path)));
         }
         let mut files_came_or_went = false;
         for (folder, stamp) in &mut watch.folders {
@@ -248,25 +254,51 @@ impl Snapshot {
     }
 
     /// A file that was as in HEAD gets its copy only now that the user has changed it.
-    fn private_copy(&self, path: &Path, entry: &Entry) -> Result<PathBuf> {
-        let copy = self.copies.join(path);
-        let (Source::Blob { checkout, id }, None) = (&entry.source, Stamp::of(&copy)) else {
-            return Ok(copy);
-        };
-        let bytes = self.checkouts[*checkout].content(id, entry.stamp.size).ok_or_else(|| {
-            Problem::new(format!(
-                "{} has changed since the snapshot, and git cannot give its old content back",
-                path.display()
-            ))
-            .hint(stored::ANEW)
-        })?;
-        let written = make_room(&copy).and_then(|()| match entry.stamp.file_mode() {
-            Some(Mode::Symlink) => symlink(git::path(&bytes), &copy),
-            _ => disk::write_whole(&copy, &bytes)
-                .and_then(|()| fs::set_permissions(&copy, fs::Permissions::from_mode(entry.stamp.mode))),
-        });
-        written.cannot(|| format!("write {}", copy.display()))?;
-        Ok(copy)
+    fn restore(&self, changed: &[(&Path, &Entry)]) -> Result<()> {
+        for (index, checkout) in self.checkouts.iter().enumerate() {
+            let wanted = changed.iter().filter_map(|&(path, entry)| match &entry.source {
+                Source::Blob { checkout, id } if *checkout == index && !self.has_copy(path, entry) => {
+                    Some(((path, entry.stamp), (id.as_str(), entry.stamp.size)))
+                }
+                _ => None,
+            });
+            let (files, blobs): (Vec<_>, Vec<_>) = wanted.unzip();
+            if files.is_empty() {
+                continue;
+            }
+            for ((path, stamp), bytes) in files.into_iter().zip(checkout.contents(&blobs)) {
+                let bytes = bytes.ok_or_else(|| {
+                    let cause = "has changed since the snapshot, and git cannot give its old content back";
+                    Problem::new(format!("{} {cause}", path.display())).hint(stored::ANEW)
+                })?;
+                let copy = self.copies.join(path);
+                write_copy(&copy, &bytes, stamp).cannot(|| format!("write {}", copy.display()))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn has_copy(&self, path: &Path, entry: &Entry) -> bool {
+        Stamp::of(&self.copies.join(path)).is_some_and(|copy| copy.size == entry.stamp.size)
+    }
+
+    /// The user's edits since the snapshot, to be laid over the disk that already has them: that dates them
+    /// after whatever the baseline has built.
+    pub fn edits(&self) -> Result<Drift> {
+        let drift = self.drift(Duration::ZERO)?;
+        let on_disk = drift.keys().map(|path| (path, self.root.join(path)));
+        let files = on_disk.filter(|(_, file)| Stamp::of(file).is_some_and(|now| now.file_mode().is_some()));
+        Ok(Arc::new(files.map(|(path, file)| (path.clone(), Some(file))).collect()))
+    }
+
+    /// The files that git ignores, other than those in a folder that it ignores whole.
+    pub fn loose_ignored_files(&self) -> Result<Vec<String>> {
+        let mut paths = Vec::new();
+        for checkout in self.checkouts.iter().filter(|each| each.dir.is_dir()) {
+            paths.extend(checkout.outermost_ignored()?);
+        }
+        let files = paths.iter().filter(|path| !self.root.join(path).is_dir());
+        Ok(files.filter_map(|path| path.to_str().map(Into::into)).collect())
     }
 
     /// Which of `paths` count as ignored, looking for generated folders under `tree`. A folder ends in `/`.
@@ -314,7 +346,8 @@ impl Files for Snapshot {
         if self.is_untouched(path, entry) {
             return on_disk.ok()?;
         }
-        disk::read(&self.private_copy(path, entry).ok()?).ok()?
+        self.restore(&[(path, entry)]).ok()?;
+        disk::read(&self.copies.join(path)).ok()?
     }
 
     fn reserved(&self, path: &str) -> Option<String> {
@@ -348,6 +381,18 @@ fn watch_folders<'a>(
             folders.insert(folder.to_owned(), Stamp::of(&root.join(folder)));
         }
     }
+}
+
+/// A reader finds all of it or none.
+fn write_copy(copy: &Path, bytes: &[u8], stamp: Stamp) -> io::Result<()> {
+    let folder = copy.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    fs::create_dir_all(folder)?;
+    let staged = tempfile::Builder::new().make_in(folder, |staged| match stamp.file_mode() {
+        Some(Mode::Symlink) => symlink(git::path(bytes), staged),
+        _ => fs::write(staged, bytes)
+            .and_then(|()| fs::set_permissions(staged, fs::Permissions::from_mode(stamp.mode))),
+    });
+    Ok(staged?.persist(copy)?)
 }
 
 fn make_room(path: &Path) -> io::Result<()> {

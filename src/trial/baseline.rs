@@ -83,6 +83,7 @@ impl Lab {
         let warning = (fails && wants_network && !self.confinement().network).then(|| {
             "The tests seem to fail for want of the network, which the sandbox shuts off. `--sandbox net` allows it.".into()
         });
+        let warning = warning.or_else(|| self.grove.missed(&trial.output).filter(|_| fails));
         _ = self.expected.set(expected);
         Ok(Reproduction { trial, baseline, warning })
     }

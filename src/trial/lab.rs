@@ -119,6 +119,7 @@ impl Lab {
 
     /// A seat's own command, from the test command's folder in a throwaway tree.
     pub async fn experiment(&self, patch: &Patch, script: &str) -> Result<String> {
+        let patch = &super::sandbox::without_private_files(&self.snapshot, patch)?;
         let invocation = Invocation { script: script.into(), ..Invocation::default() };
         let run = async |tree: &mut Tree| Ok(tree.run(&invocation, &mut Unheard).await?.exit);
         let ran = self
@@ -163,7 +164,7 @@ impl Lab {
         let _cores = self.cores.acquire_many(u32::try_from(cores).unwrap_or(1)).await;
         for _ in 0..DISTURBED_RUNS {
             let started = Instant::now();
-            let drift = if subject.is_on_disk { Drift::default() } else { self.drift(RECENT).await? };
+            let drift = if subject.is_on_disk { self.snapshot.edits()? } else { self.drift(RECENT).await? };
             let (grove, patch, undone) = (self.grove.clone(), subject.patch.clone(), drift.clone());
             let mut tree = off_thread(move || grove.plant(&undone, &patch)).await?;
             tree.live.clone_from(live);

@@ -24,6 +24,8 @@ pub fn restrict(command: &mut Command, access: &Access) -> io::Result<()> {
     let filter = syscalls::filter(if access.network { Sockets::Internet } else { Sockets::None })?;
     let restrict = move || {
         rules.try_clone()?.restrict_self().map_err(io::Error::other)?;
+        // Root could otherwise read the keys in other processes' environments.
+        super::capabilities::drop_most()?;
         syscalls::apply(&filter)
     };
     // SAFETY: the supervisor has started no thread yet, so the child may allocate.

@@ -4,6 +4,8 @@
 //! outlives rdebate can clean up after it.
 
 #[cfg(target_os = "linux")]
+mod capabilities;
+#[cfg(target_os = "linux")]
 mod landlock;
 mod launch;
 #[cfg(target_os = "linux")]
@@ -19,7 +21,7 @@ mod syscalls;
 use std::path::PathBuf;
 
 pub use launch::Running;
-pub use secrets::{environment, hidden_paths};
+pub use secrets::{environment, hidden_paths, without_private_files};
 use serde::{Deserialize, Serialize};
 pub use supervisor::{SUPERVISOR_ARGUMENT, supervisor_main};
 
@@ -72,6 +74,8 @@ pub enum MountKind {
         otherwise: Otherwise,
     },
     Bind(PathBuf),
+    /// What was there, read-only, if an empty folder has covered it.
+    Reveal,
     /// An empty folder or file.
     Hide,
 }

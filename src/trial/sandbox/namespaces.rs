@@ -9,19 +9,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use nix::mount::{MsFlags, mount};
+use nix::mount::{MntFlags, MsFlags, mount, umount2};
 use nix::sched::{CloneFlags, unshare};
 use nix::sys::signal::Signal;
 use nix::unistd::{ForkResult, fork, getegid, geteuid};
 use walkdir::WalkDir;
 
-use super::{Mount, MountKind, Otherwise, syscalls};
+use super::{Mount, MountKind, Otherwise, capabilities, syscalls};
 
 const DEVICES: [&str; 6] = ["null", "zero", "full", "random", "urandom", "tty"];
-
-/// Root keeps what it needs to work on files and its own processes, which cannot lift a read-only mount:
-/// CHOWN, DAC_OVERRIDE, FOWNER, FSETID, KILL, SETGID, SETUID and NET_BIND_SERVICE.
-const KEPT_CAPABILITIES: [libc::c_ulong; 8] = [0, 1, 3, 4, 5, 6, 7, 10];
 
 pub fn mount_only(mounts: &[Mount]) -> io::Result<()> {
     unshare_as_self(CloneFlags::CLONE_NEWNS)?;
@@ -41,9 +37,9 @@ pub fn enter(mounts: &[Mount], network: bool, memory_mib: u64) -> io::Result<()>
     }
     nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
 
-    let writable = mount_all(mounts)?;
+    let Mounted { writable, overlaid } = mount_all(mounts)?;
     // A read-only mount does not stop a connection to a socket on it; an overlay does.
-    for socket in sockets.iter().filter(|socket| !writable.iter().any(|own| socket.starts_with(own))) {
+    for socket in sockets.iter().filter(|socket| !overlaid.iter().any(|own| socket.starts_with(own))) {
         _ = bind(Path::new("/dev/null"), socket);
     }
     set_read_only(Path::new("/"), true)?;
@@ -53,7 +49,7 @@ pub fn enter(mounts: &[Mount], network: bool, memory_mib: u64) -> io::Result<()>
     if !network {
         raise_loopback().map_err(failed("bring up loopback"))?;
     }
-    drop_capabilities()?;
+    capabilities::drop_most()?;
     syscalls::apply(&syscalls::filter(syscalls::Sockets::AllButVsock)?)
 }
 
@@ -93,8 +89,15 @@ impl Handle {
     }
 }
 
-/// Returns the places that are now the command's own to write in.
-fn mount_all(mounts: &[Mount]) -> io::Result<Vec<&Path>> {
+#[derive(Default)]
+struct Mounted<'a> {
+    /// The places that are now the command's own to write in.
+    writable: Vec<&'a Path>,
+    /// Those of them that show what was there before.
+    overlaid: Vec<&'a Path>,
+}
+
+fn mount_all(mounts: &[Mount]) -> io::Result<Mounted<'_>> {
     let mut ready = Vec::new();
     for mount in mounts {
         let sources = match &mount.kind {
@@ -102,27 +105,29 @@ fn mount_all(mounts: &[Mount]) -> io::Result<Vec<&Path>> {
                 [upper, work].into_iter().chain(warm).chain([&mount.at]).collect()
             }
             MountKind::Bind(source) => vec![source],
+            MountKind::Reveal => vec![&mount.at],
             MountKind::Hide => Vec::new(),
         };
         ready
             .push((mount, sources.into_iter().map(|path| Handle::on(path)).collect::<io::Result<Vec<_>>>()?));
     }
     ready.sort_by_key(|(mount, _)| mount.at.components().count());
-    let mut writable = Vec::new();
+    let mut done = Mounted::default();
     for (Mount { at, kind }, handles) in ready {
         let names: Vec<_> = handles.iter().map(Handle::name).collect();
         let mounted = match (kind, &names[..]) {
             (MountKind::Overlay { otherwise, .. }, [upper, work, lower @ ..]) => {
-                // Without `userxattr` an ordinary user cannot remove a folder; `volatile` skips every sync.
-                let options = format!(
-                    "userxattr,volatile,upperdir={upper},workdir={work},lowerdir={}",
-                    lower.join(":")
-                );
-                match fs::create_dir_all(at).and_then(|()| new_filesystem("overlay", at, &options)) {
+                match fs::create_dir_all(at).and_then(|()| overlay(at, lower, upper, work)) {
                     Err(_) if *otherwise == Otherwise::LeaveReadOnly => continue,
                     Err(_) if *otherwise == Otherwise::StartEmpty => bind(Path::new(upper), at),
-                    mounted => mounted,
+                    mounted => mounted.map(|()| done.overlaid.push(at)),
                 }
+            }
+            (MountKind::Reveal, [source]) => {
+                if !done.overlaid.iter().any(|shown| at.starts_with(shown)) {
+                    fs::create_dir_all(at).and_then(|()| bind(Path::new(source), at))?;
+                }
+                continue;
             }
             (_, [source]) => fs::create_dir_all(at).and_then(|()| bind(Path::new(source), at)),
             _ if at.is_dir() => new_filesystem("tmpfs", at, "mode=755,size=64m"),
@@ -133,9 +138,33 @@ fn mount_all(mounts: &[Mount]) -> io::Result<Vec<&Path>> {
             _ => continue,
         };
         mounted.map_err(failed(format!("mount {}", at.display())))?;
-        writable.push(at.as_path());
+        done.writable.push(at);
     }
-    Ok(writable)
+    Ok(done)
+}
+
+/// `lower` ends with what is at `at` now.
+fn overlay(at: &Path, lower: &[String], upper: &str, work: &str) -> io::Result<()> {
+    let folder = |name: &str| {
+        let path = format!("{work}/{name}");
+        fs::create_dir(&path).map(|()| path)
+    };
+    let mount = |lower: &str, upper: &str, work: &str| {
+        // Without `userxattr` an ordinary user cannot remove a folder; `volatile` skips every sync.
+        let options = format!("userxattr,volatile,upperdir={upper},workdir={work},lowerdir={lower}");
+        new_filesystem("overlay", at, &options)
+    };
+    match (mount(&lower.join(":"), upper, &folder("first")?), lower) {
+        // One lower layer may not lie inside another, as the warm one does in the home folder, unless an
+        // overlay of its own makes the outer one a different file system.
+        (Err(error), [warm, original]) if error.raw_os_error() == Some(libc::ELOOP) => {
+            mount(original, &folder("unused")?, &folder("inner")?)?;
+            let inner = Handle::on(at)?;
+            mount(&format!("{warm}:{}", inner.name()), upper, &folder("outer")?)
+                .inspect_err(|_| _ = umount2(at, MntFlags::MNT_DETACH))
+        }
+        (mounted, _) => mounted,
+    }
 }
 
 fn new_filesystem(kind: &str, at: &Path, options: &str) -> io::Result<()> {
@@ -238,28 +267,6 @@ fn raise_loopback() -> io::Result<()> {
         request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
         request.ifr_ifru.ifru_flags = (libc::IFF_UP | libc::IFF_LOOPBACK | libc::IFF_RUNNING) as _;
         nix::errno::Errno::result(libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request))?;
-    }
-    Ok(())
-}
-
-/// Takes effect when the command starts: an ordinary user then has none, and root those that are kept.
-fn drop_capabilities() -> io::Result<()> {
-    const VERSION_3: u32 = 0x2008_0522;
-    let header = [VERSION_3, 0];
-    // Twice effective, permitted and inheritable.
-    let mut sets = [[0_u32; 3]; 2];
-    // SAFETY: `header` and `sets` have the layout that version 3 of these calls reads and writes.
-    unsafe {
-        for capability in (0..64).filter(|capability| !KEPT_CAPABILITIES.contains(capability)) {
-            match nix::errno::Errno::result(libc::prctl(libc::PR_CAPBSET_DROP, capability, 0, 0, 0)) {
-                // Past the last one that this kernel has.
-                Ok(_) | Err(nix::errno::Errno::EINVAL) => {}
-                Err(error) => return Err(failed("drop capabilities")(error)),
-            }
-        }
-        nix::errno::Errno::result(libc::syscall(libc::SYS_capget, header.as_ptr(), sets.as_mut_ptr()))?;
-        sets.iter_mut().for_each(|set| set[2] = 0);
-        nix::errno::Errno::result(libc::syscall(libc::SYS_capset, header.as_ptr(), sets.as_ptr()))?;
     }
     Ok(())
 }

@@ -88,7 +88,12 @@ impl Slot {
             if entry.file_type().is_dir() {
                 let is_skipped =
                     (is_warm(&copy) && !snapshot.holds_files_under(&path)) || snapshot.excludes(&path);
-                if is_skipped || borrow_git_objects(entry.path(), &copy).cannot(copying)? {
+                // The history can be large. It is borrowed where commands still find the original.
+                let is_history = path.ends_with(".git/objects") && self.seen_at == root;
+                if is_history {
+                    borrow_git_objects(entry.path(), &copy).cannot(copying)?;
+                }
+                if is_skipped || is_history || path.ends_with(".git/lfs") {
                     originals.skip_current_dir();
                 } else {
                     fs::create_dir_all(&copy).cannot(copying)?;
@@ -143,13 +148,9 @@ pub fn editable_installs(root: &Path) -> Vec<PathBuf> {
     lists.flat_map(lines).filter(|folder| folder.starts_with(root)).collect()
 }
 
-/// The history can be large, and the tests only read it. Returns whether `folder` is dealt with.
-fn borrow_git_objects(folder: &Path, copy: &Path) -> io::Result<bool> {
-    if folder.ends_with(".git/objects") {
-        fs::create_dir_all(copy.join("info"))?;
-        fs::write(copy.join("info/alternates"), folder.as_os_str().as_encoded_bytes())?;
-    }
-    Ok(folder.ends_with(".git/objects") || folder.ends_with(".git/lfs"))
+fn borrow_git_objects(folder: &Path, copy: &Path) -> io::Result<()> {
+    fs::create_dir_all(copy.join("info"))?;
+    fs::write(copy.join("info/alternates"), folder.as_os_str().as_encoded_bytes())
 }
 
 fn copy_file(entry: &DirEntry, copy: &Path, remap: &Remap, is_source: bool, is_used: bool) -> io::Result<()> {

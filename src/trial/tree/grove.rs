@@ -30,6 +30,8 @@ pub struct Grove {
     pub(super) memory_mib: u64,
     pub(super) hidden: Vec<PathBuf>,
     pub(super) environment: Vec<(OsString, OsString)>,
+    /// The names of the variables that are not in `environment`.
+    withheld: Vec<String>,
     pub(super) overlays: Overlays,
     /// Where the wrapper's container has the tree, if not at the tree's own path.
     container_path: Option<PathBuf>,
@@ -99,7 +101,7 @@ impl Grove {
         let wrapper = shlex::split(settings.wrapper.as_deref().unwrap_or_default())
             .ok_or_else(|| Problem::new("the `wrapper` setting has an unclosed quote").hint("close it"))?;
         let (folder, lock) = claim_folder(&folders.cache.join("trees"))?;
-        let mut environment = sandbox::environment(&settings.pass_env);
+        let (mut environment, withheld) = sandbox::environment(&settings.pass_env);
         let editable = if has_mounts { Vec::new() } else { copy::editable_installs(&snapshot.root) };
         if !editable.is_empty() {
             // Remapped like any variable, these come before the environment's own way to the original.
@@ -118,6 +120,7 @@ impl Grove {
             memory_mib: settings.trial_memory,
             hidden: sandbox::hidden_paths(&[&folders.config, &folders.data, &folders.cache]),
             environment,
+            withheld,
             container_path: None,
             uses_copies: AtomicBool::new(kind == TreeKind::Copy),
             planted: AtomicUsize::new(0),
@@ -159,6 +162,20 @@ impl Grove {
     pub fn confinement(&self) -> Confinement {
         let tree = if self.uses_copies.load(Relaxed) { TreeKind::Copy } else { TreeKind::Overlay };
         Confinement { level: self.level, network: self.network, tree }
+    }
+
+    /// What, other than the network, tests that failed with `output` may have had in the user's shell.
+    pub fn missed(&self, output: &str) -> Option<String> {
+        let mut words = output.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        if let Some(name) = words.find(|word| self.withheld.iter().any(|name| name == word)) {
+            return Some(format!(
+                "The tests mention {name}, which trials do not get, as it looks like a secret. The `pass_env` \
+                 setting passes it on."
+            ));
+        }
+        (self.level == Level::Namespaces && output.contains("Read-only file system")).then(|| {
+            "The tests seem to write outside the repo, which the sandbox stops. `--sandbox off` allows it.".into()
+        })
     }
 
     /// Returns whether that is a change.

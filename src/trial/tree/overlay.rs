@@ -99,7 +99,14 @@ impl Overlays {
             };
             Ok(Mount { at, kind })
         };
-        self.layers.iter().enumerate().map(mount).collect()
+        // A repo in /tmp keeps its neighbours, also where /tmp has to start empty.
+        let root = &self.layers[0].at;
+        let is_temporary = |folder: &Path| {
+            self.layers.iter().any(|layer| layer.otherwise == Otherwise::StartEmpty && layer.at == folder)
+        };
+        let around = root.ancestors().skip(1).filter(|folder| folder.parent().is_some_and(is_temporary));
+        let revealed = around.map(|at| Ok(Mount { at: at.into(), kind: MountKind::Reveal }));
+        revealed.chain(self.layers.iter().enumerate().map(mount)).collect()
     }
 
     /// Takes from a tree what it wrote in caches and in the repo's ignored folders.
