@@ -3,14 +3,18 @@
 //! Every reply of a `cmd:` seat or mock server in these tests is scripted.
 #![allow(dead_code)]
 
+mod accept;
 mod bad_input;
+mod disk;
 mod duel;
 mod history;
 mod layers;
 mod leaks;
 mod pages;
+mod repos;
 mod resume;
 mod runners;
+mod sandbox;
 mod screen;
 mod search;
 mod seats;

@@ -74,3 +74,12 @@ pub fn patch_file(world: &World, formula: &str) -> String {
     std::fs::write(&path, format!("--- a/pages.sh\n+++ b/pages.sh\n{hunk}")).unwrap();
     path.display().to_string()
 }
+
+/// A seat that proposes the right patch, after running `script` in the repo as a user might meanwhile.
+pub fn meddling_seat(world: &World, script: &str) -> String {
+    let seat = world.seat("one", &[("proposer", &patch(RIGHT))]);
+    let path = world.dir.join("meddle.sh");
+    let meddle = format!("[ $RDEBATE_ROLE = proposer ] && (cd {}; {script}) >&2", world.repo.display());
+    std::fs::write(&path, format!("{meddle}\n{}", seat.trim_start_matches("cmd:"))).unwrap();
+    format!("cmd:sh {}", path.display())
+}

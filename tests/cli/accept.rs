@@ -1,0 +1,315 @@
+//! Accept and undo: exact bytes, all or nothing, and never over the user's own work.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
+use std::process::Stdio;
+
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+
+use crate::disk::{Contents, find, wait_until};
+use crate::pages::{self, BUGGY, CODE, COMMAND, RIGHT, TESTS, attack, debate, patch};
+use crate::world::{BINARY, Run, World, edit};
+
+/// Holds a debate that `reply` wins, and leaves the files alone.
+#[track_caller]
+fn win(world: &World, reply: &str) {
+    debate(world, &[&world.seat("one", &[("proposer", reply), ("skeptic", &attack(20, 2))])], &[])
+        .ends("fixed");
+}
+
+/// Holds a debate that the right formula wins, along with `more` of a git diff.
+#[track_caller]
+fn win_with_diff(world: &World, more: &str) {
+    let file = pages::patch_file(world, RIGHT);
+    fs::write(&file, fs::read_to_string(&file).unwrap() + more).unwrap();
+    world.rdebate(&["run", "--json", "--rounds", "0", "--test", COMMAND, "--patch", &file]).ends("fixed");
+}
+
+fn won() -> World {
+    let world = pages::world();
+    win(&world, &patch(RIGHT));
+    world
+}
+
+fn new_file(path: &str, mode: &str, line: &str) -> String {
+    format!(
+        "diff --git a/{path} b/{path}\nnew file mode {mode}\n--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+{line}\n"
+    )
+}
+
+fn set_mode(world: &World, path: &str, mode: u32) {
+    fs::set_permissions(world.repo.join(path), Permissions::from_mode(mode)).unwrap();
+}
+
+fn mode(world: &World, path: &str) -> u32 {
+    fs::metadata(world.repo.join(path)).unwrap().permissions().mode() & 0o7777
+}
+
+#[test]
+fn bytes_and_permissions_that_a_patch_does_not_touch_stay() {
+    let files: [(&str, &[u8], &[u8], u32); 7] = [
+        ("crlf", b"a\r\nold\r\nb\r\n", b"a\r\nnew\r\nb\r\n", 0o644),
+        ("mixed", b"a\nold\r\nb\nc\r\n", b"a\nnew\r\nb\nc\r\n", 0o600),
+        ("bom", b"\xef\xbb\xbfold\nb\n", b"\xef\xbb\xbfnew\nb\n", 0o755),
+        ("latin", b"old\n\x99 caf\xe9\n", b"new\n\x99 caf\xe9\n", 0o664),
+        ("shift-jis", b"\x93\xfa\x96\x7b\nold\n", b"\x93\xfa\x96\x7b\nnew\n", 0o444),
+        ("no-last-newline", b"a \t\n\n\nold", b"a \t\n\n\nnew", 0o750),
+        ("form-feed", b"\x0c\nold\n\x1b[0m\n", b"\x0c\nnew\n\x1b[0m\n", 0o640),
+    ];
+    let world = pages::world();
+    let mut reply = String::new();
+    for (name, before, _, bits) in files {
+        world.write(&format!("{name}.txt"), before);
+        set_mode(&world, &format!("{name}.txt"), bits);
+        reply += &edit(&format!("{name}.txt"), "old\n", "new\n");
+    }
+    world.commit();
+    let before = Contents::of(&world.repo);
+    win(&world, &(reply + &patch(RIGHT)));
+    let check = || {
+        for (name, _, after, _) in files {
+            assert_eq!(fs::read(world.repo.join(format!("{name}.txt"))).unwrap(), after, "{name}");
+        }
+    };
+    world.rdebate(&["apply", "last"]).says("Wrote A1");
+    check();
+    files.iter().for_each(|(name, .., bits)| assert_eq!(mode(&world, &format!("{name}.txt")), *bits));
+    world.rdebate(&["undo"]).says("Took back A1");
+    before.are_unchanged();
+
+    world.rdebate(&["apply", "last", "--save", "../saved.patch"]).says("Saved A1");
+    assert_eq!(world.rdebate(&["apply", "last", "--save", "../saved.patch"]).says("another name").code, 1);
+    before.are_unchanged();
+    world.git(&["apply", "../saved.patch"]);
+    check();
+}
+
+#[test]
+fn a_file_in_utf_16_is_refused_by_name_and_never_re_encoded() {
+    let world = pages::world();
+    world.write("wide.txt", b"\xff\xfeo\0l\0d\0\n\0");
+    let replies = [edit("wide.txt", "old\n", "new\n"), "wide.txt\n```\nnew\n```\n".into(), patch(RIGHT)];
+    let seat = world.seat("one", &replies.each_ref().map(|reply| ("proposer", &**reply)));
+    let run = debate(&world, &[&seat], &[]);
+    run.ends("fixed");
+    assert_eq!(run.stderr.matches("wide.txt is in UTF-16").count(), 2, "{}", run.stderr);
+}
+
+#[test]
+fn the_patch_in_the_json_applies_also_where_the_file_is_not_utf_8() {
+    let world = pages::world();
+    world.write("pages.sh", [b"# caf\xe9\n", CODE.as_bytes()].concat());
+    let seat = world.seat("one", &[("proposer", &patch(RIGHT))]);
+    let diff = debate(&world, &[&seat], &[]).ends("fixed")["patch"].as_str().unwrap().to_owned();
+    fs::write(world.dir.join("fix.patch"), diff).unwrap();
+    world.git(&["apply", "../fix.patch"]);
+    let fixed = [b"# caf\xe9\n", pages::code(RIGHT).as_bytes()].concat();
+    assert_eq!(fs::read(world.repo.join("pages.sh")).unwrap(), fixed);
+}
+
+#[test]
+fn new_deleted_and_renamed_files_and_modes_are_written_and_taken_back() {
+    let world = pages::world();
+    ["old/only", "moved", "script"].iter().for_each(|path| world.write(path, "text\n"));
+    set_mode(&world, "old/only", 0o600);
+    let before = Contents::of(&world.repo);
+    let diff = new_file("new/deep/tool", "100755", "true")
+        + "diff --git a/old/only b/old/only\ndeleted file mode 100644\n--- a/old/only\n+++ /dev/null\n@@ -1 +0,0 @@\n-text\n\
+           diff --git a/moved b/there\nsimilarity index 100%\nrename from moved\nrename to there\n\
+           diff --git a/script b/script\nold mode 100644\nnew mode 100755\n";
+    win_with_diff(&world, &diff);
+    world.rdebate(&["apply", "last"]).says("Wrote");
+    let changed = ["moved", "new", "new/deep", "new/deep/tool", "old/only", "pages.sh", "script", "there"];
+    assert_eq!(before.changed(), changed);
+    assert_eq!([mode(&world, "script") & 0o100, mode(&world, "new/deep/tool") & 0o100], [0o100; 2]);
+    assert_eq!(world.rdebate(&["apply", "last"]).says("already have").code, 1);
+    world.rdebate(&["undo"]).says("Took back");
+    before.are_unchanged();
+    assert_eq!(world.rdebate(&["undo"]).says("no accept to undo").code, 1);
+}
+
+#[test]
+fn an_edit_made_since_is_merged_and_tested_again() {
+    let world = won();
+    world.write("pages.sh", format!("{CODE}# mine\n"));
+    assert_eq!(world.rdebate(&["apply", "last"]).says("merged with your edits and tested again").code, 0);
+    assert_eq!(world.read("pages.sh"), pages::code(RIGHT) + "# mine\n");
+    world.write("pages.sh", pages::code(RIGHT) + "# mine\n# later\n");
+    world.rdebate(&["undo"]).says("Took back");
+    assert_eq!(world.read("pages.sh"), format!("{CODE}# mine\n# later\n"));
+}
+
+#[test]
+fn an_edit_made_since_that_clashes_or_breaks_a_test_is_left_alone() {
+    let world = won();
+    for (mine, said) in [
+        (CODE.replace(BUGGY, "7"), "do not merge"),
+        (CODE.replace("Page $1", "Leaf $1"), "does not pass your tests"),
+        (format!("{CODE}pages() {{ echo 3; }}\n"), "does not pass T1"),
+    ] {
+        world.write("pages.sh", mine);
+        let before = Contents::of(&world.repo);
+        assert_eq!(world.rdebate(&["apply", "last"]).says(said).code, 1);
+        before.are_unchanged();
+    }
+    fs::remove_file(world.repo.join("pages.sh")).unwrap();
+    assert_eq!(world.rdebate(&["apply", "last"]).says("pages.sh has changed").code, 1);
+}
+
+#[test]
+fn a_file_saved_during_the_debate_is_merged_or_left_alone() {
+    for (save, is_merged) in [("echo '# mine' >>", true), ("echo 'footer() { :; }' >>", false)] {
+        let world = pages::world();
+        let run = debate(&world, &[&pages::meddling_seat(&world, &format!("{save}pages.sh"))], &["--apply"]);
+        assert_eq!((&run.ends("fixed")["applied"], run.code == 0), (&is_merged.into(), is_merged));
+        let code = world.read("pages.sh");
+        assert_eq!((code.contains(RIGHT), code.lines().count()), (is_merged, CODE.lines().count() + 1));
+    }
+}
+
+#[test]
+fn undo_leaves_a_later_edit_of_the_same_lines_alone() {
+    let world = won();
+    world.rdebate(&["apply", "last"]).says("Wrote");
+    world.write("pages.sh", pages::code("7"));
+    assert_eq!(world.rdebate(&["undo"]).says("do not merge").code, 1);
+    assert_eq!(world.read("pages.sh"), pages::code("7"));
+}
+
+#[test]
+fn nothing_is_written_through_a_link_or_over_a_file_that_came_since() {
+    let world = pages::world();
+    win_with_diff(&world, &new_file("lib/new", "100644", "text"));
+    fs::create_dir(world.dir.join("elsewhere")).unwrap();
+    symlink("../elsewhere", world.repo.join("lib")).unwrap();
+    assert_eq!(world.rdebate(&["apply", "last"]).says("symbolic link").code, 1);
+    fs::remove_file(world.repo.join("lib")).unwrap();
+    world.write("lib/new", "mine");
+    assert_eq!(world.rdebate(&["apply", "last"]).says("lib/new has changed").code, 1);
+    assert_eq!([world.read("pages.sh"), world.read("lib/new")], [CODE, "mine"]);
+    assert_eq!(fs::read_dir(world.dir.join("elsewhere")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_write_that_fails_halfway_leaves_everything_as_it_was() {
+    let world = pages::world();
+    win_with_diff(
+        &world,
+        &(new_file("a/small", "100644", "text") + &new_file("z/large", "100644", &"x".repeat(100_000))),
+    );
+    // A first accept stores the patch, so that only the write to the repo meets the limit.
+    world.rdebate(&["apply", "last"]).says("Wrote");
+    world.rdebate(&["undo"]).says("Took back");
+    let before = Contents::of(&world.repo);
+    let full_disk = ["-c", "trap '' XFSZ; ulimit -f 64; exec \"$0\" apply last", BINARY];
+    let run = Run::from(world.command("sh").args(full_disk).output().unwrap());
+    assert_eq!(run.says("cannot write z/large").says("your files are as they were").code, 1);
+    before.are_unchanged();
+}
+
+#[test]
+fn killing_rdebate_in_the_middle_of_an_accept_leaves_it_whole() {
+    let world = pages::world();
+    let names: Vec<_> = (0..100).map(|number| format!("many/{number}")).collect();
+    win_with_diff(&world, &names.iter().map(|name| new_file(name, "100644", "text")).collect::<String>());
+    let before = Contents::of(&world.repo);
+    let mut command = world.command(BINARY);
+    let mut rdebate = command.args(["apply", "last"]).stderr(Stdio::null()).process_group(0).spawn().unwrap();
+    wait_until("the write begins", || world.repo.join("many").exists());
+    _ = killpg(Pid::from_raw(rdebate.id().cast_signed()), Signal::SIGKILL);
+    rdebate.wait().unwrap();
+    wait_until("the write ends", || world.read("pages.sh").contains(RIGHT));
+    assert!(names.iter().all(|name| world.read(name) == "text\n"));
+    world.rdebate(&["undo"]).says("Took back");
+    before.are_unchanged();
+}
+
+#[test]
+fn a_write_that_a_power_cut_stopped_is_finished_by_the_next_command() {
+    let world = pages::world();
+    win_with_diff(&world, &new_file("new", "100644", "text"));
+    let before = Contents::of(&world.repo);
+    world.rdebate(&["apply", "last"]).says("Wrote");
+    // As it is between the two files' renames.
+    let record = find(&world.home, "1.json").remove(0);
+    fs::rename(&record, record.with_file_name("pending.json")).unwrap();
+    world.write("pages.sh", CODE);
+    let run = world.rdebate(&["run", "--json", "--rounds", "0", "--test", COMMAND]);
+    run.says("had been cut off").ends("not_reproduced");
+    world.rdebate(&["undo"]).says("Took back");
+    before.are_unchanged();
+}
+
+#[test]
+fn standing_attacks_can_be_kept_as_regression_tests() {
+    let world = won();
+    let before = Contents::of(&world.repo);
+    world.rdebate(&["apply", "last", "--keep-attacks"]).says("Wrote");
+    assert_eq!(before.changed(), ["pages.sh", "tests/test_20.sh"]);
+    assert!(world.command("sh").arg("tests/test_20.sh").status().unwrap().success());
+    world.rdebate(&["undo"]).says("Took back");
+    before.are_unchanged();
+}
+
+fn install_hook(world: &World, name: &str, script: &str) {
+    world.write(&format!(".git/hooks/{name}"), format!("#!/bin/sh\n{script}\n"));
+    set_mode(world, &format!(".git/hooks/{name}"), 0o755);
+}
+
+#[test]
+fn a_commit_has_the_users_hooks_and_signing_and_none_of_their_other_work() {
+    let world = won();
+    install_hook(&world, "commit-msg", "echo 'Hooked: yes' >>\"$1\"");
+    // A stand-in for gpg.
+    let signature = "echo '-----BEGIN PGP SIGNATURE-----'; echo stand-in; echo '-----END PGP SIGNATURE-----'";
+    install_hook(
+        &world,
+        "sign",
+        &format!("cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; {signature}"),
+    );
+    world.git(&["config", "gpg.program", world.repo.join(".git/hooks/sign").to_str().unwrap()]);
+    world.git(&["config", "commit.gpgSign", "true"]);
+    world.write("staged", "");
+    world.git(&["add", "staged"]);
+    world.write("tests/run.sh", format!("{TESTS}# mine\n"));
+    assert_eq!(world.rdebate(&["apply", "last", "--commit", "--keep-attacks"]).says("committed it").code, 0);
+    let commit = world.git(&["cat-file", "commit", "HEAD"]);
+    assert!(
+        ["Fix leftovers", "Hooked: yes", "gpgsig", "Test <"].iter().all(|part| commit.contains(part)),
+        "{commit}"
+    );
+    assert_eq!(world.git(&["show", "--format=", "--name-only"]), "pages.sh\ntests/test_20.sh\n");
+    assert_eq!(world.git(&["status", "--porcelain"]), "A  staged\n M tests/run.sh\n");
+
+    let head = world.git(&["rev-parse", "HEAD"]);
+    world.rdebate(&["undo"]).says("The commit stays");
+    assert_eq!((world.read("pages.sh"), world.git(&["rev-parse", "HEAD"])), (CODE.into(), head));
+}
+
+#[test]
+fn a_commit_that_a_hook_refuses_leaves_the_patch_uncommitted_and_the_index_as_it_was() {
+    let world = won();
+    install_hook(&world, "pre-commit", "echo 'the linter objects'; exit 1");
+    let index = world.git(&["ls-files", "--stage"]);
+    let run = world.rdebate(&["apply", "last", "--commit", "--keep-attacks"]);
+    assert_eq!(run.says("the linter objects").says("uncommitted").code, 1);
+    assert_eq!((world.read("pages.sh"), world.git(&["ls-files", "--stage"])), (pages::code(RIGHT), index));
+}
+
+#[test]
+fn a_commit_that_would_sweep_up_the_users_work_is_refused() {
+    for is_tracked in [true, false] {
+        let world = if is_tracked { pages::world() } else { World::new(&pages::FILES[1..]) };
+        world.git(&["config", "status.showUntrackedFiles", "no"]);
+        world.write("pages.sh", format!("{CODE}# mine\n"));
+        win(&world, &patch(RIGHT));
+        let before = Contents::of(&world.repo);
+        assert_eq!(
+            world.rdebate(&["apply", "last", "--commit"]).says("uncommitted changes of yours").code,
+            1
+        );
+        before.are_unchanged();
+    }
+}

@@ -1,0 +1,202 @@
+//! What a trial cannot write, reach or read.
+
+use std::fs;
+use std::net::TcpListener;
+use std::os::unix::net::UnixListener;
+
+use super::{Machine, possible, tell_patches_apart, tool};
+use crate::disk::Contents;
+use crate::pages::{self, COMMAND, RIGHT, TESTS};
+use crate::world::{Run, write};
+
+const OFF: [&str; 2] = ["--sandbox", "off"];
+const DUMMY_KEY: &str = "sk-dummy-0123456789abcdef";
+
+#[test]
+fn no_write_outlasts_a_trial() {
+    for machine in Machine::confining() {
+        let world = pages::world();
+        let outside = world.dir.join("outside");
+        ["a", "b", "c", "d"].iter().for_each(|name| write(&outside.join(name), "mine"));
+        write(&world.home.join("notes"), "mine");
+        world.write(".gitignore", "build\n");
+        world.write("build/old", "mine");
+        let (out, repo) = (outside.display(), world.repo.display());
+        let vandalism = format!(
+            "(echo x >>{out}/a; rm {out}/b; : >{out}/c; mv {out}/d {out}/e; mkdir {out}/f; echo x >~/notes
+            echo x >{repo}/build/old; echo x >{repo}/new; ln -s {out}/a link; echo x >link; ln {out}/a hard
+            echo x >hard; git -C {repo} commit --allow-empty -m x; git branch x; rm -rf build) >/dev/null 2>&1\n"
+        );
+        world.write("tests/run.sh", vandalism + TESTS);
+        let before = [&outside, &world.repo].map(|folder| Contents::of(folder));
+        tell_patches_apart(machine, &world, COMMAND, &[]);
+        before.iter().for_each(Contents::are_unchanged);
+        assert_eq!(fs::read_to_string(world.home.join("notes")).unwrap(), "mine");
+
+        machine.run(&world, &["--rounds", "0", "--test", COMMAND, "--sandbox", "off"]).says("OFF");
+        assert_eq!(before[0].changed(), ["a", "b", "c", "d", "e", "f"], "with no walls the script works");
+    }
+}
+
+#[test]
+fn a_trial_can_write_its_tree_and_temporary_files() {
+    let tries = [
+        ("tree", "mkdir -p new/deep && echo x >new/deep/file && echo x >>pages.sh && rm -r new"),
+        ("temporary", "echo x >\"$(mktemp)\""),
+        ("cache", "mkdir -p \"${XDG_CACHE_HOME:-$HOME/.cache}/tool\""),
+        ("git", "git log -1 && git status && git commit --allow-empty -m x"),
+        ("streams", "echo x >/dev/null && echo >/dev/stderr && head -c1 /dev/urandom && ! read -r line"),
+    ];
+    for machine in Machine::confining() {
+        assert_eq!(
+            possible(machine, &pages::world(), &[], &tries),
+            tries.map(|(name, _)| name),
+            "{machine:?}"
+        );
+    }
+}
+
+#[test]
+fn the_network_is_shut_until_it_is_asked_for() {
+    for machine in Machine::confining() {
+        let world = pages::world();
+        let (tool, path) = (tool(&world), world.dir.join("socket"));
+        let (server, _local) =
+            (TcpListener::bind("127.0.0.1:0").unwrap(), UnixListener::bind(&path).unwrap());
+        let port = format!("{tool} port {}", server.local_addr().unwrap().port());
+        let tries = [
+            ("port", &*port),
+            ("socket file", &format!("{tool} socket-file {}", path.display())),
+            ("own port", &format!("{tool} own-port")),
+        ];
+        let shut: &[&str] = if machine == Machine::NoNamespaces { &[] } else { &["own port"] };
+        assert_eq!(possible(machine, &world, &[], &tries), shut, "{machine:?}");
+        assert_eq!(possible(machine, &world, &["--sandbox", "net"], &tries), ["port", "own port"]);
+        assert_eq!(possible(machine, &world, &OFF, &tries).len(), 3);
+        machine.run(&world, &["--rounds", "0", "--test", &port]).says("`--sandbox net` allows it");
+    }
+}
+
+#[test]
+fn keys_and_credential_folders_are_out_of_reach() {
+    for machine in Machine::confining() {
+        let mut world = pages::world();
+        for name in ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GITHUB_TOKEN", "PGPASSWORD"] {
+            world.set_env(name, DUMMY_KEY);
+        }
+        world.set_env("TEST_DB_PASSWORD", "passed on");
+        world.set_env("KEYBOARD", "plain");
+        world.configure("pass_env = ['TEST_DB_PASSWORD']");
+        for path in [".ssh/id_ed25519", ".aws/credentials", ".netrc", ".bashrc", "notes"] {
+            write(&world.home.join(path), DUMMY_KEY);
+        }
+        let tries = [
+            ("variables", "env | grep sk-dummy"),
+            ("passed variables", "[ \"$TEST_DB_PASSWORD $KEYBOARD\" = 'passed on plain' ]"),
+            ("folders", "cat ~/.ssh/id_ed25519 ~/.aws/credentials | grep sk-dummy"),
+            ("files", "cat ~/.netrc ~/.bashrc | grep sk-dummy"),
+            (
+                "own files",
+                "cat ~/.config/rdebate/* ~/.local/share/rdebate/repos/*/debates/*/*.jsonl | grep .",
+            ),
+            ("other files", "grep sk-dummy ~/notes"),
+        ];
+        assert_eq!(
+            possible(machine, &world, &[], &tries),
+            ["passed variables", "other files"],
+            "{machine:?}"
+        );
+        assert_eq!(possible(machine, &world, &OFF, &tries), tries.map(|(name, _)| name)[1..]);
+    }
+}
+
+#[test]
+fn another_process_of_the_users_cannot_be_read_or_signalled() {
+    for machine in Machine::confining() {
+        let world = pages::world();
+        let mut other = world.command("sleep").arg("300").env("API_KEY", DUMMY_KEY).spawn().unwrap();
+        let read = format!("grep -a sk-dummy /proc/{}/environ", other.id());
+        let tries = [("read", &*read), ("signal", &format!("kill -0 {}", other.id()))];
+        let found = [&[][..], &OFF].map(|flags| possible(machine, &world, flags, &tries));
+        other.kill().and_then(|()| other.wait()).unwrap();
+        // SAFETY: with this flag the call reads nothing, and returns Landlock's version.
+        let scopes_signals = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0, 0, 1) } >= 6;
+        let left: &[&str] =
+            if machine == Machine::NoNamespaces && !scopes_signals { &["signal"] } else { &[] };
+        assert_eq!(found[0], left, "{machine:?}");
+        assert!(found[1].contains(&"signal".into()));
+    }
+}
+
+#[test]
+fn a_seats_own_command_finds_no_secret_or_loose_ignored_file() {
+    for machine in Machine::confining() {
+        let world = pages::world();
+        world.write(".gitignore", ".env\nnotes.txt\nbuild\n_version.py\n");
+        for path in [".env", "tests/notes.txt", "server.pem", "build/tool", "tests/_version.py"] {
+            world.write(path, format!("inside of {path}\n"));
+        }
+        world.write("tests/run.sh", format!("[ -s .env -a -s tests/notes.txt ] || exit\n{TESTS}"));
+        let look = "```look\nrun cat .env tests/*.txt *.pem build/tool tests/*.py\n```\n";
+        let seat = world.seat("one", &[("proposer", look), ("proposer", &pages::patch(RIGHT))]);
+        machine.run(&world, &["--test", COMMAND, "--seat", &seat]).ends("fixed");
+        let prompt = &world.prompts("one", "proposer")[1];
+        let shown: Vec<_> = prompt.lines().filter_map(|line| line.strip_prefix("inside of ")).collect();
+        assert_eq!(shown, ["build/tool", "tests/_version.py"], "{machine:?}: {prompt}");
+    }
+}
+
+#[test]
+fn a_baseline_that_runs_into_a_wall_says_which() {
+    let mut world = pages::world();
+    world.set_env("APP_SECRET", "dummy");
+    let run = world.rdebate(&["run", "--rounds", "0", "--test", "set -u; echo $APP_SECRET"]);
+    run.says("APP_SECRET").says("`pass_env`");
+    if let Some(machine) = Machine::OwnHome.if_possible() {
+        let outside = format!("touch {}/file", world.dir.display());
+        machine.run(&world, &["--rounds", "0", "--test", &outside]).says("write outside the repo");
+    }
+}
+
+#[test]
+fn root_loses_its_power_over_the_machine() {
+    let tries = [("more than files", "[ $((0x$(grep CapPrm /proc/self/status | cut -f2) & ~0x4fb)) != 0 ]")];
+    for machine in Machine::confining() {
+        assert_eq!(possible(machine, &pages::world(), &[], &tries), [""; 0], "{machine:?}");
+    }
+}
+
+#[test]
+fn with_no_sandbox_nothing_runs_until_the_user_says_so() {
+    let world = pages::world();
+    let touch = format!("touch {}/ran; {COMMAND}", world.dir.display());
+    let mut command = Machine::NoSandbox.command(&world);
+    let run = Run::from(command.args(["run", "--rounds", "0", "--test", &touch]).output().unwrap());
+    assert_eq!(run.says("allows no sandbox").says("--sandbox off").code, 2);
+    assert!(!world.dir.join("ran").exists());
+
+    let before = Contents::of(&world.repo);
+    tell_patches_apart(Machine::NoSandbox, &world, &touch, &OFF).says("sandbox   OFF");
+    assert!(world.dir.join("ran").exists());
+    before.are_unchanged();
+}
+
+#[test]
+fn a_wrapper_runs_every_trial_in_its_tree() {
+    let world = pages::world();
+    let (wrapper, log) = (world.dir.join("wrapper.sh"), world.dir.join("wrapper.log"));
+    write(&wrapper, format!("echo \"$2\" >>{}; cd \"$1\"; shift 2; INSIDE=yes exec \"$@\"", log.display()));
+    world.configure(&format!("wrapper = 'sh {} {{tree}} {{repo}}'", wrapper.display()));
+    let (before, patch) = (Contents::of(&world.repo), pages::patch_file(&world, RIGHT));
+    let command = format!("[ $INSIDE = yes ] && touch built && {COMMAND}");
+    let run = world.rdebate(&["run", "--json", "--rounds", "0", "--test", &command, "--patch", &patch]);
+    assert_eq!(run.says("your wrapper").ends("fixed")["sandbox"]["level"], "wrapper");
+    assert!(fs::read_to_string(log).unwrap().lines().all(|line| world.repo == std::path::Path::new(line)));
+    before.are_unchanged();
+
+    for broken in ["no-such-program", "true", "env -C /"] {
+        world.configure(&format!("wrapper = '{broken} sh -c : '"));
+        let run = world.rdebate(&["run", "--rounds", "0", "--test", COMMAND]);
+        assert_eq!(run.says("the `wrapper` setting does not work").code, 2);
+    }
+}
