@@ -6,7 +6,7 @@ use super::admit::Motion;
 use super::{Ask, Floor};
 use crate::problem::Result;
 use crate::record::{
-    Arbiter, Attack, AttackId, AttackState, Candidate, Event, Note, Record, Role, SeatId, Status,
+    Arbiter, Attack, AttackId, AttackState, Candidate, CandidateId, Event, Note, Record, Role, SeatId, Status, TurnKey,
 };
 
 impl Floor {
@@ -73,24 +73,21 @@ impl Floor {
         true
     }
 
-    /// The proposers whose latest candidate does not survive.
-    pub fn fallen(&self) -> Vec<SeatId> {
-        let has_fallen = |seat: &SeatId| {
-            self.read(|record| record.latest_of(*seat).is_some_and(|latest| !record.survives(latest)))
+    /// The proposers whose latest candidate does not survive, each with that candidate.
+    pub fn fallen(&self) -> Vec<(SeatId, CandidateId)> {
+        let fallen = |seat: SeatId| {
+            self.read(|record| Some((seat, record.latest_of(seat).filter(|latest| !record.survives(latest))?.id.clone())))
         };
-        self.seats(Role::Proposer).into_iter().filter(has_fallen).collect()
+        self.seats(Role::Proposer).into_iter().filter_map(fallen).collect()
     }
 
     /// Whether an attack has felled some proposer's latest candidate, and that seat has yet to answer.
     pub fn is_answer_owed(&self) -> bool {
-        let is_owed = |seat: SeatId| {
+        let is_owed = |(seat, id): (SeatId, CandidateId)| {
+            let is_answer = |key: &TurnKey| (key.seat, key.role, &key.subject) == (seat, Role::Proposer, &id);
             self.read(|record| {
-                let answered = |id: &str| {
-                    record.turns.iter().filter(|turn| turn.was_heard()).any(|turn| {
-                        (turn.key.seat, turn.key.role, &*turn.key.subject) == (seat, Role::Proposer, id)
-                    })
-                };
-                record.latest_of(seat).is_some_and(|latest| record.passes(latest) && !answered(&latest.id))
+                record.candidate(&id).is_some_and(|fallen| record.passes(fallen))
+                    && !record.turns.iter().any(|turn| turn.was_heard() && is_answer(&turn.key))
             })
         };
         self.fallen().into_iter().any(is_owed)

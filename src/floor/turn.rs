@@ -20,8 +20,8 @@ const EXPERIMENT_OUTPUT_BYTES: usize = 6000;
 #[derive(Clone, Debug)]
 pub enum Ask {
     Propose(SeatId),
-    /// Revise the seat's fallen candidate, or dispute the attack that felled it.
-    Answer(SeatId),
+    /// Revise this fallen candidate, or dispute the attack that felled it.
+    Answer(SeatId, CandidateId),
     /// With no candidate, the attack is written blind.
     Attack(SeatId, Option<CandidateId>),
     Rule(SeatId, AttackId),
@@ -32,9 +32,7 @@ impl Ask {
     fn key(&self, record: &Record) -> TurnKey {
         let (seat, role, subject) = match self {
             Self::Propose(seat) => (seat, Role::Proposer, None),
-            Self::Answer(seat) => {
-                (seat, Role::Proposer, record.latest_of(*seat).map(|latest| latest.id.clone()))
-            }
+            Self::Answer(seat, fallen) => (seat, Role::Proposer, Some(fallen.clone())),
             Self::Attack(seat, target) => (seat, Role::Skeptic, target.clone()),
             Self::Rule(seat, attack) => (seat, Role::Judge, Some(attack.clone())),
             Self::Rank(seat, first, second) => (seat, Role::Judge, Some(format!("{first} or {second}"))),
@@ -46,7 +44,7 @@ impl Ask {
         let TurnKey { seat, subject, .. } = key;
         match self {
             Self::Propose(_) => format!("{seat} proposes a patch"),
-            Self::Answer(_) => format!("{seat} answers for {subject}"),
+            Self::Answer(..) => format!("{seat} answers for {subject}"),
             Self::Attack(_, None) => format!("{seat} attacks blind"),
             Self::Attack(..) => format!("{seat} attacks {subject}"),
             Self::Rule(..) => format!("{seat} rules on {subject}"),
@@ -59,7 +57,7 @@ impl Ask {
         let is_vetoed = |id: &str| record.candidate(id).is_none_or(|candidate| candidate.veto.is_some());
         match self {
             Self::Propose(_) | Self::Attack(_, None) => false,
-            Self::Answer(seat) => record.latest_of(*seat).is_some_and(|latest| record.survives(latest)),
+            Self::Answer(_, id) => record.candidate(id).is_some_and(|fallen| record.survives(fallen)),
             Self::Attack(_, Some(target)) => is_vetoed(target),
             Self::Rule(_, id) => record.attack(id).is_none_or(|attack| attack.state != AttackState::Disputed),
             Self::Rank(_, first, second) => is_vetoed(first) || is_vetoed(second),
@@ -86,8 +84,9 @@ impl Floor {
     pub(super) async fn take_turn(&self, ask: &Ask) -> Result<Option<(SeatId, Motion)>> {
         let mut key = self.read(|record| ask.key(record));
         let Some(seat) = self.seats.iter().find(|seat| seat.info.id == key.seat) else { return Ok(None) };
-        if let Some(motion) = self.recall(ask, &key) {
-            return Ok(Some((key.seat, motion)));
+        let recalled = self.memory().past.take_reply(&key);
+        if let Some(text) = recalled {
+            return Ok(self.recall(ask, &key, &text).map(|motion| (key.seat, motion)));
         }
         self.wait_for_step(ask.describe(&key)).await;
         let mut exchanges = Vec::new();
@@ -138,11 +137,10 @@ impl Floor {
         Ok(None)
     }
 
-    /// The move of a turn that was finished before the debate was resumed.
-    fn recall(&self, ask: &Ask, key: &TurnKey) -> Option<Motion> {
-        let text = self.memory().past.take_reply(key)?;
+    /// The move of a turn that was finished before the debate was resumed, if it is still of use.
+    fn recall(&self, ask: &Ask, key: &TurnKey, text: &str) -> Option<Motion> {
         let turn = self.read(|record| self.turn(ask, key, record, Vec::new()))?;
-        self.interpret(key.seat, &turn.task, &self.parse(&text).ok()?).ok()
+        self.interpret(key.seat, &turn.task, &self.parse(text).ok()?).ok()
     }
 
     /// A masked value returns to the edits, so that they apply, but only if it came from the user's code.
@@ -189,8 +187,8 @@ impl Floor {
         }
         let task = match ask {
             Ask::Propose(_) => Task::Propose,
-            Ask::Answer(seat) => {
-                let latest = record.latest_of(*seat)?;
+            Ask::Answer(_, id) => {
+                let latest = record.candidate(id)?;
                 let attack = record.felled_by(latest).first().copied().filter(|_| latest.veto.is_none());
                 Task::Answer {
                     trial: record

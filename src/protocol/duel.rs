@@ -24,7 +24,8 @@ pub async fn duel(floor: &Floor) -> Result<()> {
         }
 
         // A seat whose candidate fell revises it or disputes the attack.
-        let has_moved = floor.ask(floor.fallen().into_iter().map(Ask::Answer)).await?;
+        let answers = floor.fallen().into_iter().map(|(seat, candidate)| Ask::Answer(seat, candidate));
+        let has_moved = floor.ask(answers).await?;
         floor.try_everything().await?;
         if !has_moved {
             break;

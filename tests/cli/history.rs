@@ -43,7 +43,7 @@ fn a_models_words_stay_text_in_markdown() {
         &format!("    echo $(({BUGGY}))\n"),
         &format!("    echo $(({RIGHT})) # ``` <b>EVIL</b>\n"),
     );
-    let test = edit("tests/test_x.sh", "", "exit 0\n```\n# EVIL\n");
+    let test = edit("tests/test_x.sh", "", ": <<'END'\n```\n# EVIL\nEND\n");
     let closing = closing(json!({ "claim": words, "basis": words }));
     let seat = world.seat("one", &[("proposer", &(fix + &closing)), ("skeptic", &(test + &closing))]);
     debate(&world, &[&seat], &[words]).ends("fixed");

@@ -120,11 +120,11 @@ fn a_limit_on_tokens_is_never_passed_and_can_be_raised() {
         assert!(used.iter().sum::<u64>() <= limit, "{result:#}");
         assert!(result["candidates"].as_array().unwrap().iter().all(|each| each["tests"].is_object()));
         let hint = result["problem"]["hint"].as_str().unwrap();
-        let words: Vec<_> =
-            hint.strip_prefix("to go on: rdebate ").unwrap().split(' ').chain(["--json"]).collect();
-        (limit, stops) = (words[3].parse().unwrap(), stops + 1);
+        // The hint asks for twice what the next request needs.
+        let (command, raised) = hint.strip_prefix("to go on: rdebate ").unwrap().rsplit_once(' ').unwrap();
+        (limit, stops) = (raised.parse::<u64>().unwrap() / 2, stops + 1);
         assert!(stops < 12);
-        run = world.rdebate(&words);
+        run = world.rdebate(&command.split(' ').chain([&*limit.to_string(), "--json"]).collect::<Vec<_>>());
     }
     assert_eq!(run.ends("fixed")["leader"], "A2");
     assert!(stops > 1);
