@@ -40,6 +40,9 @@ pub enum Action {
         /// Show no screen, and print the result as one JSON object
         #[arg(long)]
         json: bool,
+        /// Play back model-written replies for two seats; the trials are real
+        #[arg(long, conflicts_with_all = ["seats", "judge"])]
+        recorded: bool,
         #[command(flatten)]
         options: Options,
     },

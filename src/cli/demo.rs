@@ -5,23 +5,32 @@ use std::{fs, io};
 
 use include_dir::{Dir, DirEntry, include_dir};
 
-use super::Place;
 use super::args::Options;
 use super::debate::{self, View};
+use super::{Place, brief};
 use crate::config::Folders;
 use crate::problem::{Attempt, Result};
 use crate::repo;
 
 static PROJECT: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
 
-pub async fn run(options: &Options, view: View) -> Result<u8> {
+const RECORDED: &str =
+    "The replies are recorded: a model wrote them ahead of time for this bug. The trials are real.";
+
+pub async fn run(options: &Options, is_recorded: bool, view: View) -> Result<u8> {
     let folder =
         tempfile::Builder::new().prefix("rdebate-demo-").tempdir().cannot(|| "make a temporary folder")?;
     let root = folder.path().join("demo");
     unpack(&PROJECT, &root).cannot(|| format!("write the demo to {}", root.display()))?;
     repo::create(&root, "Add a test that shows the bug")?;
     let place = Place::at(&root, Folders::locate()?, &folder.path().join("data"), true)?;
-    debate::begin(&place, None, options, view).await
+    let mut brief = brief::brief(&place, None, options, matches!(view, View::Screen))?;
+    if is_recorded {
+        brief.settings.seats = vec!["recorded:first".into(), "recorded:second".into()];
+        brief.settings.judge = None;
+        brief.settings.notices.push(RECORDED.into());
+    }
+    debate::hold(&place, brief, view).await
 }
 
 /// Two files go by other names in assets/, where cargo and git would act on them.

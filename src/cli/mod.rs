@@ -65,9 +65,13 @@ async fn act(cli: Cli) -> Result<u8> {
         }
         Some(Action::Watch(debate)) => past::narrate(&here()?.history.find(&debate.id)?, true).await,
         Some(Action::Replay(debate)) => past::narrate(&here()?.history.find(&debate.id)?, false).await,
-        Some(Action::Demo { json, options }) => {
-            demo::run(&options, if json { View::Lines { json, apply: None } } else { screen_if_possible() })
-                .await
+        Some(Action::Demo { json, recorded, options }) => {
+            demo::run(
+                &options,
+                recorded,
+                if json { View::Lines { json, apply: None } } else { screen_if_possible() },
+            )
+            .await
         }
         Some(Action::Apply { id, candidate, keep_attacks, commit, save }) => {
             apply::apply(&here()?, &id, candidate, &args::accept_as(keep_attacks, commit, save)).await

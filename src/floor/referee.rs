@@ -6,7 +6,8 @@ use super::admit::Motion;
 use super::{Ask, Floor};
 use crate::problem::Result;
 use crate::record::{
-    Arbiter, Attack, AttackId, AttackState, Candidate, CandidateId, Event, Note, Record, Role, SeatId, Status, TurnKey,
+    Arbiter, Attack, AttackId, AttackState, Candidate, CandidateId, Event, Note, Record, Role, SeatId,
+    Status, TurnKey,
 };
 
 impl Floor {
@@ -76,7 +77,9 @@ impl Floor {
     /// The proposers whose latest candidate does not survive, each with that candidate.
     pub fn fallen(&self) -> Vec<(SeatId, CandidateId)> {
         let fallen = |seat: SeatId| {
-            self.read(|record| Some((seat, record.latest_of(seat).filter(|latest| !record.survives(latest))?.id.clone())))
+            self.read(|record| {
+                Some((seat, record.latest_of(seat).filter(|latest| !record.survives(latest))?.id.clone()))
+            })
         };
         self.seats(Role::Proposer).into_iter().filter_map(fallen).collect()
     }

@@ -7,6 +7,7 @@ mod model;
 mod panel;
 mod program;
 mod provider;
+mod recorded;
 mod search;
 mod server;
 mod spec;
@@ -19,6 +20,7 @@ use std::time::Duration;
 use model::Model;
 pub use panel::Panel;
 use program::Program;
+use recorded::Recorded;
 use search::Search;
 
 use crate::context::{Prompt, Turn};
@@ -39,6 +41,7 @@ enum Occupant {
     Program(Program),
     Search(Search),
     Human,
+    Recorded(Recorded),
 }
 
 /// Hears a reply as it streams.
@@ -117,6 +120,7 @@ impl Seat {
         match &self.occupant {
             Occupant::Model(model) => model.answer(prompt, stream).await,
             Occupant::Program(program) => program.answer(prompt, stream).await,
+            Occupant::Recorded(recorded) => recorded.answer(turn, stream).await,
             Occupant::Search(search) => {
                 let text = search.answer(turn, lab, stream).await.map_err(Fault::passing);
                 let answer = text.map(|text| Answer { text, reasoning: String::new() });

@@ -19,13 +19,15 @@ impl Recorded {
     pub fn named(name: &str) -> Result<Self> {
         let found = RECORDINGS.into_iter().find(|(known, _)| *known == name);
         found.map(|(_, replies)| Self(replies)).ok_or_else(|| {
-            Problem::new("there is no such recording").hint("recorded seats serve only `rdebate demo --recorded`")
+            Problem::new("there is no such recording")
+                .hint("recorded seats serve only `rdebate demo --recorded`")
         })
     }
 
     pub async fn answer(&self, turn: &Turn, stream: Stream<'_>) -> Response {
         let Some(text) = self.reply(&turn.task) else {
-            let problem = Problem::new("no reply was recorded for this turn").hint("seat a model with --seat");
+            let problem =
+                Problem::new("no reply was recorded for this turn").hint("seat a model with --seat");
             return Response { usage: Usage::default(), answer: Err(Fault::passing(problem)) };
         };
         for word in text.split_inclusive(' ') {

@@ -31,6 +31,7 @@ pub fn parse(spec: &str, id: SeatId, settings: &Settings, env: Environment) -> R
     match kind.as_str() {
         SEARCH if rest.is_empty() => Ok((kind, Occupant::Search(Search::new(settings.search_time)))),
         HUMAN if rest.is_empty() => Ok((kind, Occupant::Human)),
+        "recorded" => Ok((format!("{kind}:{rest}"), Occupant::Recorded(super::Recorded::named(rest)?))),
         SEARCH | HUMAN => {
             Err(Problem::new(format!("`{kind}` takes nothing after it")).hint(format!("write just {kind}")))
         }

@@ -303,3 +303,17 @@ fn the_demo_ends_fixed_after_its_obvious_patch_falls() {
     assert_eq!(result["candidates"][0]["survives"], false);
     assert_eq!(world.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+fn the_recorded_demo_says_so_and_runs_real_trials() {
+    let run = pages::world().rdebate(&["demo", "--recorded", "--json"]);
+    let result = run.says("The replies are recorded").ends("fixed");
+    let column = |list: &str, key: &str| {
+        result[list].as_array().unwrap().iter().map(|each| each[key].clone()).collect()
+    };
+    let column: &dyn Fn(&str, &str) -> serde_json::Value = &column;
+    assert_eq!(column("seats", "name"), json!(["recorded:first", "recorded:second"]));
+    assert_eq!(column("attacks", "state"), json!(["struck", "standing", "standing"]));
+    assert_eq!(column("candidates", "felled_by"), json!([["T2"], ["T3"], []]));
+    assert_eq!(result["candidates"][2]["votes"], json!(["A", "B"]));
+}
