@@ -89,8 +89,11 @@ impl Floor {
         let is_owed = |(seat, id): (SeatId, CandidateId)| {
             let is_answer = |key: &TurnKey| (key.seat, key.role, &key.subject) == (seat, Role::Proposer, &id);
             self.read(|record| {
-                record.candidate(&id).is_some_and(|fallen| record.passes(fallen))
-                    && !record.turns.iter().any(|turn| turn.was_heard() && is_answer(&turn.key))
+                let answer = record.turns.iter().rfind(|turn| turn.was_heard() && is_answer(&turn.key));
+                let is_new = |attack: &&Attack| answer.is_none_or(|turn| turn.key.round < attack.round);
+                record.candidate(&id).is_some_and(|fallen| {
+                    record.passes(fallen) && record.felled_by(fallen).iter().any(is_new)
+                })
             })
         };
         self.fallen().into_iter().any(is_owed)
