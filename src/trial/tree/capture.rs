@@ -44,6 +44,7 @@ pub async fn follow(
     let started = Instant::now();
     let (mut built, mut heard) = (started, started);
     let (mut kept, mut lines, mut told) = (Kept::default(), Lines::default(), 0);
+    let mut quiet_moments = 0;
     let mut chunk = vec![0; 64 * 1024];
     let mut moments = tokio::time::interval(MOMENT);
     moments.set_missed_tick_behavior(MissedTickBehavior::Skip);
@@ -64,14 +65,16 @@ pub async fn follow(
             biased;
             _ = moments.tick() => {
                 tell(&kept, false);
-                // With no PID namespace, a stray process could hold the pipe open for ever.
-                if heard.elapsed() > 10 * MOMENT && running.has_ended() {
+                // With no PID namespace, a stray process could hold the pipe open for ever. Moments are
+                // counted, not timed: on a busy machine the last output may still be unread after any time.
+                quiet_moments += u32::from(running.has_ended());
+                if quiet_moments > 10 {
                     break None;
                 }
             }
             count = running.output.read(&mut chunk) => match count {
                 Ok(count @ 1..) => {
-                    heard = Instant::now();
+                    (heard, quiet_moments) = (Instant::now(), 0);
                     kept.push(&chunk[..count]);
                     lines.push(&chunk[..count], remap, listener);
                 }
