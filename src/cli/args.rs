@@ -102,6 +102,18 @@ pub enum Action {
     },
     /// Take back the last accept in this repo
     Undo,
+    /// Show the seats, the test command, the sandbox and every setting, with a fix for whatever is wrong
+    #[command(after_help = "It asks no model and runs no test. Exit status: 0 if nothing is wrong, else 1.")]
+    Doctor {
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Write a commented file of your settings
+    Init {
+        /// Write this repo's .rdebate.toml instead
+        #[arg(long)]
+        repo: bool,
+    },
 }
 
 #[derive(Args)]
@@ -155,12 +167,16 @@ pub struct Options {
     #[arg(long, help_heading = "Tests")]
     sandbox: Option<Sandbox>,
 
-    /// A debater: PROVIDER:MODEL[@URL], cmd:COMMAND or search; repeat for more
+    /// A debater: PROVIDER:MODEL[@URL], cli:NAME, cmd:COMMAND, search, human or a seat of your own; repeat for
+    /// more [default: discovered]
     #[arg(long = "seat", value_name = "SPEC", help_heading = "Debate")]
     seats: Vec<String>,
     /// Who rules on disputes and ranks survivors [default: a seat, in a fresh conversation]
     #[arg(long, value_name = "SPEC", help_heading = "Debate")]
     judge: Option<String>,
+    /// Refuse every seat whose server is not on this machine
+    #[arg(long, help_heading = "Debate")]
+    local_only: bool,
     /// Enter a diff from anywhere as a candidate; repeat for more
     #[arg(long = "patch", value_name = "FILE", help_heading = "Debate")]
     pub patches: Vec<PathBuf>,
@@ -198,6 +214,7 @@ impl Options {
             sandbox: self.sandbox,
             seats: given(&self.seats),
             judge: self.judge.clone(),
+            local_only: self.local_only.then_some(true),
             protocol: self.protocol.clone(),
             rounds: self.rounds,
             step: self.step.then_some(true),

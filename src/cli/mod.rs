@@ -5,6 +5,8 @@ mod args;
 mod brief;
 mod debate;
 mod demo;
+mod doctor;
+mod init;
 mod past;
 mod resume;
 
@@ -76,6 +78,8 @@ async fn act(cli: Cli) -> Result<u8> {
         Some(Action::Apply { id, candidate, keep_attacks, commit, save }) => {
             apply::apply(&here()?, &id, candidate, &args::accept_as(keep_attacks, commit, save)).await
         }
+        Some(Action::Doctor { options }) => doctor::doctor(&options).await,
+        Some(Action::Init { repo }) => init::init(repo),
         Some(Action::Undo) => apply::undo(&here()?.history),
     }
 }

@@ -50,6 +50,7 @@ pub fn brief(
         used => used.network.then_some(Sandbox::Net),
     };
     flags.sandbox = flags.sandbox.or(sandbox);
+    flags.local_only = flags.local_only.or(terms.local_only.then_some(true));
     flags.failing = Some(terms.failing);
     flags.allow_edit.get_or_insert_default().extend(terms.allow_edit);
     flags.test_timeout = flags.test_timeout.or(terms.test_timeout);

@@ -7,6 +7,8 @@ pub struct Key {
     pub repo: Repo,
     /// Whether `RDEBATE_` and the name in capitals sets it.
     pub in_environment: bool,
+    pub meaning: &'static str,
+    pub default: &'static str,
 }
 
 #[derive(Clone, Copy)]
@@ -32,36 +34,56 @@ pub const KEYS: &[Key] = {
     use Kind::*;
     use Repo::*;
     const fn key(name: &'static str, kind: Kind, example: &'static str, repo: Repo, env: bool) -> Key {
-        Key { name, kind, example, repo, in_environment: env }
+        Key { name, kind, example, repo, in_environment: env, meaning: "", default: "" }
     }
     &[
-        key("test", Text, r#""make check""#, Sets, true),
-        key("failing", List, r#"["test_empty_input"]"#, Sets, false),
-        key("test_timeout", Seconds, "120", Lowers, true),
-        key("allow_edit", List, r#"["tests/snapshots/**"]"#, Never, false),
-        key("sandbox", Level, r#""on""#, Lowers, true),
-        key("wrapper", Text, r#""./in-container""#, Never, false),
-        key("pass_env", List, r#"["TEST_DB_PASSWORD"]"#, Never, false),
-        key("trial_memory", Count, "4096", Lowers, true),
-        key("seats", List, r#"["ollama:qwen3:8b", "search"]"#, Never, true),
-        key("judge", Text, r#""ollama:qwen3:8b""#, Never, true),
-        key("protocol", Text, r#""duel""#, Sets, true),
-        key("rounds", Count, "3", Lowers, true),
-        key("step", Switch, "true", Never, false),
-        key("seed", Count, "7", Never, true),
-        key("budget", Dollars, "2.5", Lowers, true),
-        key("max_tokens", Count, "200000", Lowers, true),
-        key("time_limit", Seconds, "600", Lowers, true),
-        key("search_time", Seconds, "20", Lowers, true),
-        key("theme", Text, r#""light""#, Never, true),
+        key("test", Text, r#""make check""#, Sets, true).says("The test command", "detected"),
+        key("failing", List, r#"["test_empty_input"]"#, Sets, false)
+            .says("The tests that must come to pass, a list", "all that fail"),
+        key("test_timeout", Seconds, "120", Lowers, true).says("Seconds for one trial", "from the baseline"),
+        key("allow_edit", List, r#"["tests/snapshots/**"]"#, Never, false)
+            .says("Globs of tests and runner settings that a patch may edit", "none"),
+        key("sandbox", Level, r#""on""#, Lowers, true)
+            .says(r#""on", "net" (confined, with the network) or "off""#, r#""on""#),
+        key("wrapper", Text, r#""./in-container""#, Never, false)
+            .says("Your container command, which replaces the sandbox", "none"),
+        key("pass_env", List, r#"["TEST_DB_PASSWORD"]"#, Never, false)
+            .says("Variables that trials get although their names look like secrets", "none"),
+        key("trial_memory", Count, "4096", Lowers, true).says("MiB for one trial, at least 16", "8192"),
+        key("seats", List, r#"["ollama:qwen3:8b", "search"]"#, Never, true)
+            .says("Up to five seats, a list", "discovered"),
+        key("judge", Text, r#""ollama:qwen3:8b""#, Never, true)
+            .says("A seat that only judges", "one of seats"),
+        key("discover", Switch, "false", Never, true)
+            .says("Whether to look for models when no seat is named", "true"),
+        key("local_only", Switch, "true", Lowers, true)
+            .says("Whether to refuse every server but loopback", "false"),
+        key("seat_timeout", Seconds, "120", Never, true)
+            .says("Seconds that a seat may stay silent", "600 for a vendor's API, else 1800"),
+        key("protocol", Text, r#""duel""#, Sets, true).says("The order of turns", r#""duel""#),
+        key("rounds", Count, "3", Lowers, true).says("The most rounds, from 0 to 1000", "3"),
+        key("step", Switch, "true", Never, false).says("Whether the screen waits before each turn", "false"),
+        key("seed", Count, "7", Never, true).says("A whole number below 2^53", "random"),
+        key("budget", Dollars, "2.5", Lowers, true).says("US dollars for the whole debate", "1"),
+        key("max_tokens", Count, "200000", Lowers, true)
+            .says("Tokens for the whole debate, in and out", "a million, for seats with no known price"),
+        key("time_limit", Seconds, "600", Lowers, true).says("Seconds for the whole debate", "none"),
+        key("search_time", Seconds, "20", Lowers, true).says("Seconds for one turn of search", "20"),
+        key("theme", Text, r#""light""#, Never, true).says("The screen's theme", "built in"),
     ]
 };
 
 /// The keys that start tables, which only the user's own file may hold.
-pub const HEADINGS: &[&str] = &["price"];
+pub const HEADINGS: &[&str] = &["seat", "role", "route", "price"];
 
 pub fn find(name: &str) -> Option<&'static Key> {
     KEYS.iter().find(|key| key.name == name)
+}
+
+impl Key {
+    const fn says(self, meaning: &'static str, default: &'static str) -> Self {
+        Self { meaning, default, ..self }
+    }
 }
 
 impl Kind {

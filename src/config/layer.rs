@@ -1,7 +1,7 @@
 //! What one place says, checked and laid over what the places before it said.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
+use std::fmt::{Debug, Display};
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -30,6 +30,9 @@ pub struct Layer {
     pub trial_memory: Option<u64>,
     pub seats: Option<Vec<String>>,
     pub judge: Option<String>,
+    pub discover: Option<bool>,
+    pub local_only: Option<bool>,
+    pub seat_timeout: Option<f64>,
     pub protocol: Option<String>,
     pub rounds: Option<u32>,
     pub step: Option<bool>,
@@ -53,7 +56,14 @@ impl Layer {
             return Err(Problem::new(format!("{} cannot be weakened by a repo", origin.name("sandbox")))
                 .hint("remove that line, and pass --sandbox yourself if you trust the repo's tests"));
         }
-        let mut giver = Giver { origin, origins: &mut to.origins, unheeded };
+        if origin.is_repo() && self.local_only == Some(false) && to.local_only {
+            return Err(Problem::new(format!(
+                "{} cannot be turned off by a repo",
+                origin.name("local_only")
+            ))
+            .hint("remove that line"));
+        }
+        let mut giver = Giver { origin, origins: &mut to.origins, given: &mut to.given, unheeded };
         giver.set("test", self.test.map(filled), &mut to.test)?;
         giver.set("failing", self.failing.map(each(filled)), &mut to.failing)?;
         giver.limit("test_timeout", self.test_timeout.map(seconds), &mut to.test_timeout)?;
@@ -65,6 +75,9 @@ impl Layer {
         giver.limit("trial_memory", memory, &mut to.trial_memory)?;
         giver.set("seats", self.seats.map(each(filled)), &mut to.seats)?;
         giver.set("judge", self.judge.map(filled), &mut to.judge)?;
+        giver.set("discover", self.discover.map(Ok), &mut to.discover)?;
+        giver.set("local_only", self.local_only.map(Ok), &mut to.local_only)?;
+        giver.set("seat_timeout", self.seat_timeout.map(seconds), &mut to.seat_timeout)?;
         giver.set("protocol", self.protocol.map(name), &mut to.protocol)?;
         giver.limit("rounds", self.rounds.map(within(ROUNDS, "")), &mut to.rounds)?;
         giver.set("step", self.step.map(Ok), &mut to.step)?;
@@ -80,16 +93,20 @@ impl Layer {
 struct Giver<'a> {
     origin: &'a Origin,
     origins: &'a mut BTreeMap<&'static str, Origin>,
+    given: &'a mut BTreeMap<&'static str, String>,
     unheeded: &'a mut Unheeded,
 }
 
 impl Giver<'_> {
     fn set<T, Slot>(&mut self, key: &'static str, value: Option<Checked<T>>, slot: &mut Slot) -> Result<()>
     where
+        T: Debug,
         Slot: From<T>,
     {
         let Some(value) = value else { return Ok(()) };
-        *slot = value.map_err(|wrong| self.origin.mistake(key, &wrong))?.into();
+        let value = value.map_err(|wrong| self.origin.mistake(key, &wrong))?;
+        self.given.insert(key, format!("{value:?}"));
+        *slot = value.into();
         self.origins.insert(key, self.origin.clone());
         self.unheeded.remove(key);
         Ok(())
@@ -98,7 +115,7 @@ impl Giver<'_> {
     /// A repo's higher limit is no mistake, since it cannot know each user's own: the lower one holds.
     fn limit<T, Slot>(&mut self, key: &'static str, value: Option<Checked<T>>, slot: &mut Slot) -> Result<()>
     where
-        T: Copy + PartialOrd,
+        T: Copy + Debug + PartialOrd,
         Slot: Copy + From<T> + Into<Option<T>>,
     {
         let lowers_only = self.origin.is_repo() && keys::find(key).is_some_and(|key| key.repo != Repo::Sets);

@@ -4,8 +4,10 @@ mod folders;
 mod keys;
 mod layer;
 mod prices;
+mod seats;
 mod sources;
 mod table;
+pub mod template;
 #[cfg(test)]
 mod tests;
 
@@ -16,12 +18,13 @@ use std::time::Duration;
 pub use folders::Folders;
 pub use layer::Layer;
 pub use prices::Price;
+pub use seats::{Manner, NamedSeat, Route};
 pub use sources::Origin;
 
 use crate::problem::Result;
 
-const USER_FILE: &str = "config.toml";
-const REPO_FILE: &str = ".rdebate.toml";
+pub const USER_FILE: &str = "config.toml";
+pub const REPO_FILE: &str = ".rdebate.toml";
 
 /// Readers of JSON hold whole numbers exactly only up to here.
 const LARGEST_SEED: u64 = (1 << 53) - 1;
@@ -59,6 +62,15 @@ pub struct Settings {
     pub trial_memory: u64,
     pub seats: Vec<String>,
     pub judge: Option<String>,
+    pub named_seats: BTreeMap<String, NamedSeat>,
+    /// By the name of the role.
+    pub roles: BTreeMap<String, Manner>,
+    /// Empty when a flag or a variable names the seats.
+    pub routes: Vec<Route>,
+    pub discover: bool,
+    pub local_only: bool,
+    /// `None` leaves it to the kind of seat.
+    pub seat_timeout: Option<Duration>,
     pub protocol: String,
     pub rounds: u32,
     pub step: bool,
@@ -76,6 +88,8 @@ pub struct Settings {
     pub notices: Vec<String>,
     /// Where each key that is not at its default was set.
     pub origins: BTreeMap<&'static str, Origin>,
+    /// The values of those keys, for showing.
+    pub given: BTreeMap<&'static str, String>,
 }
 
 impl Settings {
@@ -97,6 +111,9 @@ impl Settings {
         for (layer, origin) in layers {
             layer.apply(&origin, &mut settings, &mut unheeded)?;
         }
+        if matches!(settings.origins.get("seats"), Some(Origin::Variable | Origin::Flag)) {
+            settings.routes.clear();
+        }
         settings.notices = unheeded.into_values().collect();
         Ok(settings)
     }
@@ -113,6 +130,12 @@ impl Settings {
             trial_memory: 8192,
             seats: Vec::new(),
             judge: None,
+            named_seats: BTreeMap::new(),
+            roles: seats::built_in_roles(),
+            routes: Vec::new(),
+            discover: true,
+            local_only: false,
+            seat_timeout: None,
             protocol: "duel".into(),
             rounds: 3,
             step: false,
@@ -125,6 +148,7 @@ impl Settings {
             theme: None,
             notices: Vec::new(),
             origins: BTreeMap::new(),
+            given: BTreeMap::new(),
         }
     }
 
@@ -133,10 +157,54 @@ impl Settings {
         self.origins.get(key).map(|origin| origin.name(key))
     }
 
-    /// The defaults, with a fixed seed.
+    /// Each key, its value, and where that came from.
+    pub fn explained(&self) -> impl Iterator<Item = [String; 3]> {
+        keys::KEYS.iter().map(|key| {
+            let place = self.origins.get(key.name).map_or("default".into(), |origin| match origin {
+                Origin::File { .. } => origin.place(),
+                Origin::Variable | Origin::Flag => origin.name(key.name),
+            });
+            let value = self.given.get(key.name).map_or(key.default, String::as_str);
+            let value =
+                if matches!(key.kind, keys::Kind::Level) { value.to_lowercase() } else { value.into() };
+            [key.name.into(), value, place]
+        })
+    }
+
+    /// Seats that the user picks for this debate outrank the routes.
+    pub fn choose_seats(&mut self, seats: Vec<String>) {
+        if seats != self.seats {
+            self.routes.clear();
+            self.origins.remove("seats");
+            self.seats = seats;
+        }
+    }
+
+    /// These settings with the seats of `route`. A judge that was named for this one run stays.
+    pub fn along(&self, route: &Route) -> Self {
+        let mut settings = Self { seats: route.seats.clone(), routes: Vec::new(), ..self.clone() };
+        settings.origins.insert("seats", route.origin.clone());
+        if route.judge.is_some()
+            && !matches!(self.origins.get("judge"), Some(Origin::Variable | Origin::Flag))
+        {
+            settings.judge.clone_from(&route.judge);
+            settings.origins.insert("judge", route.origin.clone());
+        }
+        settings
+    }
+
+    /// What a user's file with this text gives.
+    #[cfg(test)]
+    pub fn from_text(text: &str) -> Result<Self> {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join(USER_FILE), text).unwrap();
+        Self::resolve(folder.path(), None, &|_| None, Layer { discover: Some(false), ..Layer::default() })
+    }
+
+    /// The defaults, with a fixed seed and no looking at this machine.
     #[cfg(test)]
     pub fn for_tests() -> Self {
-        Self { seed: 1, ..Self::built_in() }
+        Self { seed: 1, discover: false, ..Self::built_in() }
     }
 }
 

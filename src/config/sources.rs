@@ -10,7 +10,7 @@ use toml::{Spanned, Table, Value};
 
 use super::keys::{self, HEADINGS, KEYS, Key, Kind, Repo};
 use super::table::{self, Source};
-use super::{Environment, Layer, Settings, closest, prices};
+use super::{Environment, Layer, Settings, closest, prices, seats};
 use crate::problem::{Attempt, Problem, Result};
 use crate::text::plain;
 
@@ -76,12 +76,18 @@ pub fn file(path: &Path, in_repo: bool, settings: &mut Settings) -> Result<Vec<(
     for (name, value) in entries {
         let (origin, name) = (source.at(name.span().start), name.get_ref().as_str());
         let key = keys::find(name);
-        if key.is_none() && !HEADINGS.contains(&name) {
+        if key.is_none()
+            && !(HEADINGS.contains(&name) && (value.is_table() || value.get(0).is_some_and(Value::is_table)))
+        {
             return Err(unknown(name, &value, &origin));
         }
         if in_repo && key.is_none_or(|key| key.repo == Repo::Never) {
             return Err(Problem::new(format!("{} cannot be set by a repo", origin.name(name)))
                 .hint("remove it here; if you want it, put it in your own config.toml"));
+        }
+        if name == "seats" && value.is_table() {
+            return Err(Problem::new(format!("{} is a list, not a table", origin.name(name)))
+                .hint("did you mean [seat.NAME]?"));
         }
         layers.extend(key.map(|key| layer(key, value, origin)).transpose()?);
     }
@@ -89,6 +95,9 @@ pub fn file(path: &Path, in_repo: bool, settings: &mut Settings) -> Result<Vec<(
         toml_edit::Document::parse(&text).map_err(|error| not_toml(error.span(), error.message()))?;
     let top = table::Table::top(source, document.as_table());
     settings.prices.extend(prices::read(&top, |origin| format!("from {}", origin.place()))?);
+    settings.named_seats.extend(seats::read_seats(&top)?);
+    settings.routes.extend(seats::read_routes(&top)?);
+    seats::read_roles(&top, &mut settings.roles)?;
     Ok(layers)
 }
 
@@ -115,7 +124,10 @@ fn unknown(name: &str, value: &Value, origin: &Origin) -> Problem {
     let hint = if ["key", "url", "host"].iter().any(|word| lower.ends_with(word)) {
         "keys come from the environment, and an address goes in the seat: PROVIDER:MODEL@URL".into()
     } else if value.is_table() {
-        "settings go at the top of the file, under no [heading]".into()
+        match closest(name, HEADINGS.iter().copied()) {
+            Some(meant) => format!("did you mean [{meant}.NAME]?"),
+            None => "settings go at the top of the file, under no [heading]".into(),
+        }
     } else if let Some(meant) = closest(name, KEYS.iter().map(|key| key.name)) {
         format!("did you mean `{meant}`?")
     } else {
@@ -132,7 +144,12 @@ pub fn variables(env: Environment) -> Result<Vec<(Layer, Origin)>> {
             Kind::List => shlex::split(&text).map(Value::from),
             Kind::Seconds | Kind::Dollars => text.parse().ok().map(Value::Float),
             Kind::Count => text.parse().ok().map(Value::Integer),
-            Kind::Text | Kind::Level | Kind::Switch => None,
+            Kind::Switch => match text.to_lowercase().as_str() {
+                "true" | "on" | "yes" | "1" => Some(true.into()),
+                "false" | "off" | "no" | "0" => Some(false.into()),
+                _ => None,
+            },
+            Kind::Text | Kind::Level => None,
         };
         Some(layer(key, value.unwrap_or(Value::String(text)), Origin::Variable))
     });

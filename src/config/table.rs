@@ -87,6 +87,21 @@ impl<'a> Table<'a> {
         })
     }
 
+    /// Empty if it is absent. `example` is one item.
+    pub fn list(
+        &mut self,
+        key: &'static str,
+        example: &str,
+        check: impl Fn(String) -> Checked<String>,
+    ) -> Result<Vec<String>> {
+        let wrong = "must be a list of strings";
+        let list = self.field(key, format!("[{example:?}]"), |item| {
+            let items = item.as_array().filter(|items| !items.is_empty()).ok_or(wrong)?;
+            items.iter().map(|item| check(filled(item.as_str().ok_or(wrong)?.into())?)).collect()
+        });
+        Ok(list?.unwrap_or_default())
+    }
+
     fn field<T>(
         &mut self,
         key: &'static str,
@@ -109,6 +124,9 @@ impl<'a> Table<'a> {
             _ if super::keys::find(key).is_some() => {
                 "move it to the top of the file, above every [heading]".into()
             }
+            _ if key.to_lowercase().ends_with("key") => {
+                "keys come from the environment; a seat's `key_variable` may name the variable".into()
+            }
             Some(meant) => format!("did you mean `{meant}`?"),
             None => format!("this table may set {}", self.known.join(", ")),
         };
@@ -117,7 +135,11 @@ impl<'a> Table<'a> {
 
     /// `wrong` completes "HEADING …".
     pub fn mistake(&self, wrong: &str, hint: impl Into<String>) -> Problem {
-        Problem::new(format!("{} {wrong}", self.origin.name(&self.heading))).hint(hint)
+        Problem::new(format!("{} {wrong}", self.place_of_heading())).hint(hint)
+    }
+
+    pub fn place_of_heading(&self) -> String {
+        self.origin.name(&self.heading)
     }
 
     fn place(&self, key: &str) -> String {

@@ -70,6 +70,7 @@ fn the_manual_lists_every_key() {
     let manual = include_str!("../../docs/configuration.md");
     for key in KEYS {
         let row = manual.lines().find(|line| line.starts_with(&format!("| `{}` |", key.name))).unwrap();
+        assert!(row.replace('`', "").contains(&format!("| {} | {} |", key.meaning, key.default)), "{row}");
         let repo = match key.repo {
             Repo::Sets => "sets",
             Repo::Lowers => "lowers",
@@ -89,6 +90,16 @@ fn a_repo_cannot_start_a_seat_or_loosen_a_guard() {
         refused(files("", &line), &[&format!(".rdebate.toml:2: `{name}` cannot be set by a repo")]);
     }
     refused(files("", "[seats.mine]\nspec = 'cmd:x'"), &[".rdebate.toml:1: `seats` cannot be set"]);
+    for table in [
+        "[seat.mine]\nspec = 'cmd:x'",
+        "[role.judge]\npersona = 'x'",
+        "[route.x]\nseats = ['x']",
+        "[price.'a:b']",
+    ] {
+        refused(files("", table), &[".rdebate.toml:1:", "cannot be set by a repo"]);
+    }
+    refused(files("local_only = true", "local_only = false"), &["`local_only` cannot be turned off"]);
+    refused(files("discover = false", "discover = true"), &["`discover` cannot be set"]);
     refused(files("", "base_url = 'http://127.0.0.1'"), &["`base_url` is not a setting"]);
     refused(files("", "sandbox = 'net'"), &["`sandbox` cannot be weakened"]);
     refused(files("sandbox = 'net'", "sandbox = 'off'"), &["`sandbox` cannot be weakened"]);
@@ -130,8 +141,47 @@ fn a_mistake_names_its_place_and_the_way_out() {
 }
 
 #[test]
+fn a_mistake_in_a_table_names_its_line_and_key() {
+    let cases: [(&str, &[&str]); 13] = [
+        ("[seat.a]\nspec = 'x'\ntemprature = 1", &[":3: `seat.a.temprature` is not", "`temperature`?"]),
+        ("[seat.a]\nspec = 'x'\neffort = 'huge'", &[":3: `seat.a.effort` takes only none, "]),
+        (
+            "[seat.a]\nspec = 'x'\nroles = 'judge'",
+            &["`seat.a.roles` must be a list", r#"roles = ["skeptic"]"#],
+        ),
+        ("[seat.a]\nspec = 'x'\nrounds = 2", &["move it to the top"]),
+        ("\n[seat.a]\npersona = 'x'", &[":2: `seat.a` does not say who answers"]),
+        ("[seat.Search]\nspec = 'x'", &["not a name that a seat can have"]),
+        ("[seat.a]\nspec = 'x'\n[seat.A]\nspec = 'y'", &[":3: `seat.A` is not a name"]),
+        ("[seats.a]\nspec = 'x'", &["did you mean [seat.NAME]?"]),
+        ("[[seat]]\nspec = 'x'", &["such as [seat.careful]"]),
+        ("[role.sceptic]", &["did you mean [role.skeptic]?"]),
+        ("[route.a]\nlanguages = ['cobol']", &[":2: `route.a.languages` takes only python, "]),
+        ("[route.a]\nseats = ['x']\nmin_lines = 9\nmax_lines = 1", &["can take no case"]),
+        ("[price.'a:b']\ninput = 1", &["needs both"]),
+    ];
+    cases.into_iter().for_each(|(file, words)| refused(files(file, ""), words));
+}
+
+#[test]
+fn the_files_of_init_are_right_with_every_line_switched_on() {
+    let switch_on =
+        |file: String| regex::Regex::new(r"(?m)^#(\S)").unwrap().replace_all(&file, "$1").into_owned();
+    let settings =
+        files(&switch_on(template::for_user()), &switch_on(template::for_repo(Some("a \"b\"")))).unwrap();
+    assert_eq!((settings.origins.len(), settings.test.as_deref()), (KEYS.len(), Some("a \"b\"")));
+    assert_eq!((settings.named_seats.len(), settings.routes.len()), (1, 1));
+}
+
+#[test]
 fn a_secret_in_the_wrong_place_is_not_repeated() {
-    for file in ["api_key = 'sk-secret'", "api_key = sk-secret", "pass_env = ['TOKEN=sk-secret']"] {
+    for file in [
+        "api_key = 'sk-secret'",
+        "api_key = sk-secret",
+        "pass_env = ['TOKEN=sk-secret']",
+        "[seat.a]\nkey_variable = 'sk-secret'",
+        "[seat.a]\napi_key = 'sk-secret'",
+    ] {
         assert!(!files(file, "").unwrap_err().to_string().contains("sk-secret"));
     }
 }

@@ -70,6 +70,8 @@ impl Templates {
         }
         let share =
             (whole.saturating_sub(first.len()) / (2 * turn.exchanges.len()).max(1)).max(SMALLEST_SHARE / 4);
+        let case = self.text("case.md", &facts.all())?;
+        let shared = if first.starts_with(&case) { case.len() } else { 0 };
         let mut messages = vec![first];
         for (reply, feedback) in &turn.exchanges {
             let told = match feedback {
@@ -85,7 +87,7 @@ impl Templates {
             };
             messages.extend([text::head_and_tail(reply, share.min(first_limit)), told?]);
         }
-        Ok(Prompt { role: turn.task.role(), system, messages })
+        Ok(Prompt { role: turn.task.role(), system, messages, shared })
     }
 
     /// Why a reply of this `kind` cannot be used.

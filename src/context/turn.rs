@@ -87,6 +87,8 @@ pub struct Prompt {
     pub system: String,
     /// The user's and the seat's messages in turn, first and last the user's.
     pub messages: Vec<String>,
+    /// How many bytes at the start of the first message other turns have too, for the vendors' caches.
+    pub shared: usize,
 }
 
 /// One text, as a program reads it and the journal keeps it.

@@ -59,6 +59,7 @@ impl Brief {
         Terms {
             seats: settings.seats,
             judge: settings.judge,
+            local_only: settings.local_only,
             failing: settings.failing,
             test_timeout: settings.test_timeout.map(|timeout| timeout.as_secs_f64()),
             allow_edit: settings.allow_edit,
@@ -79,7 +80,7 @@ impl Brief {
                 self.test_command = restore(&plan.test_command);
                 self.complaint = plan.complaint.as_ref().map(restore);
                 self.settings.failing = plan.failing.iter().map(restore).collect();
-                self.settings.seats = plan.seats.iter().map(restore).collect();
+                self.settings.choose_seats(plan.seats.iter().map(restore).collect());
                 Some(plan.budget)
             }
             Command::Resume(Sequel { branch_at, steer, seats, budget, max_tokens, step }) => {
@@ -93,7 +94,7 @@ impl Brief {
                     None => Start::Resume(parent),
                 };
                 if !seats.is_empty() {
-                    self.settings.seats = seats.iter().map(restore).collect();
+                    self.settings.choose_seats(seats.iter().map(restore).collect());
                 }
                 (self.steer, self.settings.step) = (steer, step);
                 self.settings.max_tokens = max_tokens.or(self.settings.max_tokens);

@@ -30,15 +30,11 @@ pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floo
     }
     let allowed_edits = globs(&settings.allow_edit)?;
     let templates = Templates::load(&folders.config)?;
-    let Panel { seats, mut notices } = match settings.rounds {
-        0 => Panel { seats: Vec::new(), notices: Vec::new() },
+    let Panel { mut seats, mut notices, offers } = match settings.rounds {
+        0 => Panel::default(),
         _ => Panel::assemble(&settings).await?,
     };
-    seat::secrets(&seats).iter().for_each(|secret| log.secrets.learn(secret));
-    if !is_attended && seats.iter().any(|seat| seat.info.is_human()) {
-        return Err(Problem::new("the `human` seat needs the screen")
-            .hint("use `rdebate` in a terminal, without `run`"));
-    }
+    admit(&seats, is_attended, &log)?;
     if history.accepts().recover()? {
         notices.push("An earlier accept or undo had been cut off, and is now finished.".into());
     }
@@ -48,7 +44,7 @@ pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floo
     let patches = read_patches(&patch_files, &snapshot)?;
     let lab = Lab::open(snapshot.clone(), &test_command, &test_dir, &settings, &folders).await?;
 
-    let opening = Opening {
+    let mut opening = Opening {
         repo: snapshot.root.clone(),
         head: snapshot.head(),
         uncommitted_files: snapshot.uncommitted_files,
@@ -60,6 +56,7 @@ pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floo
         seed: settings.seed,
         terms,
         seats: seats.iter().map(|seat: &Seat| seat.info.clone()).collect(),
+        offers,
         sandbox: lab.confinement(),
     };
     log.emit(Event::Opened(opening.clone()));
@@ -67,7 +64,7 @@ pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floo
     if settings.step {
         log.emit(Event::Paused { next: None });
     }
-    let baseline = match reproduce(&lab, &settings.failing, opening, &log).await? {
+    let baseline = match reproduce(&lab, &settings.failing, opening.clone(), &log).await? {
         Ok(baseline) => baseline,
         Err(verdict) => return Ok(Err(verdict)),
     };
@@ -87,6 +84,15 @@ pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floo
         baseline,
         leads,
     };
+    if !seats.is_empty() && !settings.routes.is_empty() {
+        let (routed, panel) = Panel::route(&settings, &case).await?;
+        seats = panel.seats;
+        admit(&seats, is_attended, &log)?;
+        opening.seats = seats.iter().map(|seat| seat.info.clone()).collect();
+        (opening.terms.seats, opening.terms.judge) = (routed.seats, routed.judge);
+        log.emit(Event::Opened(Opening { sandbox: lab.confinement(), ..opening }));
+        panel.notices.into_iter().for_each(|text| log.emit(Event::Notice { text }));
+    }
     let floor = Floor {
         settings,
         log,
@@ -106,6 +112,15 @@ pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floo
     }
     floor.emit(Event::AttackPathChosen { path: floor.attack_path("u1") });
     Ok(Ok(floor))
+}
+
+fn admit(seats: &[Seat], is_attended: bool, log: &Log) -> Result<()> {
+    seat::secrets(seats).iter().for_each(|secret| log.secrets.learn(secret));
+    if !is_attended && seats.iter().any(|seat| seat.info.is_human()) {
+        return Err(Problem::new("the `human` seat needs the screen")
+            .hint("use `rdebate` in a terminal, without `run`"));
+    }
+    Ok(())
 }
 
 /// The baseline trial, if something fails in it.

@@ -26,7 +26,8 @@ impl Floor {
         };
         let interrupted = self.read(interruptions);
         let is_outdated = |record: &Record| ask.is_moot(record) || interruptions(record) > interrupted;
-        let mut prompt = self.templates.render(turn, seat.prompt_room().await)?;
+        let mut prompt = seat.personalise(self.templates.render(turn, seat.prompt_room().await)?);
+        prompt.shared = self.log.secrets.mask(&prompt.messages[0][..prompt.shared]).len();
         prompt.messages.iter_mut().for_each(|message| *message = self.log.secrets.mask(message));
         let ceiling = seat.worst_case(&prompt).await;
         let stream = |piece| self.emit(Event::TurnStreamed { turn: key.clone(), piece });

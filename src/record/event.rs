@@ -160,6 +160,9 @@ pub struct Opening {
     pub rounds: u32,
     pub seed: u64,
     pub seats: Vec<SeatInfo>,
+    /// Every seat that discovery found or the configuration names, seated or not.
+    #[serde(default)]
+    pub offers: Vec<String>,
     pub sandbox: Confinement,
     pub terms: Terms,
 }
@@ -170,6 +173,8 @@ pub struct Terms {
     /// Empty if the seats were discovered.
     pub seats: Vec<String>,
     pub judge: Option<String>,
+    #[serde(default)]
+    pub local_only: bool,
     pub failing: Vec<String>,
     /// In seconds.
     pub test_timeout: Option<f64>,

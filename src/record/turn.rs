@@ -21,6 +21,9 @@ pub struct SeatInfo {
     /// As the user would name it, such as `ollama:qwen3:8b`.
     pub name: String,
     pub roles: Vec<Role>,
+    /// Where the code goes and who pays, such as `https://api.anthropic.com, billed to ANTHROPIC_API_KEY`.
+    #[serde(default)]
+    pub recipient: String,
 }
 
 impl SeatInfo {

@@ -53,7 +53,11 @@ impl Address {
 
     pub fn join(&self, route: &str) -> Url {
         let mut url = self.0.clone();
+        let (route, query) = route.split_once('?').unwrap_or((route, ""));
         url.set_path(&format!("{}/{route}", self.0.path().trim_end_matches('/')));
+        if let Some((name, value)) = query.split_once('=') {
+            url.query_pairs_mut().append_pair(name, value);
+        }
         url
     }
 
@@ -73,7 +77,12 @@ impl Address {
     /// Whatever of it a server must not be able to repeat on the screen.
     pub fn secrets(&self) -> impl Iterator<Item = String> {
         let password = self.0.password().unwrap_or(self.0.username()).to_owned();
-        self.0.query_pairs().map(|(_, value)| value.into_owned()).chain([password])
+        let is_secret = |name: &str| name != "api-version";
+        self.0
+            .query_pairs()
+            .filter(move |(name, _)| is_secret(name))
+            .map(|(_, value)| value.into_owned())
+            .chain([password])
     }
 }
 

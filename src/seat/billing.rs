@@ -125,7 +125,7 @@ impl Display for Billing {
                 write!(f, "${input} in and ${output} out per million tokens, {source}")
             }
             Self::Login => f.write_str("billed to your login"),
-            Self::Unknown => f.write_str("price unknown"),
+            Self::Unknown => f.write_str("price unknown, so only the limit on tokens holds it"),
         }
     }
 }

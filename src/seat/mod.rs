@@ -2,9 +2,12 @@
 
 mod address;
 mod billing;
+mod coding_cli;
+mod discovery;
 mod draft;
 mod model;
 mod panel;
+mod process;
 mod program;
 mod provider;
 mod recorded;
@@ -14,14 +17,18 @@ mod spec;
 #[cfg(test)]
 mod tests;
 mod think;
+mod tuning;
 
 use std::time::Duration;
 
+pub use address::without_credentials;
+use coding_cli::CodingCli;
 use model::Model;
 pub use panel::Panel;
 use program::Program;
 use recorded::Recorded;
 use search::Search;
+use tuning::Tuning;
 
 use crate::context::{Prompt, Turn};
 use crate::problem::{Problem, Result};
@@ -31,13 +38,17 @@ use crate::trial::Lab;
 /// A shorter one is a stand-in such as `EMPTY`, and masking it would garble code.
 const SHORTEST_KEY: usize = 8;
 
+const THIS_MACHINE: &str = "this machine";
+
 pub struct Seat {
     pub info: SeatInfo,
     occupant: Occupant,
+    tuning: Tuning,
 }
 
 enum Occupant {
     Model(Box<Model>),
+    CodingCli(Box<CodingCli>),
     Program(Program),
     Search(Search),
     Human,
@@ -72,6 +83,11 @@ impl Fault {
     }
 }
 
+fn not_local(seat: &str) -> Problem {
+    Problem::new(format!("{seat} would send your code off this machine, and `local_only` is set"))
+        .hint("use a server on loopback, as in ollama:MODEL")
+}
+
 /// The keys and passwords of `seats`, and the key of every other provider that is in the environment.
 pub fn secrets(seats: &[Seat]) -> Vec<String> {
     let sources = provider::all().iter().flat_map(|provider| &provider.keys);
@@ -87,22 +103,55 @@ pub fn secrets(seats: &[Seat]) -> Vec<String> {
     all
 }
 
+impl Occupant {
+    /// Where the code goes, and who pays.
+    fn recipient(&self) -> String {
+        match self {
+            Self::Model(model) => model.recipient(),
+            Self::CodingCli(cli) => cli.recipient(),
+            Self::Program(_) => "your own program".into(),
+            Self::Search(_) | Self::Human | Self::Recorded(_) => THIS_MACHINE.into(),
+        }
+    }
+}
+
 impl Seat {
+    /// One seat by itself, with no role.
+    pub fn named(spec: &str, settings: &crate::config::Settings) -> Result<Self> {
+        spec::parse(spec, 'A', settings, &crate::config::variable)
+    }
+
     /// Whether this is the built-in search, which reads no prompt and cannot rank.
     pub fn is_search(&self) -> bool {
         matches!(self.occupant, Occupant::Search(_))
     }
 
-    /// Whether the user answers, through the floor.
-    pub fn is_human(&self) -> bool {
-        matches!(self.occupant, Occupant::Human)
-    }
-
     /// How many tokens a prompt may hold, where that is known.
     pub async fn prompt_room(&self) -> Option<usize> {
         match &self.occupant {
-            Occupant::Model(model) => model.prompt_room().await,
+            Occupant::Model(model) => {
+                Some(model.prompt_room().await?.saturating_sub(self.tuning.persona_tokens()))
+            }
             _ => None,
+        }
+    }
+
+    /// `prompt` with the seat's persona, if it has one.
+    pub fn personalise(&self, mut prompt: Prompt) -> Prompt {
+        if let Some(persona) = self.tuning.persona(prompt.role) {
+            prompt.system = format!("{}\n\n{persona}", prompt.system);
+        }
+        prompt
+    }
+
+    /// What can be learnt of the seat's health without sending code or spending money.
+    pub async fn check(&self) -> Result<String> {
+        match &self.occupant {
+            Occupant::Model(model) => model.check().await,
+            Occupant::CodingCli(cli) => cli.check().await,
+            Occupant::Program(_) => Ok("the program exists; it was not run".into()),
+            Occupant::Search(_) | Occupant::Recorded(_) => Ok("built in".into()),
+            Occupant::Human => Ok("you, on the screen".into()),
         }
     }
 
@@ -110,6 +159,7 @@ impl Seat {
     pub async fn worst_case(&self, prompt: &Prompt) -> Usage {
         match &self.occupant {
             Occupant::Model(model) => model.worst_case(prompt).await,
+            Occupant::CodingCli(cli) => cli.worst_case(prompt),
             Occupant::Program(program) => program.worst_case(prompt),
             _ => Usage::default(),
         }
@@ -119,6 +169,7 @@ impl Seat {
     pub async fn answer(&self, turn: &Turn, prompt: &Prompt, lab: &Lab, stream: Stream<'_>) -> Response {
         match &self.occupant {
             Occupant::Model(model) => model.answer(prompt, stream).await,
+            Occupant::CodingCli(cli) => cli.answer(prompt, stream).await,
             Occupant::Program(program) => program.answer(prompt, stream).await,
             Occupant::Recorded(recorded) => recorded.answer(turn, stream).await,
             Occupant::Search(search) => {

@@ -1,40 +1,33 @@
 //! The `cmd:` seat: the user's own program, which reads the prompt and prints the reply.
 
 use std::path::Path;
-use std::process::{ExitStatus, Stdio};
-use std::time::Duration;
 
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::{AccessFlags, Pid, access};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::{ChildStderr, ChildStdout, Command};
+use tokio::process::Command;
 
 use super::address::without_credentials;
 use super::billing::{Billing, Bound};
 use super::draft::Draft;
+use super::process::{Process, is_runnable};
 use super::{Fault, Response, Stream};
-use crate::config::Environment;
+use crate::config::{Environment, Settings};
 use crate::context::Prompt;
 use crate::limits::REPLY_TOKENS;
-use crate::problem::{Attempt, Problem, Result};
+use crate::problem::{Problem, Result};
 use crate::record::{Answer, Usage};
 use crate::text::plain;
-
-const TURN_TIME: Duration = Duration::from_secs(30 * 60);
-/// How long to read on after the program has ended, while something that it started holds its pipes.
-const DRAIN_TIME: Duration = Duration::from_secs(1);
-const STDERR_TAIL_BYTES: usize = 2048;
 
 const NO_SHELL: &str = "for pipes, ~ or variables, write cmd:sh -c '…'";
 
 pub struct Program {
     program: String,
     arguments: Vec<String>,
-    time_limit: Duration,
+    process: Process,
+    /// What a reply counts as, at most.
+    reply_tokens: usize,
 }
 
 impl Program {
-    pub fn new(command: &str, env: Environment) -> Result<Self> {
+    pub fn new(command: &str, settings: &Settings, env: Environment) -> Result<Self> {
         let words = shlex::split(command).ok_or_else(|| {
             Problem::new("the command after `cmd:` has an open quote").hint("close the quote")
         })?;
@@ -44,116 +37,50 @@ impl Program {
             );
         };
         check_runnable(program, env)?;
-        Ok(Self { program: program.clone(), arguments: arguments.into(), time_limit: TURN_TIME })
+        Ok(Self {
+            program: program.clone(),
+            arguments: arguments.into(),
+            process: Process::new(program, settings.seat_timeout),
+            reply_tokens: Billing::Unknown.affordable_reply(REPLY_TOKENS, settings),
+        })
     }
 
     pub async fn answer(&self, prompt: &Prompt, stream: Stream<'_>) -> Response {
-        let answer = tokio::time::timeout(self.time_limit, self.run(prompt, stream)).await;
-        let answer = answer.unwrap_or_else(|_| {
-            let cause = format!("{} did not finish in {} s", self.name(), self.time_limit.as_secs());
-            Err(Fault::passing(Problem::new(cause).hint("check that it is not waiting for a login or a key")))
-        });
+        let answer = self.run(prompt, stream).await;
         let written = answer.as_ref().map_or(0, |answer| answer.text.len() + answer.reasoning.len());
-        Response { usage: Billing::Unknown.worst_case(Bound::of(prompt, written.min(REPLY_TOKENS))), answer }
+        Response {
+            usage: Billing::Unknown.worst_case(Bound::of(prompt, written.min(self.reply_tokens))),
+            answer,
+        }
     }
 
     /// All that can be known of a program is what goes in and what comes out.
     pub fn worst_case(&self, prompt: &Prompt) -> Usage {
-        Billing::Unknown.worst_case(Bound::of(prompt, REPLY_TOKENS))
+        Billing::Unknown.worst_case(Bound::of(prompt, self.reply_tokens))
     }
 
     async fn run(&self, prompt: &Prompt, stream: Stream<'_>) -> Result<Answer, Fault> {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).env("RDEBATE_ROLE", prompt.role.to_string());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-        let mut child = command.spawn().cannot(|| format!("start {}", self.name())).map_err(|problem| {
-            Fault::lasting(problem.hint("check that it runs in your shell; a script needs a #! line"))
-        })?;
-        let _group = Group(child.id());
-        let (Some(mut stdin), Some(stdout), Some(stderr)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            unreachable!("all three are piped");
-        };
-
-        let (mut draft, mut tail) = (Draft::new(stream), Vec::new());
-        let status = {
-            let feed = async move {
-                // A program that does not read its prompt closes the pipe, which is its own business.
-                let _ = stdin.write_all(format!("{prompt}\n").as_bytes()).await;
-                drop(stdin);
-                std::future::pending::<Result<ExitStatus>>().await
-            };
-            let read = async {
-                tokio::try_join!(read_reply(stdout, &mut draft), read_tail(stderr, &mut tail)).map(drop)
-            };
-            let wait = async { child.wait().await.cannot(|| format!("wait for {}", self.name())) };
-            tokio::select! {
-                status = supervise(read, wait) => status,
-                never = feed => never,
-            }
-        };
-        let status = status.map_err(Fault::passing)?;
-        if !status.success() {
-            let tail = without_credentials(&plain(&String::from_utf8_lossy(&tail)));
-            let cause = format!("{} failed ({status})\n{}", self.name(), tail.trim());
+        let mut draft = Draft::new(stream);
+        let hear = |text: &str| draft.text(text).map_err(Fault::passing);
+        let exit = self.process.run(command, &format!("{prompt}\n"), hear).await?;
+        if !exit.status.success() {
+            let cause = format!("{} failed ({})\n{}", self.process.name, exit.status, exit.said);
             let hint = "run it in your shell with a prompt on its standard input";
             return Err(Fault::passing(Problem::new(cause.trim_end()).hint(hint)));
         }
         draft.finish().map_err(Fault::passing)
     }
-
-    fn name(&self) -> String {
-        format!("`{}`", plain(&self.program))
-    }
-}
-
-/// Waits for both the output and the exit, but not for long on output once the program is gone.
-async fn supervise(
-    read: impl Future<Output = Result<()>>,
-    wait: impl Future<Output = Result<ExitStatus>>,
-) -> Result<ExitStatus> {
-    tokio::pin!(read, wait);
-    tokio::select! {
-        read = &mut read => {
-            read?;
-            wait.await
-        }
-        status = &mut wait => tokio::time::timeout(DRAIN_TIME, read).await.unwrap_or(Ok(())).and(status),
-    }
-}
-
-async fn read_reply(mut stdout: ChildStdout, draft: &mut Draft<'_>) -> Result<()> {
-    let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
-    let mut bytes = vec![0; 64 * 1024];
-    loop {
-        let count = stdout.read(&mut bytes).await.cannot(|| "read the reply")?;
-        // Room for a replacement character for every byte, with those left over from the last read.
-        let mut text = String::with_capacity(3 * (count + 4));
-        let _ = decoder.decode_to_string(&bytes[..count], &mut text, count == 0);
-        draft.text(&text)?;
-        if count == 0 {
-            return Ok(());
-        }
-    }
-}
-
-async fn read_tail(mut stderr: ChildStderr, tail: &mut Vec<u8>) -> Result<()> {
-    tail.reserve(8 * STDERR_TAIL_BYTES);
-    while stderr.read_buf(tail).await.is_ok_and(|count| count > 0) {
-        tail.drain(..tail.len().saturating_sub(STDERR_TAIL_BYTES));
-    }
-    Ok(())
 }
 
 fn check_runnable(program: &str, env: Environment) -> Result<()> {
-    let runnable = |path: &Path| path.is_file() && access(path, AccessFlags::X_OK).is_ok();
     let here = Path::new(program);
     let found = if program.contains('/') {
-        runnable(here)
+        is_runnable(here)
     } else {
         let path = env("PATH").unwrap_or("/usr/bin:/bin".into());
-        std::env::split_paths(&path).any(|folder| runnable(&folder.join(program)))
+        std::env::split_paths(&path).any(|folder| is_runnable(&folder.join(program)))
     };
     if found {
         return Ok(());
@@ -170,21 +97,12 @@ fn check_runnable(program: &str, env: Environment) -> Result<()> {
     })
 }
 
-/// Ends a program and all that it started, however its turn ends.
-struct Group(Option<u32>);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        if let Some(leader) = self.0.and_then(|id| i32::try_from(id).ok()) {
-            let _ = killpg(Pid::from_raw(leader), Signal::SIGKILL);
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::sync::Mutex;
+    use std::time::Duration;
 
+    use tokio::io::AsyncReadExt;
     use tokio::sync::Notify;
 
     use super::*;
@@ -192,11 +110,12 @@ mod tests {
     use crate::record::{Piece, Role};
 
     fn shell(script: &str) -> Program {
-        Program::new(&shlex::try_join(["sh", "-c", script]).unwrap(), &variable).unwrap()
+        Program::new(&shlex::try_join(["sh", "-c", script]).unwrap(), &Settings::for_tests(), &variable)
+            .unwrap()
     }
 
     fn prompt(message: &str) -> Prompt {
-        Prompt { role: Role::Skeptic, system: "Rules.".into(), messages: vec![message.into()] }
+        Prompt { role: Role::Skeptic, system: "Rules.".into(), messages: vec![message.into()], shared: 0 }
     }
 
     async fn ask(program: &Program, message: &str) -> Result<Answer, Fault> {
@@ -238,8 +157,8 @@ mod tests {
         assert!(failure(&shell("echo half; kill -9 $$")).await.contains("SIGKILL"));
         assert!(failure(&shell("true")).await.contains("empty"));
         assert!(failure(&shell("yes $(printf %01000d 0)")).await.contains("longer than"));
-        let slow = Program { time_limit: Duration::from_millis(10), ..shell("echo half; sleep 600") };
-        assert!(failure(&slow).await.contains("did not finish"));
+        let process = Process::new("sh", Some(Duration::from_millis(10)));
+        assert!(failure(&Program { process, ..shell("echo half; sleep 600") }).await.contains("stalled"));
     }
 
     #[tokio::test]

@@ -6,52 +6,93 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Provider {
     pub name: String,
     pub dialect: Dialect,
     pub route: String,
-    #[serde(default)]
+    pub listing: String,
     pub addresses: Vec<String>,
     pub address_variable: Option<String>,
     pub bare_port: Option<u16>,
-    #[serde(default)]
     pub vendor: bool,
-    #[serde(default)]
     pub keys: Vec<KeySource>,
-    #[serde(default)]
     pub headers: HashMap<String, String>,
-    #[serde(default)]
+    pub header_variables: HashMap<String, String>,
     pub body: Map<String, Value>,
+    pub fields: Fields,
+    pub cache_mark: Option<Map<String, Value>>,
+    pub marks_when_priced: bool,
+    pub no_role_temperature: bool,
+    pub unbounded_reasoning: bool,
     pub window: Option<WindowQuery>,
-    pub limit_field: Option<String>,
-    pub example: String,
-    pub when_down: String,
-    pub when_missing: String,
+    pub priced_as: Option<String>,
+    pub debater: Option<String>,
+    pub judge: Option<String>,
+    example: Option<String>,
+    when_down: Option<String>,
+    when_missing: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Dialect {
+    #[default]
     Chat,
+    Responses,
     Anthropic,
+    Gemini,
     Ollama,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct KeySource {
     pub variable: String,
     pub header: Option<String>,
+    pub shared: bool,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fields {
+    pub limit: String,
+    pub temperature: Option<String>,
+    pub effort: Option<String>,
+    pub seed: Option<String>,
+    pub cache_key: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum WindowQuery {
-    #[serde(rename = "ollama")]
     Ollama,
     #[serde(rename = "llama.cpp")]
     LlamaCpp,
+    Listing,
+}
+
+impl Provider {
+    pub fn example(&self) -> &str {
+        self.example.as_deref().or(self.debater.as_deref()).unwrap_or("MODEL")
+    }
+
+    pub fn when_down(&self) -> &str {
+        self.when_down.as_deref().unwrap_or("check the address, your network and HTTPS_PROXY")
+    }
+
+    pub fn when_missing(&self, model: &str) -> String {
+        let hint =
+            self.when_missing.as_deref().unwrap_or("check the address, and that your account has MODEL");
+        hint.replace("MODEL", model)
+    }
+
+    /// Those that say where its requests go and who pays for them.
+    pub fn variables(&self) -> impl Iterator<Item = &String> {
+        let keys = self.keys.iter().map(|key| &key.variable);
+        keys.chain(&self.address_variable).chain(self.header_variables.values())
+    }
 }
 
 pub fn all() -> &'static [Provider] {
@@ -63,4 +104,8 @@ pub fn all() -> &'static [Provider] {
         toml::from_str(include_str!("../../assets/providers.toml")).expect("the embedded table is tested")
     });
     &TABLE.provider
+}
+
+pub fn named(name: &str) -> Option<&'static Provider> {
+    all().iter().find(|provider| provider.name == name)
 }

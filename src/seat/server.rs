@@ -21,12 +21,19 @@ pub struct Server {
     pub headers: HeaderMap,
     /// The next step when the server turns the key, or the lack of one, away.
     pub key_hint: String,
+    /// The variable whose key is sent.
+    pub payer: Option<String>,
     secrets: Vec<SecretString>,
 }
 
 impl Server {
-    /// `named` is the address after `@`.
-    pub fn locate(provider: &'static Provider, named: Option<Address>, env: Environment) -> Result<Self> {
+    /// `named` is the address after `@`, and `key_variable` holds a key that the user means for this seat alone.
+    pub fn locate(
+        provider: &'static Provider,
+        named: Option<Address>,
+        key_variable: Option<&str>,
+        env: Environment,
+    ) -> Result<Self> {
         let own: Vec<_> = provider.addresses.iter().filter_map(|text| Address::parse(text).ok()).collect();
         let moved = match (from_variable(provider, env), &named) {
             (Err(_), Some(_)) => None,
@@ -34,16 +41,22 @@ impl Server {
         };
         let addresses = named.or(moved.clone()).map_or(own.clone(), |address| vec![address]);
         let Some(address) = addresses.first() else {
-            return Err(Problem::new(format!("{} needs an address", provider.name))
-                .hint(format!("put it after the model: {}:{}", provider.name, provider.example)));
+            let hint = match &provider.address_variable {
+                Some(variable) => format!("set {variable} to it"),
+                None => format!("put it after the model: {}:{}", provider.name, provider.example()),
+            };
+            return Err(Problem::new(format!("{} needs an address", provider.name)).hint(hint));
         };
 
         let at_home = own.iter().any(|own| own.same_server(address));
-        let may_have_key =
-            !provider.vendor || at_home || moved.is_some_and(|moved| moved.same_server(address));
-        let key = provider.keys.iter().find_map(|source| Some((source, env(&source.variable)?)));
+        let is_trusted = !provider.vendor || at_home || moved.is_some_and(|moved| moved.same_server(address));
+        let header = provider.keys.first().and_then(|source| source.header.clone());
+        let own_source = key_variable.map(|name| KeySource { variable: name.into(), header, shared: false });
+        let sources = if own_source.is_some() { own_source.as_slice() } else { &provider.keys };
+        let may_have_key = is_trusted || own_source.is_some();
+        let key = sources.iter().find_map(|source| Some((source, env(&source.variable)?)));
         let key = key.filter(|_| may_have_key);
-        let source = key.as_ref().map(|(source, _)| *source).or(provider.keys.first());
+        let source = key.as_ref().map(|(source, _)| *source).or(sources.first());
         let key_hint = match (source, &provider.address_variable) {
             (None, _) => "check the user and password in the address".into(),
             (Some(KeySource { variable, .. }), Some(moves)) if !may_have_key => {
@@ -53,38 +66,56 @@ impl Server {
                 format!("set {variable} to a key that can use this model")
             }
         };
-        if provider.vendor && at_home && key.is_none() {
+        if (provider.vendor && at_home || own_source.is_some()) && key.is_none() {
             return Err(Problem::new(format!("there is no key for {}", provider.name)).hint(key_hint));
         }
 
         let mut headers = HeaderMap::try_from(&provider.headers)
             .cannot(|| format!("write the headers of {}", provider.name))?;
-        if let Some((source, key)) = &key {
-            let (name, value) = key_header(source, key).ok_or_else(|| {
-                Problem::new(format!("{} holds characters that no key has", source.variable))
-                    .hint("copy the key again, with no spaces or line breaks in it")
+        let extras = provider.header_variables.iter().filter(|_| is_trusted && own_source.is_none());
+        let extras = extras.filter_map(|(name, variable)| Some((Some(name), variable, env(variable)?)));
+        let keyed = key.iter().map(|(source, key)| (source.header.as_ref(), &source.variable, key.clone()));
+        for (name, variable, value) in keyed.chain(extras) {
+            let (name, value) = secret_header(name, &value).ok_or_else(|| {
+                Problem::new(format!("{variable} holds characters that no key has"))
+                    .hint("copy it again, with no spaces or line breaks in it")
             })?;
             headers.insert(name, value);
         }
+        let payer = key.as_ref().map(|(source, _)| source.variable.clone());
         let secrets = address.secrets().chain(key.map(|(_, key)| key));
         let secrets = secrets.filter(|secret| secret.len() >= SHORTEST_SECRET).map(Into::into).collect();
         let addresses = addresses.into_iter().map(|address| match provider.dialect {
             // Ollama's other API, which ignores the size of the context, is the address that people know.
             Dialect::Ollama => address.before("v1/chat/completions").before(&provider.route),
+            Dialect::Gemini => address.before("v1").before(&provider.route),
             _ => address.before(&provider.route),
         });
-        Ok(Self { provider, addresses: addresses.collect(), headers, key_hint, secrets })
+        Ok(Self { provider, addresses: addresses.collect(), headers, key_hint, payer, secrets })
     }
 
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
         self.secrets.iter().map(ExposeSecret::expose_secret)
     }
 
+    pub fn is_loopback(&self) -> bool {
+        self.addresses.iter().all(Address::is_loopback)
+    }
+
+    /// Ollama passes these models' requests on to its makers' servers.
+    pub fn relays(&self, model: &str) -> bool {
+        let model = model.to_lowercase();
+        self.provider.dialect == Dialect::Ollama && (model.ends_with(":cloud") || model.ends_with("-cloud"))
+    }
+
     pub fn billing(&self, model: &str, settings: &Settings) -> Billing {
-        let is_loopback = self.addresses.iter().all(Address::is_loopback);
-        match settings.prices.get(&format!("{}:{model}", self.provider.name).to_lowercase()) {
+        let mut names = std::iter::once(&self.provider.name).chain(&self.provider.priced_as);
+        match names.find_map(|name| settings.prices.get(&format!("{name}:{model}").to_lowercase())) {
             Some(price) => Billing::Priced(price.clone()),
-            None if self.provider.window.is_some() || is_loopback && self.secrets.is_empty() => Billing::Free,
+            None if self.relays(model) => Billing::Login,
+            None if self.provider.window.is_some() || self.is_loopback() && self.secrets.is_empty() => {
+                Billing::Free
+            }
             None => Billing::Unknown,
         }
     }
@@ -109,11 +140,12 @@ fn from_variable(provider: &Provider, env: Environment) -> Result<Option<Address
     })
 }
 
-fn key_header(source: &KeySource, key: &str) -> Option<(HeaderName, HeaderValue)> {
+/// With no name, it is a bearer token.
+fn secret_header(name: Option<&String>, key: &str) -> Option<(HeaderName, HeaderValue)> {
     if !key.bytes().all(|byte| byte.is_ascii_graphic()) {
         return None;
     }
-    let (name, mut value): (_, HeaderValue) = match &source.header {
+    let (name, mut value): (_, HeaderValue) = match name {
         Some(name) => (name.parse().ok()?, key.parse().ok()?),
         None => (reqwest::header::AUTHORIZATION, format!("Bearer {key}").parse().ok()?),
     };

@@ -17,6 +17,10 @@ pub fn environment(pairs: &[(&str, &str)]) -> impl Fn(&str) -> Option<String> + 
     |name| pairs.iter().find(|(set, _)| *set == name).map(|(_, value)| (*value).to_owned())
 }
 
+pub fn configured(text: &str) -> Settings {
+    Settings::from_text(text).unwrap()
+}
+
 /// Assembling sends no request.
 fn panel(seats: &[&str], judge: Option<&str>, env: &[(&str, &str)]) -> Result<Panel> {
     let seats = seats.iter().map(|&seat| seat.into()).collect();
@@ -51,6 +55,69 @@ fn one_seat_takes_both_sides_and_several_each_have_both_roles() {
 }
 
 #[test]
+fn named_seats_take_only_their_own_roles() {
+    let tables = "[seat.p]\nspec = 'cmd:sh'\nroles = ['proposer']\n[seat.s]\nspec = 'cmd:sh'\nroles = ['skeptic']\n\
+                  [seat.j]\nspec = 'cmd:sh'\nroles = ['judge']\n[seat.me]\nspec = 'human'";
+    let seated = |seats: &str| {
+        let panel = Panel::within(&configured(&format!("seats = {seats}\n{tables}")), &|_| None).unwrap();
+        let seats = panel.seats.iter().map(|seat| format!("{} {:?}", seat.info.name, seat.info.roles));
+        Vec::from_iter(seats.chain(panel.notices)).join("; ")
+    };
+    assert_eq!(seated("['s', 'p']"), "s [Skeptic]; p [Proposer]");
+    assert_eq!(seated("['cmd:sh', 'j']"), "cmd:sh [Proposer]; j [Judge]; cmd:sh [Skeptic]");
+    assert_eq!(seated("['p', 'me']"), "p [Proposer]; human [Proposer, Skeptic, Judge]");
+    assert_eq!(seated("['p']"), "p [Proposer]; No seat has the role of skeptic.");
+}
+
+#[test]
+fn a_setting_that_a_seat_cannot_take_is_an_error_at_its_table() {
+    for (lines, words) in [
+        ("spec = 'anthropic:m@http://localhost:1'\ntemperature = 1", "anthropic takes no temperature"),
+        ("spec = 'cmd:sh'\neffort = 'low'", "cmd:sh takes no `effort`"),
+        ("spec = 'vllm:m'\nkey_variable = 'UNSET'", "set UNSET"),
+        ("spec = 'olama:m'", "did you mean `ollama:MODEL`?"),
+    ] {
+        let settings = configured(&format!("seats = ['a']\n[seat.a]\n{lines}"));
+        let message = Panel::within(&settings, &|_| None).err().unwrap().to_string();
+        assert!(message.contains("config.toml:2: `seat.a`: ") && message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn local_only_takes_nothing_but_loopback() {
+    for (spec, is_local) in [
+        ("ollama:m", true),
+        ("vllm:m@http://[::1]:1", true),
+        ("openai:m@http://localhost:1", true),
+        ("openai:m", false),
+        ("ollama:m@http://models.invalid", false),
+        ("ollama:m@http://127.0.0.1.invalid", false),
+        ("ollama:big:120b-cloud", false),
+        ("cli:llm", false),
+    ] {
+        let settings = configured(&format!("local_only = true\njudge = '{spec}'"));
+        let refusal = Panel::within(&settings, &environment(&[("OPENAI_API_KEY", "k")])).err();
+        assert_eq!(
+            refusal.map(|problem| problem.cause.contains("`local_only`")),
+            (!is_local).then_some(true),
+            "{spec}"
+        );
+    }
+}
+
+#[test]
+fn every_model_that_discovery_picks_from_its_maker_has_a_price() {
+    let prices = Settings::for_tests().prices;
+    for provider in
+        provider::all().iter().filter(|provider| !["openrouter", "groq"].contains(&&*provider.name))
+    {
+        for model in provider.debater.iter().chain(&provider.judge) {
+            assert!(prices.contains_key(&format!("{}:{model}", provider.name)), "{model}");
+        }
+    }
+}
+
+#[test]
 fn with_no_seat_named_the_search_steps_in_and_says_so() {
     assert_eq!(lineup(&[], None), ["A search [Proposer, Judge]", "B search [Skeptic]"]);
     assert!(panel(&[], None, &[]).unwrap().notices[0].contains("--seat"));
@@ -79,7 +146,7 @@ fn a_bad_seat_is_told_the_next_step() {
         ("llamacpp:m", "did you mean `llama.cpp:MODEL`?"),
         ("claude-opus-5-5", "did you mean `anthropic:MODEL`?"),
         ("serach", "did you mean `search`?"),
-        ("zzz", "the providers are openai, "),
+        ("zzz", "the providers are anthropic, openai, "),
         ("ollama", "as in ollama:qwen3:8b"),
         ("openai:gpt", "set OPENAI_API_KEY"),
         ("anthropic:claude@https://api.anthropic.com/v1", "set ANTHROPIC_API_KEY"),
@@ -90,6 +157,11 @@ fn a_bad_seat_is_told_the_next_step() {
         ("ollama:m@http://me:1/hunter2@localhost", "percent-encoded"),
         ("ollama:http://me:hunter2@localhost", "MODEL@ does not come before it"),
         ("http://me:hunter2@localhost", "unknown seat `http`"),
+        ("claude", "did you mean `cli:claude`?"),
+        ("cli:cloude", "did you mean `cli:claude`?"),
+        ("cli:codex", "`codex` is not on PATH"),
+        ("cli:claude:--dangerous", "not the name of a model"),
+        ("azure:mine", "set AZURE_OPENAI_ENDPOINT"),
         ("cmd:", "names no command"),
         ("cmd:sh 'x", "open quote"),
         ("cmd:no-such-program x", "there is no program `no-such-program`"),
@@ -106,7 +178,8 @@ fn a_bad_seat_is_told_the_next_step() {
 
 fn server(name: &str, named: Option<&str>, env: &[(&str, &str)]) -> Server {
     let provider = provider::all().iter().find(|provider| provider.name == name).unwrap();
-    Server::locate(provider, named.map(|text| Address::parse(text).unwrap()), &environment(env)).unwrap()
+    Server::locate(provider, named.map(|text| Address::parse(text).unwrap()), None, &environment(env))
+        .unwrap()
 }
 
 #[test]
@@ -137,6 +210,10 @@ fn any_part_of_the_route_may_be_in_the_address() {
         ("llama.cpp", "", "/v1/chat/completions"),
         ("llama.cpp", "/v1", "/v1/chat/completions"),
         ("openai-compatible", "/v1/chat/completions", "/v1/chat/completions"),
+        ("groq", "/openai/v1", "/openai/v1/chat/completions"),
+        ("openrouter", "/api/v1/", "/api/v1/chat/completions"),
+        ("azure", "/openai/v1/", "/openai/v1/chat/completions"),
+        ("gemini", "/v1", "/v1beta/models/MODEL:streamGenerateContent"),
         ("ollama", "/v1", "/api/chat"),
         ("ollama", "/api/", "/api/chat"),
     ] {

@@ -16,18 +16,20 @@ impl Codec for Anthropic {
         Framing::Events
     }
 
-    /// It takes no temperature: any value is an error.
     fn body(&self, request: &Request) -> Value {
         let mut body = json!({
             "model": request.model,
-            "max_tokens": request.reply_tokens,
-            "messages": Value::from_iter(request.conversation()),
+            "messages": Value::from_iter(request.conversation("text")),
             "stream": true,
         });
         if !request.prompt.system.is_empty() {
             body["system"] = request.prompt.system.as_str().into();
         }
         body
+    }
+
+    fn effort(&self, effort: &str, _: &Request) -> Option<Value> {
+        Some(if matches!(effort, "none" | "minimal") { "low" } else { effort }.into())
     }
 
     fn read(&self, event: &Value, reading: &mut Reading) -> Result<()> {

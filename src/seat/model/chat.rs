@@ -2,11 +2,21 @@
 
 use serde_json::{Value, json};
 
-use super::codec::{Codec, Ending, Reading, Request, Tokens, text};
+use super::codec::{Codec, Ending, Reading, Request, Tokens, list, text};
 use super::frames::Framing;
 use crate::problem::Result;
 
-const COUNTS: &[&str] = &["prompt_tokens", "prompt_tokens_details", "completion_tokens", "total_tokens"];
+const COUNTS: &[&str] = &[
+    "prompt_tokens",
+    "prompt_tokens_details",
+    "prompt_cache_hit_tokens",
+    "completion_tokens",
+    "total_tokens",
+    "cost",
+    "cost_in_usd_ticks",
+    "is_byok",
+];
+const TICKS_PER_DOLLAR: f64 = 1e10;
 
 pub struct Chat;
 
@@ -20,13 +30,11 @@ impl Codec for Chat {
     }
 
     fn body(&self, request: &Request) -> Value {
-        let messages = request.system_and_conversation();
-        let mut body = json!({ "model": request.model, "messages": messages, "stream": true });
-        body[request.limit_field] = request.reply_tokens.into();
-        body
+        json!({ "model": request.model, "messages": request.system_and_conversation(), "stream": true })
     }
 
     fn read(&self, event: &Value, reading: &mut Reading) -> Result<()> {
+        reading.count(&event["x_groq"]["usage"], COUNTS);
         reading.count(&event["usage"], COUNTS);
         let choice = &event["choices"][0];
         // A server that cannot stream sends the whole message.
@@ -61,16 +69,15 @@ impl Codec for Chat {
         let input = usage["prompt_tokens"].as_u64();
         // Some count reasoning only in the total.
         let rest = usage["total_tokens"].as_u64().zip(input).and_then(|(all, input)| all.checked_sub(input));
+        let cached = usage["prompt_tokens_details"]["cached_tokens"].as_u64();
+        // With the user's own key behind OpenRouter, `cost` is only OpenRouter's fee.
+        let dollars = usage["cost"].as_f64().filter(|_| usage["is_byok"] != true);
         Tokens {
             input,
             cache_written: usage["prompt_tokens_details"]["cache_write_tokens"].as_u64().unwrap_or(0),
-            dollars: None,
-            cache_read: usage["prompt_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0),
+            dollars: dollars.or(usage["cost_in_usd_ticks"].as_f64().map(|ticks| ticks / TICKS_PER_DOLLAR)),
+            cache_read: cached.or(usage["prompt_cache_hit_tokens"].as_u64()).unwrap_or(0),
             output: usage["completion_tokens"].as_u64().max(rest),
         }
     }
-}
-
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }

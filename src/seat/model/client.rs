@@ -26,7 +26,7 @@ pub fn build(server: &Server) -> Result<Client> {
         .connect_timeout(CONNECT_TIME)
         // A redirect would take the code and the key to another server.
         .redirect(reqwest::redirect::Policy::none());
-    let is_local = server.addresses.iter().all(|address| address.is_loopback());
+    let is_local = server.is_loopback();
     if is_local {
         client = client.no_proxy();
     }

@@ -3,12 +3,15 @@
 use serde_json::{Map, Value, json};
 
 use super::frames::Framing;
+use super::window::Window;
 use crate::context::Prompt;
 use crate::problem::Result;
 pub use crate::seat::billing::Tokens;
 use crate::seat::draft::Draft;
 
 const REFUSAL_BYTES: usize = 4096;
+/// No vendor caches fewer than 512 tokens.
+const SHORTEST_CACHED_BYTES: usize = 1500;
 
 pub trait Codec: Sync {
     fn framing(&self) -> Framing;
@@ -18,7 +21,13 @@ pub trait Codec: Sync {
         None
     }
 
+    /// The provider's table adds the output limit, the temperature and the like.
     fn body(&self, request: &Request) -> Value;
+
+    /// `None` where this model cannot be told an effort.
+    fn effort(&self, effort: &str, _request: &Request) -> Option<Value> {
+        Some(effort.into())
+    }
 
     /// Any field may be absent, and unknown ones are normal. Errors never get here.
     fn read(&self, event: &Value, reading: &mut Reading) -> Result<()>;
@@ -34,22 +43,42 @@ pub trait Codec: Sync {
 pub struct Request<'a> {
     pub model: &'a str,
     pub prompt: &'a Prompt,
-    pub seed: u32,
-    pub window: Option<usize>,
-    pub reply_tokens: usize,
-    /// Its name in Chat Completions.
-    pub limit_field: &'a str,
+    pub window: Option<Window>,
+    /// What to add to the text that ends a prefix worth caching.
+    pub cache_mark: Option<&'a Map<String, Value>>,
 }
 
 impl Request<'_> {
-    pub fn conversation(&self) -> impl Iterator<Item = Value> {
-        let roles = ["user", "assistant"].into_iter().cycle();
-        roles.zip(&self.prompt.messages).map(|(role, content)| json!({ "role": role, "content": content }))
+    /// `part_type` is what the dialect calls a piece of the user's text.
+    pub fn conversation(&self, part_type: &'static str) -> impl Iterator<Item = Value> {
+        let messages = ["user", "assistant"].into_iter().cycle().zip(&self.prompt.messages).enumerate();
+        messages.map(move |(index, (role, text))| {
+            json!({ "role": role, "content": self.marked(index, text, part_type).unwrap_or(text.as_str().into()) })
+        })
+    }
+
+    /// The case, which every turn starts with, and a conversation that has gone on and may go on again.
+    fn marked(&self, index: usize, text: &str, part_type: &str) -> Option<Value> {
+        let mark = self.cache_mark.filter(|_| self.prompt.shared >= SHORTEST_CACHED_BYTES)?;
+        let (cached, rest) = match index {
+            0 => text.split_at(text.floor_char_boundary(self.prompt.shared)),
+            _ if index + 1 == self.prompt.messages.len() => (text, ""),
+            _ => return None,
+        };
+        let part = |text: &str| json!({ "type": part_type, "text": text });
+        let mut first = part(cached);
+        mark.iter().for_each(|(field, value)| first[field] = value.clone());
+        // A part with nothing but white space is an error.
+        Some([first].into_iter().chain((!rest.trim().is_empty()).then(|| part(rest))).collect())
     }
 
     pub fn system_and_conversation(&self) -> Value {
         let system = json!({ "role": "system", "content": self.prompt.system });
-        (!self.prompt.system.is_empty()).then_some(system).into_iter().chain(self.conversation()).collect()
+        (!self.prompt.system.is_empty())
+            .then_some(system)
+            .into_iter()
+            .chain(self.conversation("text"))
+            .collect()
     }
 }
 
@@ -107,4 +136,9 @@ impl<'a> Reading<'a> {
 /// Nothing, unless it is a string.
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or("")
+}
+
+/// Nothing, unless it is an array.
+pub fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
 }

@@ -7,7 +7,7 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::Model;
-use super::codec::text;
+use super::codec::{list, text};
 use super::retry::{LONGEST_WAIT, asked_wait};
 use crate::problem::Problem;
 use crate::seat::Fault;
@@ -30,6 +30,8 @@ pub enum Failure {
     PromptCut {
         read: u64,
     },
+    /// A local server would pass the request on, which `local_only` forbids.
+    Relayed,
     OutputLimit,
     Refusal(String),
     Unusable(Problem),
@@ -50,42 +52,52 @@ pub enum Trouble {
     Missing,
     Redirect,
     PromptTooLong,
+    Filtered,
     Request,
 }
 
 /// Words in an error's type, code or message that say more than its status. The first match counts.
 const SIGNS: &[(Trouble, &[&str])] = &[
     (Trouble::Quota, &["insufficient_quota", "spend_limit", "billing_", "credit_balance", "credit balance"]),
+    (Trouble::Quota, &["perday", "daily", "limit: 0,", "limit: 0\\n", "limit: 0\""]),
     (Trouble::Key, &["authentication_error", "permission_error", "invalid_api_key"]),
+    (Trouble::Key, &["api_key_invalid", "incorrect api key"]),
     (Trouble::Missing, &["not_found_error", "model_not_found"]),
+    (Trouble::PromptTooLong, &["context_length_exceeded", "exceed_context_size", "context length"]),
     (
         Trouble::PromptTooLong,
-        &["context_length_exceeded", "exceed_context_size", "context length", "prompt is too long"],
+        &["prompt is too long", "request too large", "exceeds the maximum number of tokens"],
     ),
+    (Trouble::Filtered, &["content_filter", "content_policy"]),
 ];
 
-pub fn is_error(event: &Value) -> bool {
-    let error = &event["error"];
-    error.is_object() || !text(error).is_empty() || event["type"] == "error" || event["object"] == "error"
-}
-
 impl Failure {
-    pub fn after_success(event: &Value) -> Self {
-        let error = event.get("error").unwrap_or(event);
+    /// The error that `event` holds, if it does.
+    pub fn after_success(event: &Value) -> Option<Self> {
+        let is_error = |error: &&Value| error.is_object() || !text(error).is_empty();
+        let held = [event, &event["response"], &event["x_groq"]].map(|holder| &holder["error"]);
+        let is_itself =
+            event["type"] == "error" || event["object"] == "error" || event["type"] == "response.failed";
+        let error = held.into_iter().find(is_error).or(is_itself.then_some(event))?;
         let status = error["code"].as_u64().or_else(|| text(&error["code"]).parse().ok());
         let otherwise = match status {
             Some(status @ 400..600) => by_status(status),
             _ if error["type"] == "invalid_request_error" => Trouble::Request,
             _ => Trouble::Passing,
         };
-        let trouble = by_signs(&error.to_string()).unwrap_or(otherwise);
-        Self::Aborted(Rejection { trouble, wait: None, said: message(event) })
+        let wait = retry_delay(error);
+        let trouble = match by_signs(&error.to_string()).unwrap_or(otherwise) {
+            Trouble::Passing if wait.is_some_and(|wait| wait > LONGEST_WAIT) => Trouble::Quota,
+            trouble => trouble,
+        };
+        Some(Self::Aborted(Rejection { trouble, wait, said: message(error) }))
     }
 }
 
 impl Rejection {
     pub fn of_status(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
-        let wait = asked_wait(headers);
+        let error: Option<Value> = serde_json::from_str(body).ok();
+        let wait = asked_wait(headers).or_else(|| retry_delay(&error.as_ref()?["error"]));
         let should_retry = headers.get("x-should-retry").map(|value| value == "true");
         let trouble = match (by_signs(body).unwrap_or(by_status(status.as_u16().into())), should_retry) {
             (Trouble::Passing, _) if wait.is_some_and(|wait| wait > LONGEST_WAIT) => Trouble::Quota,
@@ -95,7 +107,7 @@ impl Rejection {
             }
             (trouble, _) => trouble,
         };
-        let words = serde_json::from_str(body).map_or_else(|_| body.to_owned(), |error| message(&error));
+        let words = error.as_ref().map_or_else(|| body.to_owned(), message);
         let said = match words.trim() {
             // A web page says nothing that the status does not.
             words if words.is_empty() || words.starts_with('<') => format!("HTTP {}", status.as_u16()),
@@ -103,6 +115,12 @@ impl Rejection {
         };
         Self { trouble, wait, said }
     }
+}
+
+/// Google asks for its wait in the body.
+fn retry_delay(error: &Value) -> Option<Duration> {
+    let seconds = |detail: &Value| text(&detail["retryDelay"]).strip_suffix('s')?.parse().ok();
+    Duration::try_from_secs_f64(list(&error["details"]).find_map(seconds)?).ok()
 }
 
 fn by_signs(error: &str) -> Option<Trouble> {
@@ -123,7 +141,7 @@ fn by_status(status: u64) -> Trouble {
 }
 
 fn message(error: &Value) -> String {
-    let places = [&error["error"]["message"], &error["error"], &error["message"], &error["detail"]];
+    let places = [&error["error"]["message"], &error["error"], &error["message"], &error["detail"], error];
     places.iter().find_map(|place| place.as_str()).map_or_else(|| error.to_string(), str::to_owned)
 }
 
@@ -140,6 +158,7 @@ impl Model {
         let lasting = |cause: String, hint: &str| Fault::lasting(Problem::new(cause).hint(hint));
         let passing = |cause: String, hint: &str| Fault::passing(Problem::new(cause).hint(hint));
         let later = "try again later, or use another seat";
+        let reword = "reword the complaint, or use another seat";
         let more_room = "use a model with a larger context, or name fewer tests with --failing";
 
         match failure {
@@ -149,7 +168,7 @@ impl Model {
                         "for a private authority, set SSL_CERT_FILE to its PEM"
                     }
                     why if why.contains("corrupt message") => "the server may speak http://, not https://",
-                    _ => &provider.when_down,
+                    _ => provider.when_down(),
                 };
                 lasting(format!("cannot reach {server}: {}", quote(why)), hint)
             }
@@ -166,17 +185,18 @@ impl Model {
                         cause("has no quota or credit left"),
                         "add credit or raise the account's limit, or use another seat",
                     ),
-                    (Trouble::Missing, _) => lasting(
-                        cause(&format!("does not serve {model}")),
-                        &provider.when_missing.replace("MODEL", model),
-                    ),
+                    (Trouble::Missing, _) => {
+                        lasting(cause(&format!("does not serve {model}")), &provider.when_missing(model))
+                    }
                     (Trouble::Redirect, _) => {
                         lasting(cause("sent a redirect, which is never followed"), "give the final address")
                     }
                     (Trouble::PromptTooLong, _) => passing(cause("found the prompt too long"), more_room),
+                    (Trouble::Filtered, _) => passing(cause("refused to answer"), reword),
                     (Trouble::Request, _) => passing(
                         cause("turned the request down"),
-                        "check the model's name, or use another seat",
+                        "check the model's name; if it is a setting that it objects to, give the seat its own \
+                         `reply_tokens`, `window`, `effort` or `temperature` in your configuration",
                     ),
                 }
             }
@@ -194,16 +214,23 @@ impl Model {
             Failure::PromptCut { read } => {
                 passing(format!("{server} cut the prompt short: {model} read only {read} tokens"), more_room)
             }
-            Failure::OutputLimit => passing(
-                format!("the reply of {model} was cut at its output limit"),
-                "use a model that answers more briefly or has a larger context",
+            Failure::Relayed => lasting(
+                format!("{server} would send the code on to another machine, and `local_only` is set"),
+                "use a model that it runs itself",
             ),
+            Failure::OutputLimit => {
+                let limit = self.reply_tokens(self.contact.get().and_then(|contact| contact.window));
+                passing(
+                    format!("the reply of {model} was cut at its output limit of {limit} tokens"),
+                    match self.is_short_of_budget && limit == self.reply_tokens {
+                        true => "that limit follows from --budget or --max-tokens, so raise those",
+                        false => "give the seat more `reply_tokens` or less `effort` in your configuration",
+                    },
+                )
+            }
             Failure::Refusal(words) => {
                 let cause = format!("{model} refused to answer: {}", quote(words));
-                passing(
-                    cause.trim_end_matches([':', ' ']).into(),
-                    "reword the complaint, or use another seat",
-                )
+                passing(cause.trim_end_matches([':', ' ']).into(), reword)
             }
             Failure::Unusable(problem) => Fault::passing(problem.clone()),
         }

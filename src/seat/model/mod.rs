@@ -6,18 +6,22 @@ mod client;
 mod codec;
 mod failure;
 mod frames;
+mod gemini;
+mod listing;
 mod ollama;
+mod request;
+mod responses;
 mod retry;
 #[cfg(test)]
 mod tests;
 mod window;
 
-use codec::{Codec, Ending, Reading, Request};
+use codec::{Codec, Ending, Reading};
 use failure::Failure;
 use frames::{Frame, Frames};
+pub use listing::Served;
 use retry::{Patience, Retries, USAGE_TIME};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 use tokio::sync::OnceCell;
 use window::Window;
 
@@ -26,18 +30,23 @@ use super::billing::{Billing, Bound};
 use super::draft::Draft;
 use super::provider::Dialect;
 use super::server::Server;
+use super::tuning::Tuning;
 use super::{Fault, Response, Stream};
 use crate::config::Settings;
 use crate::context::Prompt;
 use crate::limits::REPLY_TOKENS;
-use crate::problem::Result;
+use crate::problem::{Problem, Result};
 use crate::record::{Answer, Piece, SeatId, Usage};
 
 pub struct Model {
     pub server: Server,
     pub billing: Billing,
     reply_tokens: usize,
-    name: String,
+    /// Whether the user's limits have lowered `reply_tokens`.
+    is_short_of_budget: bool,
+    pub name: String,
+    tuning: Tuning,
+    local_only: bool,
     seed: u64,
     client: reqwest::Client,
     patience: Patience,
@@ -51,18 +60,63 @@ struct Contact {
 }
 
 impl Model {
-    pub fn new(server: Server, name: &str, seat: SeatId, settings: &Settings) -> Result<Self> {
+    pub fn new(
+        server: Server,
+        name: &str,
+        seat: SeatId,
+        tuning: Tuning,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let provider = server.provider;
+        if settings.local_only && (!server.is_loopback() || server.relays(name)) {
+            return Err(super::not_local(&format!("{}:{name}", provider.name)));
+        }
+        let (own, fields) = (&tuning.seat.manner, &provider.fields);
+        for (setting, is_set, field) in [
+            ("temperature", own.temperature.is_some(), &fields.temperature),
+            ("effort", own.effort.is_some(), &fields.effort),
+        ] {
+            if is_set && field.is_none() {
+                return Err(Problem::new(format!("{} takes no {setting}", provider.name))
+                    .hint(format!("remove `{setting}`")));
+            }
+        }
         let billing = server.billing(name, settings);
+        let affordable = billing.affordable_reply(REPLY_TOKENS, settings);
         Ok(Self {
             client: client::build(&server)?,
-            patience: Patience::with(&server),
-            reply_tokens: billing.affordable_reply(REPLY_TOKENS, settings),
+            patience: Patience::with(&server, settings.seat_timeout),
+            reply_tokens: tuning.seat.reply_tokens.unwrap_or(affordable),
+            is_short_of_budget: tuning.seat.reply_tokens.is_none() && affordable < REPLY_TOKENS,
             seed: settings.seed.wrapping_add(u64::from(seat) << 53),
             name: name.into(),
+            local_only: settings.local_only,
             contact: OnceCell::new(),
+            tuning,
             billing,
             server,
         })
+    }
+
+    pub fn recipient(&self) -> String {
+        let Self { server, billing, .. } = self;
+        let place = match &server.addresses[0] {
+            _ if server.relays(&self.name) => "Ollama's cloud".into(),
+            _ if server.is_loopback() && *billing == Billing::Free => super::THIS_MACHINE.into(),
+            address if address.is_encrypted() || address.is_loopback() => address.to_string(),
+            address => format!("{address}, unencrypted"),
+        };
+        let payer = server.payer.iter().filter(|_| *billing != Billing::Free);
+        payer.fold(place, |place, variable| format!("{place}, billed to {variable}"))
+    }
+
+    pub fn price(&self) -> String {
+        match self.server.provider.unbounded_reasoning {
+            true => {
+                format!("{}; its reasoning cannot be capped, so a reply can pass the budget", self.billing)
+            }
+            false => self.billing.to_string(),
+        }
     }
 
     pub async fn prompt_room(&self) -> Option<usize> {
@@ -74,9 +128,12 @@ impl Model {
         self.billing.worst_case(self.bound(prompt, window))
     }
 
+    fn reply_tokens(&self, window: Option<Window>) -> usize {
+        window.map_or(usize::MAX, |window| window.reply_tokens).min(self.reply_tokens)
+    }
+
     fn bound(&self, prompt: &Prompt, window: Option<Window>) -> Bound {
-        let reply_tokens = window.map_or(usize::MAX, |window| window.reply_tokens).min(self.reply_tokens);
-        let bound = Bound::of(prompt, reply_tokens);
+        let bound = Bound::of(prompt, self.reply_tokens(window));
         Bound { input: window.map_or(u64::MAX, |window| window.tokens as u64).min(bound.input), ..bound }
     }
 
@@ -106,7 +163,9 @@ impl Model {
     fn codec(&self) -> &'static dyn Codec {
         match self.server.provider.dialect {
             Dialect::Chat => &chat::Chat,
+            Dialect::Responses => &responses::Responses,
             Dialect::Anthropic => &anthropic::Anthropic,
+            Dialect::Gemini => &gemini::Gemini,
             Dialect::Ollama => &ollama::Ollama,
         }
     }
@@ -118,22 +177,11 @@ impl Model {
         usage: &mut Usage,
     ) -> Result<Answer, Failure> {
         let Contact { address, window } = self.contact().await?;
-        let provider = self.server.provider;
-        let bound = self.bound(prompt, *window);
-        let request = Request {
-            model: &self.name,
-            prompt,
-            seed: self.seed_for(prompt),
-            window: window.map(|window| window.tokens),
-            reply_tokens: bound.output as usize,
-            limit_field: provider.limit_field.as_deref().unwrap_or("max_tokens"),
-        };
-        let mut body = self.codec().body(&request);
-        provider.body.iter().for_each(|(field, value)| body[field] = value.clone());
-
+        let (bound, request) = (self.bound(prompt, *window), self.request(prompt, *window));
+        let route = self.server.provider.route.replace("MODEL", self.name.trim_start_matches("models/"));
         let mut reading = Reading::new(Draft::new(stream));
         let exchange = async {
-            let sending = self.client.post(address.join(&provider.route)).json(&body);
+            let sending = self.client.post(address.join(&route)).json(&self.body(&request));
             let response = client::send(sending, self.patience.silence).await?;
             self.read(response, &mut reading).await
         };
@@ -163,7 +211,8 @@ impl Model {
         let mut heard = false;
         loop {
             // Once the reply is whole, only its usage can be lost.
-            let silence = if reading.ending.is_some() { USAGE_TIME } else { self.patience.silence };
+            let silence = self.patience.silence;
+            let silence = if reading.ending.is_some() { USAGE_TIME.min(silence) } else { silence };
             let chunk = match client::chunk(&mut response, silence).await {
                 Err(_) if reading.ending.is_some() => return Ok(()),
                 chunk => chunk?,
@@ -176,8 +225,10 @@ impl Model {
                 let (Frame::Event(text) | Frame::Stray(text)) = &frame;
                 let foreign = !heard && matches!(frame, Frame::Stray(_));
                 match serde_json::from_str::<Value>(text) {
-                    Ok(event) if failure::is_error(&event) => return Err(Failure::after_success(&event)),
-                    Ok(event) => codec.read(&event, reading).map_err(Failure::Unusable)?,
+                    Ok(event) => match Failure::after_success(&event) {
+                        Some(failure) => return Err(failure),
+                        None => codec.read(&event, reading).map_err(Failure::Unusable)?,
+                    },
                     Err(_) if Some(text.as_str()) == codec.last_event() => reading.close(),
                     Err(_) if reading.ending.is_some() => return Ok(()),
                     Err(_) if foreign => {}
@@ -195,11 +246,5 @@ impl Model {
                 return Ok(());
             }
         }
-    }
-
-    /// The same for the same debate, seat and prompt, so that a run can be repeated and a second try can differ.
-    fn seed_for(&self, prompt: &Prompt) -> u32 {
-        let digest = Sha256::digest(format!("{}\n{prompt}", self.seed));
-        u32::from_le_bytes([digest[0], digest[1], digest[2], digest[3]]) >> 1
     }
 }

@@ -5,10 +5,6 @@ use serde_json::{Value, json};
 use super::codec::{Codec, Ending, Reading, Request, Tokens, text};
 use super::frames::Framing;
 use crate::problem::Result;
-use crate::record::Role;
-
-const COOL: f64 = 0.2;
-const WARM: f64 = 0.7;
 
 /// Ollama cuts a prompt to 2,048 tokens or more, so a lower count comes from its cache and not from a cut.
 const SHORTEST_CUT_PROMPT: u64 = 2000;
@@ -25,14 +21,16 @@ impl Codec for Ollama {
             "model": request.model,
             "messages": request.system_and_conversation(),
             "stream": true,
-            "truncate": false,
-            "shift": false,
-            "options": {
-                "num_ctx": request.window,
-                "num_predict": request.reply_tokens,
-                "temperature": if request.prompt.role == Role::Skeptic { WARM } else { COOL },
-                "seed": request.seed,
-            },
+            "options": { "num_ctx": request.window.map(|window| window.tokens) },
+        })
+    }
+
+    fn effort(&self, effort: &str, request: &Request) -> Option<Value> {
+        request.window.filter(|window| window.thinks).map(|_| match effort {
+            "none" => false.into(),
+            "minimal" | "low" => "low".into(),
+            "medium" => "medium".into(),
+            _ => "high".into(),
         })
     }
 
@@ -59,7 +57,7 @@ impl Codec for Ollama {
 
     /// Older servers ignore `truncate`, and the count is then the only sign.
     fn cut_the_prompt(&self, request: &Request, read: u64) -> bool {
-        let fills_window = request.window.is_some_and(|window| read >= window as u64);
+        let fills_window = request.window.is_some_and(|window| read >= window.tokens as u64);
         fills_window || (SHORTEST_CUT_PROMPT..fewest_tokens(&request.prompt.to_string())).contains(&read)
     }
 }

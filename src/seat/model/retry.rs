@@ -27,9 +27,9 @@ pub struct Patience {
 }
 
 impl Patience {
-    pub fn with(server: &Server) -> Self {
-        let is_own = !server.provider.vendor || server.addresses.iter().all(|address| address.is_loopback());
-        let silence = if is_own { OWN_SERVER_SILENCE } else { VENDOR_SILENCE };
+    pub fn with(server: &Server, chosen: Option<Duration>) -> Self {
+        let is_own = !server.provider.vendor || server.is_loopback();
+        let silence = chosen.unwrap_or(if is_own { OWN_SERVER_SILENCE } else { VENDOR_SILENCE });
         Self { silence, whole_reply: WHOLE_REPLY, pace: 1.0 }
     }
 }
@@ -44,7 +44,7 @@ impl Retries {
     pub fn wait_after(&mut self, failure: &Failure) -> Option<Duration> {
         let (allowed, asked) = match failure {
             Failure::Rejected(rejection) if rejection.trouble == Trouble::Passing => (4, rejection.wait),
-            Failure::Aborted(rejection) if rejection.trouble == Trouble::Passing => (2, None),
+            Failure::Aborted(rejection) if rejection.trouble == Trouble::Passing => (2, rejection.wait),
             Failure::Broken(_) | Failure::Unreachable { slow: false, .. } => (2, None),
             Failure::Stalled(_) => (1, None),
             _ => return None,

@@ -1,11 +1,12 @@
-//! Asks a local server how many tokens its model can hold.
+//! How many tokens a model can hold: by the word of the user, of a local server, or of the table of prices.
 
 use serde_json::{Value, json};
 
-use super::codec::text;
+use super::codec::{list, text};
 use super::failure::{Failure, Trouble};
 use super::{Contact, Model, client};
 use crate::seat::address::Address;
+use crate::seat::billing::Billing;
 use crate::seat::provider::WindowQuery;
 
 /// Ollama sets memory aside for the whole window, so a model's full 128k and more would not fit most machines.
@@ -13,19 +14,18 @@ const OLLAMA_TOKENS: usize = 16 * 1024;
 const OLLAMA_THINKER_TOKENS: usize = 32 * 1024;
 /// For a server that does not say.
 const OLLAMA_UNKNOWN_TOKENS: usize = 8 * 1024;
+/// What LM Studio gives a model that it loads on demand.
+const UNLOADED_TOKENS: usize = 4096;
 const LONGEST_REPLY_TOKENS: usize = 32 * 1024;
 
 #[derive(Clone, Copy)]
 pub struct Window {
     pub tokens: usize,
     pub reply_tokens: usize,
+    pub thinks: bool,
 }
 
 impl Window {
-    fn of(tokens: usize, thinks: bool) -> Self {
-        Self { tokens, reply_tokens: (tokens / if thinks { 2 } else { 4 }).min(LONGEST_REPLY_TOKENS) }
-    }
-
     pub fn prompt_room(self) -> usize {
         self.tokens - self.reply_tokens
     }
@@ -51,12 +51,29 @@ impl Model {
     }
 
     async fn window_at(&self, address: &Address) -> Result<Option<Window>, Failure> {
-        let Some(query) = self.server.provider.window else { return Ok(None) };
+        let (told, thinks) = match (self.server.provider.window, &self.billing) {
+            (Some(query), _) => self.ask_for_window(query, address).await?,
+            (None, Billing::Priced(price)) => (price.window, true),
+            (None, _) => (None, false),
+        };
+        let seat = &self.tuning.seat;
+        Ok(seat.window.or(told).map(|tokens| {
+            let usual = (tokens / if thinks { 2 } else { 4 }).min(LONGEST_REPLY_TOKENS);
+            let reply_tokens = seat.reply_tokens.map_or(usual, |wanted| wanted.min(tokens / 4 * 3));
+            Window { tokens, reply_tokens, thinks }
+        }))
+    }
+
+    /// The size, and whether the model thinks before it answers.
+    async fn ask_for_window(
+        &self,
+        query: WindowQuery,
+        at: &Address,
+    ) -> Result<(Option<usize>, bool), Failure> {
         let request = match query {
-            WindowQuery::Ollama => {
-                self.client.post(address.join("api/show")).json(&json!({ "model": self.name }))
-            }
-            WindowQuery::LlamaCpp => self.client.get(address.join("props")),
+            WindowQuery::Ollama => self.client.post(at.join("api/show")).json(&json!({ "model": self.name })),
+            WindowQuery::LlamaCpp => self.client.get(at.join("props")),
+            WindowQuery::Listing => self.client.get(at.join(&self.server.provider.listing)),
         };
         let facts = match client::json(request).await {
             // A gateway may pass on nothing but the chat route. If that fails too, its error says more.
@@ -64,26 +81,37 @@ impl Model {
             facts => facts?,
         };
         Ok(match query {
-            WindowQuery::Ollama => Some(of_ollama(&facts)),
-            WindowQuery::LlamaCpp => {
-                let thinks = text(&facts["chat_template"]).contains("<think>");
-                size(facts["default_generation_settings"]["n_ctx"].as_u64())
-                    .map(|all| Window::of(all, thinks))
+            WindowQuery::Ollama if self.local_only && !text(&facts["remote_host"]).is_empty() => {
+                return Err(Failure::Relayed);
+            }
+            WindowQuery::Ollama => of_ollama(&facts),
+            WindowQuery::LlamaCpp => (
+                size(facts["default_generation_settings"]["n_ctx"].as_u64()),
+                text(&facts["chat_template"]).contains("<think>"),
+            ),
+            WindowQuery::Listing => {
+                let entry = list(&facts["data"]).find(|entry| entry["id"] == self.name);
+                let told = |entry: &Value| {
+                    let loaded =
+                        size(entry["max_model_len"].as_u64().or(entry["loaded_context_length"].as_u64()));
+                    loaded.or((entry["state"] == "not-loaded").then_some(UNLOADED_TOKENS))
+                };
+                (entry.and_then(told), false)
             }
         })
     }
 }
 
 /// It depends on the model alone, because Ollama loads a model again whenever the size changes.
-fn of_ollama(facts: &Value) -> Window {
-    let thinks = facts["capabilities"].as_array().is_some_and(|all| all.contains(&"thinking".into()));
+fn of_ollama(facts: &Value) -> (Option<usize>, bool) {
+    let thinks = list(&facts["capabilities"]).any(|capability| capability == "thinking");
     let info = &facts["model_info"];
     let trained = size(info[format!("{}.context_length", text(&info["general.architecture"]))].as_u64());
     let chosen = text(&facts["parameters"]).lines().find_map(|line| line.strip_prefix("num_ctx"));
     let chosen = size(chosen.and_then(|number| number.trim().parse().ok()));
     let usual = if thinks { OLLAMA_THINKER_TOKENS } else { OLLAMA_TOKENS };
     let tokens = trained.map(|trained| trained.min(chosen.unwrap_or(usual))).or(chosen);
-    Window::of(tokens.unwrap_or(OLLAMA_UNKNOWN_TOKENS), thinks)
+    (tokens.or(Some(OLLAMA_UNKNOWN_TOKENS)), thinks)
 }
 
 fn size(tokens: Option<u64>) -> Option<usize> {

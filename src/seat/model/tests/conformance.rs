@@ -6,10 +6,13 @@ use serde_json::json;
 use tokio::sync::Notify;
 
 use super::mock::{End, Mock, Reply, closed_port};
-use super::wire::{KEY, every_wire};
+use super::preset::{KEY, every_wire};
+use super::wire::Wire;
 use super::{LASTING, PASSING, ask, ask_with, prompt};
+use crate::config::Settings;
 use crate::limits::REPLY_BYTES;
 use crate::record::{Answer, Role, Usage};
+use crate::seat::billing::Billing;
 
 #[tokio::test]
 async fn a_reply_is_the_same_however_its_bytes_are_cut() {
@@ -24,7 +27,7 @@ async fn a_reply_is_the_same_however_its_bytes_are_cut() {
         let unended = stream.trim_end().to_owned();
         for stream in [format!("\u{feff}\r\n{}", stream.replace('\n', "\r\n")), unended, stream] {
             for size in [1, 7, 4096] {
-                let (_, model) = wire.serving(&[Reply::ok(&stream).in_chunks_of(size)]).await;
+                let (_mock, model) = wire.serving(&[Reply::ok(&stream).in_chunks_of(size)]);
                 let heard = ask(&model).await;
                 assert_eq!(heard.answer.as_ref().unwrap(), &expected);
                 assert_eq!(heard.shown(), expected);
@@ -37,14 +40,22 @@ async fn a_reply_is_the_same_however_its_bytes_are_cut() {
 #[tokio::test]
 async fn the_request_holds_the_conversation_and_no_null() {
     for wire in every_wire() {
-        let (mock, model) = wire.serving(&[Reply::ok(wire.whole("ok"))]).await;
+        let (mock, model) = wire.serving(&[Reply::ok(wire.whole("ok"))]);
         ask_with(&model, &prompt(Role::Skeptic, &["one", "two", "three"])).await;
         let request = &mock.chats()[0];
-        assert_eq!(request.path, format!("/{}", wire.0.route));
-        assert_eq!((&request.body["model"], &request.body["stream"]), (&json!("m:1b"), &json!(true)));
-        let conversation = [("user", "one"), ("assistant", "two"), ("user", "three")]
-            .map(|(role, content)| json!({ "role": role, "content": content }));
-        assert!(request.body["messages"].as_array().unwrap().ends_with(&conversation));
+        assert_eq!(request.path, format!("/{}", wire.0.route.replace("MODEL", "m:1b")));
+        let answerer = if *wire == Wire::Gemini { "model" } else { "assistant" };
+        assert!(
+            request
+                .text()
+                .replace("message\n", "")
+                .contains(&format!("user\none\n{answerer}\ntwo\nuser\nthree\n")),
+            "{}",
+            request.body
+        );
+        assert!(*wire == Wire::Gemini || request.body["model"] == "m:1b" && request.body["stream"] == true);
+        let limit = request.body.pointer(&format!("/{}", wire.0.fields.limit.replace('.', "/")));
+        assert_eq!(limit.unwrap(), if wire.0.window.is_some() { 2048 } else { 32_000 });
         let body = request.body.to_string();
         assert!(body.contains("Be brief.") && !body.contains("null") && !body.contains(KEY), "{body}");
         let keyed = request.headers.values().filter(|value| value.contains(KEY)).count();
@@ -56,25 +67,14 @@ async fn the_request_holds_the_conversation_and_no_null() {
 #[tokio::test]
 async fn half_a_reply_is_thrown_away_and_asked_for_again() {
     for wire in every_wire() {
-        let half = wire.text("half a patch");
-        let overloaded = wire.error("overloaded_error", "Overloaded");
-        let broken = [
-            Reply::ok(""),
-            Reply::ok(&half),
-            Reply::ok(&half).ending(End::Dropped),
-            Reply::ok(half.clone() + &half[..half.len() - 9]),
-            Reply::ok(half.replace("half a", "\"") + &wire.whole("the rest")),
-            Reply::ok(half.clone() + &wire.event(overloaded.clone()) + &wire.end(false, None)),
-            Reply::ok(format!("{half}{overloaded:#}\n")),
-        ];
-        for reply in broken {
-            let (_, model) = wire.serving(&[reply.clone(), Reply::ok(wire.whole("whole"))]).await;
+        for reply in wire.breaks("half a patch") {
+            let (_mock, model) = wire.serving(&[reply.clone(), Reply::ok(wire.whole("whole"))]);
             let heard = ask(&model).await;
             assert_eq!((heard.text(), heard.shown().text.as_str()), ("whole", "whole"));
             let Usage { requests, unmetered_requests, input_tokens, .. } = heard.usage;
             assert_eq!((requests, unmetered_requests, input_tokens), (2, 1, 100));
 
-            let (mock, model) = wire.serving(&[reply]).await;
+            let (mock, model) = wire.serving(&[reply]);
             ask(&model).await.fails(PASSING, &mock.url);
             assert_eq!(mock.chats().len(), 3);
         }
@@ -85,7 +85,7 @@ async fn half_a_reply_is_thrown_away_and_asked_for_again() {
 async fn a_stalled_server_is_given_up_on() {
     for wire in every_wire() {
         for (end, whole_reply) in [(End::Stalled, false), (End::Mute, false), (End::Stalled, true)] {
-            let (_, mut model) = wire.serving(&[Reply::ok(wire.text("half")).ending(end)]).await;
+            let (_mock, mut model) = wire.serving(&[Reply::ok(wire.text("half")).ending(end)]);
             let limit =
                 if whole_reply { &mut model.patience.whole_reply } else { &mut model.patience.silence };
             *limit = Duration::from_millis(10);
@@ -99,7 +99,7 @@ async fn a_stalled_server_is_given_up_on() {
 #[tokio::test]
 async fn the_last_event_ends_a_reply_whose_connection_stays_open() {
     for wire in every_wire() {
-        let (_, model) = wire.serving(&[Reply::ok(wire.whole("ok")).ending(End::Stalled)]).await;
+        let (_mock, model) = wire.serving(&[Reply::ok(wire.whole("ok")).ending(End::Stalled)]);
         assert_eq!(ask(&model).await.text(), "ok");
     }
 }
@@ -107,14 +107,14 @@ async fn the_last_event_ends_a_reply_whose_connection_stays_open() {
 #[tokio::test]
 async fn dropping_the_future_closes_the_connection() {
     for wire in every_wire() {
-        let (mock, model) = wire.serving(&[Reply::ok(wire.text("half")).ending(End::Stalled)]).await;
+        let (mock, model) = wire.serving(&[Reply::ok(wire.text("half")).ending(End::Stalled)]);
         let (began, prompt) = (Notify::new(), prompt(Role::Judge, &["Rule."]));
         let stream = |_| began.notify_one();
         tokio::select! {
             _ = model.answer(&prompt, &stream) => panic!("half a reply ended the request"),
             () = began.notified() => {}
         }
-        tokio::time::timeout(Duration::from_secs(60), mock.hung_up.notified()).await.unwrap();
+        tokio::time::timeout(Duration::from_secs(60), mock.hung_up()).await.unwrap();
     }
 }
 
@@ -131,7 +131,7 @@ async fn it_waits_as_long_as_the_server_asks() {
             busy(400).header("x-should-retry", "true").header("retry-after", "-1"),
             Reply::ok(wire.whole("ok")),
         ];
-        let heard = ask(&wire.serving(&replies).await.1).await;
+        let heard = wire.ask(&replies).await;
         assert_eq!(heard.text(), "ok");
         assert!(matches!(heard.waits()[..], [1500, 250, 30_000, 3000..=4000]), "{:?}", heard.waits());
         assert_eq!(heard.counts(), [5, 0, 100, 7]);
@@ -141,7 +141,7 @@ async fn it_waits_as_long_as_the_server_asks() {
 #[tokio::test]
 async fn retries_come_to_an_end() {
     for wire in every_wire() {
-        let heard = ask(&wire.serving(&[Reply::status(502, "<html>Bad gateway</html>")]).await.1).await;
+        let heard = wire.ask(&[Reply::status(502, "<html>Bad gateway</html>")]).await;
         assert!(!heard.fails(PASSING, "HTTP 502").contains("html"));
         assert!(heard.waits().is_sorted() && heard.usage.requests == 5);
     }
@@ -169,7 +169,7 @@ async fn what_cannot_succeed_is_not_tried_again() {
             (Reply::ok(wire.whole("<think>and so")), PASSING, "reasoning but no answer"),
         ];
         for (reply, lasting, words) in cases {
-            let heard = ask(&wire.serving(&[reply]).await.1).await;
+            let heard = wire.ask(&[reply]).await;
             heard.fails(lasting, words);
             assert_eq!((heard.usage.requests, heard.waits().len()), (1, 0), "{words}");
         }
@@ -180,16 +180,50 @@ async fn what_cannot_succeed_is_not_tried_again() {
 async fn a_reply_cut_at_the_output_limit_is_named_and_still_counted() {
     for wire in every_wire() {
         let reply = Reply::ok(wire.text("half a patch") + &wire.end(true, Some((50, 2048))));
-        let heard = ask(&wire.serving(&[reply]).await.1).await;
+        let heard = wire.ask(&[reply]).await;
         heard.fails(PASSING, "cut at its output limit");
         assert_eq!(heard.counts(), [1, 0, 50, 2048]);
     }
 }
 
 #[tokio::test]
+async fn a_refusal_is_named() {
+    for wire in every_wire() {
+        let filtered = Reply::status(400, wire.error("content_filter", "cyber"));
+        for reply in wire
+            .refusal()
+            .map(|refusal| Reply::ok(wire.text("half") + &refusal))
+            .into_iter()
+            .chain([filtered])
+        {
+            let heard = wire.ask(&[reply]).await;
+            assert!(heard.fails(PASSING, "refused to answer").contains("cyber") && heard.usage.requests == 1);
+        }
+    }
+}
+
+#[tokio::test]
+async fn no_fault_passes_for_a_reply_or_costs_more_than_the_worst_case() {
+    for wire in every_wire() {
+        for fault in wire.faults("a patch") {
+            let (_mock, mut model) = wire.serving(&[fault]);
+            model.patience.silence = Duration::from_millis(50);
+            model.billing = Billing::Priced(Settings::for_tests().prices["openai:gpt-6.2-sol"].clone());
+            let prompt = prompt(Role::Skeptic, &[&"word ".repeat(100)]);
+            let (most, response) = (model.worst_case(&prompt).await, model.answer(&prompt, &|_| {}).await);
+            assert!(response.answer.is_err());
+            assert!(
+                response.usage.most_cost() <= most.most_cost()
+                    && response.usage.most_tokens() <= most.most_tokens()
+            );
+        }
+    }
+}
+
+#[tokio::test]
 async fn usage_that_is_not_reported_is_unknown() {
     for wire in every_wire() {
-        let heard = ask(&wire.serving(&[Reply::ok(wire.text("ok") + &wire.end(false, None))]).await.1).await;
+        let heard = wire.ask(&[Reply::ok(wire.text("ok") + &wire.end(false, None))]).await;
         assert_eq!(heard.text(), "ok");
         assert_eq!(heard.counts(), [1, 1, 0, 0]);
     }
@@ -199,7 +233,7 @@ async fn usage_that_is_not_reported_is_unknown() {
 async fn a_reply_has_a_limit() {
     for wire in every_wire() {
         let endless = wire.thought(&"x".repeat(REPLY_BYTES / 16)).repeat(17);
-        let (_, model) = wire.serving(&[Reply::ok(endless).ending(End::Stalled)]).await;
+        let (_mock, model) = wire.serving(&[Reply::ok(endless).ending(End::Stalled)]);
         ask(&model).await.fails(PASSING, "longer than 4 MiB");
     }
 }
@@ -211,7 +245,7 @@ async fn a_server_that_is_down_is_lasting_and_says_what_to_do() {
         let model = wire.model_at(&url);
         assert_eq!(model.prompt_room().await, None);
         let heard = ask(&model).await;
-        assert!(heard.fails(LASTING, &wire.0.when_down).contains(&url));
+        assert!(heard.fails(LASTING, wire.0.when_down()).contains(&url));
         assert!(heard.waits().iter().sum::<u64>() <= 1500);
         assert_eq!(heard.usage.unmetered_requests, 0);
     }
@@ -220,8 +254,8 @@ async fn a_server_that_is_down_is_lasting_and_says_what_to_do() {
 #[tokio::test]
 async fn a_redirect_is_not_followed() {
     for wire in every_wire() {
-        let elsewhere = Mock::start(&[Reply::ok(wire.whole("ok"))]).await;
-        let (_, model) = wire.serving(&[Reply::status(307, "").header("location", &elsewhere.url)]).await;
+        let elsewhere = Mock::start(&[Reply::ok(wire.whole("ok"))]);
+        let (_mock, model) = wire.serving(&[Reply::status(307, "").header("location", &elsewhere.url)]);
         ask(&model).await.fails(LASTING, "redirect");
         assert!(elsewhere.requests().is_empty());
     }
@@ -232,7 +266,7 @@ async fn a_servers_words_carry_no_secret_and_no_escape_sequence() {
     for wire in every_wire() {
         let key = if wire.0.keys.is_empty() { "" } else { KEY };
         let words = format!("bad \u{1b}[2Jkey {key} hunter22 tok3n {}", "x".repeat(100_000));
-        let mock = Mock::start(&[Reply::status(500, wire.error("oops", &words))]).await;
+        let mock = Mock::start(&[Reply::status(500, wire.error("oops", &words))]);
         let url = format!("{}/?token=tok3n", mock.url.replace("://", "://me:hunter22@"));
         let heard = ask(&wire.model_at(&url)).await;
         let told = format!("{} {:?}", heard.fails(PASSING, "bad key"), heard.pieces[0]);
@@ -240,6 +274,6 @@ async fn a_servers_words_carry_no_secret_and_no_escape_sequence() {
         for secret in [KEY, "hunter22", "tok3n", "\u{1b}"] {
             assert!(!told.contains(secret), "{told}");
         }
-        assert!(mock.chats()[0].path.ends_with("?token=tok3n"));
+        assert!(mock.chats()[0].path.contains("?token=tok3n"));
     }
 }

@@ -3,61 +3,95 @@
 use serde_json::{Value, json};
 
 use super::mock::{End, Mock, Reply, closed_port};
-use super::wire::{KEY, wire};
+use super::preset::{KEY, wire};
 use super::{LASTING, PASSING, ask, ask_with, model, prompt};
 use crate::config::Settings;
 use crate::record::{Answer, Role, Usage};
 use crate::seat::address::Address;
 use crate::seat::{Occupant, Panel, Seat};
 
-fn without_messages(mut body: Value) -> Value {
-    body.as_object_mut().unwrap().remove("messages");
+/// Without what every request has.
+fn settings_in(mut body: Value) -> Value {
+    let common = ["model", "stream", "messages", "input", "contents", "seed", "random_seed"];
+    body.as_object_mut().unwrap().retain(|field, _| !common.contains(&field.as_str()));
     body
 }
 
 #[tokio::test]
 async fn each_vendor_gets_only_the_fields_that_it_takes() {
     let usage = json!({ "include_usage": true });
+    let (bearer, most) = ("authorization", 32_000);
     let cases = [
+        ("openai", bearer, json!({ "max_completion_tokens": most, "store": false, "stream_options": usage })),
         (
-            "openai",
-            json!({ "model": "m:1b", "stream": true, "max_completion_tokens": 32000, "store": false, "stream_options": usage }),
+            "openai-responses",
+            bearer,
+            json!({ "max_output_tokens": most, "store": false, "instructions": "Be brief." }),
         ),
+        ("openai-compatible", bearer, json!({ "max_tokens": most, "stream_options": usage })),
+        ("azure", "api-key", json!({ "max_completion_tokens": most, "stream_options": usage })),
+        ("anthropic", "x-api-key", json!({ "max_tokens": most, "system": "Be brief." })),
+        ("mistral", bearer, json!({ "max_tokens": most, "temperature": 0.2 })),
+        ("llama.cpp", bearer, json!({ "max_tokens": 2048, "temperature": 0.2, "stream_options": usage })),
         (
-            "openai-compatible",
-            json!({ "model": "m:1b", "stream": true, "max_tokens": 32000, "stream_options": usage }),
+            "gemini",
+            "x-goog-api-key",
+            json!({ "generationConfig": { "maxOutputTokens": most }, "systemInstruction": { "parts": [{ "text": "Be brief." }] } }),
         ),
-        (
-            "llama.cpp",
-            json!({ "model": "m:1b", "stream": true, "max_tokens": 2048, "stream_options": usage }),
-        ),
-        ("anthropic", json!({ "model": "m:1b", "stream": true, "max_tokens": 32000, "system": "Be brief." })),
     ];
-    for (name, expected) in cases {
-        let (mock, model) = wire(name).serving(&[Reply::ok(wire(name).whole("ok"))]).await;
+    for (name, header, expected) in cases {
+        let (mock, model) = wire(name).serving(&[Reply::ok(wire(name).whole("ok"))]);
         ask(&model).await;
         let request = mock.chats().remove(0);
-        assert_eq!(without_messages(request.body), expected);
-        if name == "anthropic" {
-            assert_eq!(request.headers["x-api-key"], KEY);
-            assert_eq!(request.headers["anthropic-version"], "2026-10-21");
-        } else {
-            assert_eq!(request.headers["authorization"], format!("Bearer {KEY}"));
-        }
+        assert_eq!(settings_in(request.body), expected);
+        assert_eq!(
+            request.headers[header],
+            if header == bearer { format!("Bearer {KEY}") } else { KEY.into() }
+        );
+        assert!(name != "anthropic" || request.headers["anthropic-version"] == "2026-10-21");
+    }
+}
+
+#[tokio::test]
+async fn googles_errors_say_in_their_body_whether_and_when_to_try_again() {
+    let gemini = wire("gemini");
+    let error = |code: u16, message: &str, detail: Value| {
+        let wait = json!({ "@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "34.5s" });
+        json!({ "error": { "code": code, "message": message, "details": [detail, wait] } })
+    };
+    let quota = |id: &str| {
+        error(
+            429,
+            "Check your plan and billing details. limit: 10",
+            json!({ "violations": [{ "quotaId": id }] }),
+        )
+    };
+    let busy = quota("GenerateRequestsPerMinutePerProject");
+    let replies = [
+        Reply::status(429, &busy),
+        Reply::ok(format!("{}{busy:#}", gemini.text("half"))),
+        Reply::ok(gemini.whole("ok")),
+    ];
+    let heard = gemini.ask(&replies).await;
+    assert_eq!((heard.text(), heard.waits()), ("ok", vec![34_500; 2]));
+
+    for (status, body, words) in [
+        (429, quota("GenerateRequestsPerDayPerProject"), "no quota"),
+        (429, error(429, "Quota exceeded, limit: 0, model: m", json!({})), "no quota"),
+        (400, error(400, "API key not valid.", json!({ "reason": "API_KEY_INVALID" })), "set GEMINI_API_KEY"),
+    ] {
+        gemini.ask(&[Reply::status(status, body)]).await.fails(LASTING, words);
     }
 }
 
 #[tokio::test]
 async fn a_vendors_key_does_not_go_to_another_server() {
     let (_port, gateway) = closed_port();
-    let env = [
-        ("OPENAI_API_KEY", KEY),
-        ("OPENAI_BASE_URL", &gateway),
-        ("ANTHROPIC_API_KEY", KEY),
-        ("ANTHROPIC_AUTH_TOKEN", KEY),
-    ];
-    for wire in super::wire::every_wire() {
-        let mock = Mock::start(&[Reply::status(401, "")]).await;
+    let vendors = super::preset::every_wire().filter(|wire| wire.0.vendor);
+    let mut env: Vec<_> = vendors.flat_map(|wire| wire.env(&gateway)).collect();
+    env.extend([("ANTHROPIC_AUTH_TOKEN", KEY), ("GOOGLE_API_KEY", KEY), ("OPENAI_ORG_ID", KEY)]);
+    for wire in super::preset::every_wire() {
+        let mock = Mock::start(&[Reply::status(401, "")]);
         let heard = ask(&model(&format!("{}:m@{}", wire.0.name, mock.url), &env)).await;
         heard.fails(LASTING, if wire.0.vendor { "is not sent to an address after @" } else { "denied" });
         assert!(!format!("{:?}", mock.requests()).contains(KEY));
@@ -83,7 +117,7 @@ async fn chat_takes_the_shapes_of_compatible_servers() {
     for reply in
         [Reply::ok(&stream), Reply::ok(&stream).ending(End::Dropped), Reply::ok(format!("{unstreamed:#}"))]
     {
-        let heard = ask(&chat.serving(&[reply]).await.1).await;
+        let heard = chat.ask(&[reply]).await;
         assert_eq!(heard.answer.unwrap(), Answer { text: "ok".into(), reasoning: "abc".into() });
         let Usage { input_tokens, cached_input_tokens, output_tokens, .. } = heard.usage;
         assert_eq!((input_tokens, cached_input_tokens, output_tokens), (10, 4, 7));
@@ -97,7 +131,25 @@ async fn refusals_and_other_endings_are_named() {
         |choice| chat.text("half") + &chat.event(json!({ "choices": [choice] })) + "data: [DONE]\n\n";
     let refusal = chat.event(json!({ "choices": [{ "delta": { "refusal": "I cannot." } }] }));
     let stop = json!({ "stop_reason": "refusal", "stop_details": { "category": "cyber" } });
+    let (gemini, responses) = (wire("gemini"), wire("openai-responses"));
+    let finish = |reason: &str| {
+        gemini.text("half") + &gemini.event(json!({ "candidates": [{ "finishReason": reason }] }))
+    };
+    let failed = json!({ "type": "response.failed", "response": { "error": { "code": "server_error", "message": "oops" } } });
     let cases = [
+        (
+            gemini,
+            gemini.event(json!({ "promptFeedback": { "blockReason": "BLOCKLIST" } })),
+            "answer: BLOCKLIST",
+        ),
+        (gemini, finish("CONTINUATION"), "output limit"),
+        (gemini, finish("MALFORMED_RESPONSE"), "ended with `MALFORMED_RESPONSE`"),
+        (responses, responses.text("half") + &responses.event(failed), "failed: oops"),
+        (
+            chat,
+            chat.text("half") + &chat.event(json!({ "x_groq": { "error": "over capacity" } })),
+            "over capacity",
+        ),
         (chat, refusal + &chat.end(false, None), "refused to answer: I cannot."),
         (chat, choice(json!({ "finish_reason": "content_filter" })), "refused to answer\n"),
         (chat, choice(json!({ "finish_reason": "error" })), "ended with `error`"),
@@ -106,7 +158,7 @@ async fn refusals_and_other_endings_are_named() {
         (anthropic, anthropic.text("half") + "data: [DONE]\n\n", "cut off"),
     ];
     for (wire, stream, words) in cases {
-        ask(&wire.serving(&[Reply::ok(stream)]).await.1).await.fails(PASSING, words);
+        wire.ask(&[Reply::ok(stream)]).await.fails(PASSING, words);
     }
 }
 
@@ -124,13 +176,13 @@ async fn anthropics_counts_include_the_cache_and_are_summed_over_tries() {
         )
     };
     let whole = half.clone() + &so_far(4) + &so_far(9) + &wire.end(false, None);
-    let heard = ask(&wire.serving(&[Reply::ok(half), Reply::ok(whole)]).await.1).await;
+    let heard = wire.ask(&[Reply::ok(half), Reply::ok(whole)]).await;
     assert_eq!((heard.counts(), heard.usage.cached_input_tokens), ([2, 1, 650, 9], 600));
 }
 
 #[tokio::test]
 async fn ollama_gets_one_window_and_a_temperature_and_seed_for_each_turn() {
-    let (mock, model) = wire("ollama").serving(&[Reply::ok(wire("ollama").whole("ok"))]).await;
+    let (mock, model) = wire("ollama").serving(&[Reply::ok(wire("ollama").whole("ok"))]);
     assert_eq!(model.prompt_room().await, Some(6144));
     for (role, text) in [(Role::Proposer, "a"), (Role::Judge, "a"), (Role::Skeptic, "b")] {
         ask_with(&model, &prompt(role, &[text])).await;
@@ -163,10 +215,21 @@ async fn the_room_for_a_prompt_follows_what_the_server_says() {
         ("llama.cpp", props(0), None),
         ("llama.cpp", props(-1), None),
         ("llama.cpp", Reply::ok("nonsense"), None),
+        (
+            "vllm",
+            Reply::ok(json!({ "data": [{ "id": "x" }, { "id": "m:1b", "max_model_len": 4096 }] })),
+            Some(3072),
+        ),
+        (
+            "lmstudio",
+            Reply::ok(json!({ "data": [{ "id": "m:1b", "loaded_context_length": 400 }] })),
+            Some(300),
+        ),
+        ("lmstudio", Reply::ok(json!({ "data": [{ "id": "m:1b", "state": "not-loaded" }] })), Some(3072)),
         ("openai", props(4096), None),
     ];
     for (name, window, room) in cases {
-        let mock = Mock::with_window(window, &[]).await;
+        let mock = Mock::with_facts(window, &[]);
         assert_eq!(wire(name).model_at(&mock.url).prompt_room().await, room);
     }
 }
@@ -176,8 +239,7 @@ async fn ollama_is_caught_cutting_a_prompt_in_silence() {
     let wire = wire("ollama");
     let long = prompt(Role::Proposer, &[&"total = add(left, right)\n".repeat(800)]);
     for (read, cut) in [(2050, true), (8192, true), (6000, false), (12, false)] {
-        let (_, model) =
-            wire.serving(&[Reply::ok(wire.text("ok") + &wire.end(false, Some((read, 1))))]).await;
+        let (_mock, model) = wire.serving(&[Reply::ok(wire.text("ok") + &wire.end(false, Some((read, 1))))]);
         let heard = ask_with(&model, &long).await;
         if cut {
             heard.fails(PASSING, &format!("read only {read} tokens"));
@@ -190,8 +252,8 @@ async fn ollama_is_caught_cutting_a_prompt_in_silence() {
 #[tokio::test]
 async fn a_second_address_is_used_only_if_the_right_server_is_there() {
     let (wire, (_port, closed)) = (wire("llama.cpp"), closed_port());
-    let llama = Mock::start(&[Reply::ok(wire.whole("ok"))]).await;
-    let stranger = Mock::with_window(Reply::status(404, ""), &[Reply::ok(wire.whole("ok"))]).await;
+    let llama = Mock::start(&[Reply::ok(wire.whole("ok"))]);
+    let stranger = Mock::with_facts(Reply::status(404, ""), &[Reply::ok(wire.whole("ok"))]);
     let falling_back_on = |second: &str| {
         let mut model = wire.model_at(&closed);
         model.server.addresses.push(Address::parse(second).unwrap());

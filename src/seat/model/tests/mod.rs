@@ -2,8 +2,14 @@
 
 mod conformance;
 mod dialects;
-mod mock;
+#[allow(dead_code, reason = "the tests of the command line use the rest")]
+#[path = "../../../../tests/cli/seats/mock.rs"]
+pub mod mock;
+mod preset;
 mod real_models;
+mod tuning;
+#[allow(dead_code, reason = "the tests of the command line use the rest")]
+#[path = "../../../../tests/cli/seats/wire.rs"]
 mod wire;
 
 use std::sync::Mutex;
@@ -18,8 +24,11 @@ use crate::seat::{Fault, Occupant, spec};
 
 /// A model that really waits for nothing between tries.
 fn model(spec: &str, env: &[(&str, &str)]) -> Model {
-    let env = environment(env);
-    let (_, Occupant::Model(mut model)) = spec::parse(spec, 'A', &Settings::for_tests(), &env).unwrap()
+    model_with(spec, &Settings::for_tests(), env)
+}
+
+fn model_with(spec: &str, settings: &Settings, env: &[(&str, &str)]) -> Model {
+    let Occupant::Model(mut model) = spec::parse(spec, 'A', settings, &environment(env)).unwrap().occupant
     else {
         panic!("{spec} is not a model");
     };
@@ -28,7 +37,12 @@ fn model(spec: &str, env: &[(&str, &str)]) -> Model {
 }
 
 fn prompt(role: Role, messages: &[&str]) -> Prompt {
-    Prompt { role, system: "Be brief.".into(), messages: messages.iter().map(|&text| text.into()).collect() }
+    Prompt {
+        role,
+        system: "Be brief.".into(),
+        messages: messages.iter().map(|&text| text.into()).collect(),
+        shared: 0,
+    }
 }
 
 struct Heard {

@@ -56,7 +56,7 @@ async fn llama_cpp() {
 #[tokio::test]
 #[ignore = "needs llama.cpp's server"]
 async fn the_vendors_dialects_as_llama_cpp_speaks_them() {
-    for provider in ["openai", "openai-compatible", "anthropic"] {
+    for provider in ["openai", "openai-responses", "openai-compatible", "anthropic"] {
         converses(&served(provider, "RDEBATE_TEST_LLAMA_CPP")).await;
     }
 }

@@ -1,0 +1,198 @@
+//! `rdebate doctor`: what a debate here would use, and the fix for whatever would stop it. It asks no model.
+
+use std::fmt::Display;
+use std::path::Path;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+
+use super::args::Options;
+use super::{Place, brief, here, print};
+use crate::config::{Folders, REPO_FILE, Sandbox, Settings, USER_FILE};
+use crate::context::Templates;
+use crate::problem::{Attempt, Problem, Result};
+use crate::protocol::Protocol;
+use crate::record::{Level, Patch, Role};
+use crate::repo::Snapshot;
+use crate::seat::{self, Panel, Seat};
+use crate::secrets::Secrets;
+use crate::text::{counted, plain};
+use crate::trial::Lab;
+
+const SOMETHING_IS_WRONG: u8 = 1;
+
+struct Findings {
+    lines: Vec<String>,
+    problems: usize,
+    secrets: Secrets,
+}
+
+pub async fn doctor(options: &Options) -> Result<u8> {
+    let (folders, place) = (Folders::locate()?, here());
+    let root = place.as_ref().ok().map(|place| &*place.history.repo.root);
+    let mut findings = Findings { lines: Vec::new(), problems: 0, secrets: Secrets::new(Vec::new()) };
+    if let Some(settings) = findings.settings(&folders, root, options) {
+        findings.heading("Tests");
+        match &place {
+            Ok(place) => findings.tests(place, options).await,
+            Err(problem) => findings.wrong("repo", problem),
+        }
+        findings.seats(&settings).await;
+    }
+    let summary = match findings.problems {
+        0 => "Nothing is wrong.".into(),
+        count => format!("{} to fix.", counted(count, "problem")),
+    };
+    let text = format!("{}\n\n{summary}\n", findings.lines.join("\n").trim_start());
+    print(findings.secrets.mask(&seat::without_credentials(&plain(&text))).as_bytes())?;
+    Ok(if findings.problems == 0 { 0 } else { SOMETHING_IS_WRONG })
+}
+
+impl Findings {
+    fn settings(&mut self, folders: &Folders, root: Option<&Path>, options: &Options) -> Option<Settings> {
+        self.heading("Settings");
+        let files = [
+            ("your file", Some(folders.config.join(USER_FILE)), "init"),
+            ("repo's file", root.map(|root| root.join(REPO_FILE)), "init --repo"),
+        ];
+        for (label, path, command) in files {
+            let Some(path) = path else { continue };
+            let absent = if path.exists() {
+                String::new()
+            } else {
+                format!(" (none; `rdebate {command}` writes one)")
+            };
+            self.line("", label, format_args!("{}{absent}", path.display()));
+        }
+        let settings = Settings::load(root, options.layer())
+            .inspect_err(|problem| self.wrong("settings", problem))
+            .ok()?;
+        for [key, value, place] in settings.explained() {
+            self.line("", &key, format_args!("{value}  ({place})"));
+        }
+        settings.notices.iter().for_each(|notice| self.line("note", "", notice));
+        if let Err(problem) = Protocol::named(&settings.protocol) {
+            self.wrong("protocol", &problem);
+        }
+        if let Err(problem) = Templates::load(&folders.config) {
+            self.wrong("prompts", &problem);
+        }
+        Some(settings)
+    }
+
+    async fn tests(&mut self, place: &Place, options: &Options) {
+        if let Err(problem) = self.try_tests(place, options).await {
+            self.wrong("tests", &problem);
+        }
+    }
+
+    /// Starts a trial's tree and sandbox, and looks for the test command's program there without running it.
+    async fn try_tests(&mut self, place: &Place, options: &Options) -> Result<()> {
+        let brief = brief::brief(place, None, options, false)?;
+        let (command, folders) = (&brief.test_command, &place.folders);
+        self.secrets = place.history.secrets(&brief.test_dir)?;
+        let scratch = tempfile::tempdir().cannot(|| "make a temporary folder")?;
+        let snapshot = Snapshot::take(
+            &place.history.repo,
+            &scratch.path().join("snapshot"),
+            &[&folders.data, &folders.cache],
+        )?;
+        let lab = Lab::open(Arc::new(snapshot), command, &brief.test_dir, &brief.settings, folders).await?;
+        let words = shlex::split(command).unwrap_or_default();
+        let program = words
+            .iter()
+            .find(|word| !word.contains('='))
+            .filter(|word| !word.contains(['(', '{', '$', '~', ';', '&', '|']));
+        let quoted = program.and_then(|program| shlex::try_quote(program).ok()).unwrap_or("sh".into());
+        let answer = lab.experiment(&Patch::default(), &format!("command -v {quoted}")).await?;
+
+        let runner =
+            lab.runner.name().unwrap_or("no known runner, so only its output and exit status are read");
+        let folder =
+            if brief.test_dir.is_empty() { String::new() } else { format!(" in {}", brief.test_dir) };
+        if answer.ends_with("[exit status 0]") {
+            self.line("ok", "command", format_args!("{command}{folder}  ({runner})"));
+        } else {
+            let cause = format!("{command}{folder}: a trial cannot find {quoted}\n{}", answer.trim());
+            self.wrong(
+                "command",
+                &Problem::new(cause).hint("install it, activate its environment, or pass another --test"),
+            );
+        }
+        match lab.confinement() {
+            used if used.level == Level::Off && brief.settings.sandbox != Sandbox::Off => {
+                let hint = "allow user namespaces or Landlock, or set `wrapper` to a container command";
+                self.wrong(
+                    "sandbox",
+                    &Problem::new(format!("{used}: this machine cannot confine trials")).hint(hint),
+                );
+            }
+            used => self.line(if used.level == Level::Off { "note" } else { "ok" }, "sandbox", used),
+        }
+        Ok(())
+    }
+
+    async fn seats(&mut self, settings: &Settings) {
+        self.heading("Seats");
+        let usual = Panel::assemble(&Settings { routes: Vec::new(), ..settings.clone() }).await;
+        let offers = usual.as_ref().map(|panel| panel.offers.join(", ")).unwrap_or_default();
+        self.panel(usual).await;
+        if !offers.is_empty() {
+            self.line("", "to choose from", offers);
+        }
+        for route in &settings.routes {
+            self.heading(&format!("Seats of the route `{}`", route.name));
+            self.panel(Panel::assemble(&settings.along(route)).await).await;
+        }
+        // One at a time, so that each mistake is shown and not only the first.
+        for name in settings.named_seats.keys().filter(|name| !settings.seats.contains(name)) {
+            self.heading(&format!("The seat `{name}`"));
+            match Seat::named(name, settings) {
+                Ok(seat) => self.seat(&seat, "", seat.check().await),
+                Err(problem) => self.wrong("", &problem),
+            }
+        }
+    }
+
+    async fn panel(&mut self, panel: Result<Panel>) {
+        let Ok(Panel { seats, notices, .. }) = panel.inspect_err(|problem| self.wrong("seats", problem))
+        else {
+            return;
+        };
+        for (seat, health) in seats.iter().zip(join_all(seats.iter().map(Seat::check)).await) {
+            let roles = Vec::from_iter(seat.info.roles.iter().map(Role::to_string)).join(", ");
+            self.seat(seat, &format!("{} {roles}", seat.info.id), health);
+        }
+        notices.iter().for_each(|notice| self.line("note", "", notice));
+    }
+
+    fn seat(&mut self, seat: &Seat, label: &str, health: Result<String>) {
+        seat::secrets(std::slice::from_ref(seat)).iter().for_each(|secret| self.secrets.learn(secret));
+        let name = &seat.info.name;
+        match health {
+            Ok(health) => self.line("ok", label, format_args!("{name}: {health}")),
+            Err(problem) => {
+                self.wrong(label, &Problem { cause: format!("{name}: {}", problem.cause), ..problem })
+            }
+        }
+    }
+
+    fn heading(&mut self, words: &str) {
+        self.lines.push(format!("\n{words}"));
+    }
+
+    fn wrong(&mut self, label: &str, problem: &Problem) {
+        self.problems += 1;
+        self.line("WRONG", label, &problem.cause);
+        problem.hint.iter().for_each(|hint| self.line("", "", format_args!("Fix: {hint}")));
+    }
+
+    fn line(&mut self, mark: &str, label: &str, words: impl Display) {
+        let words = words.to_string().replace('\n', " ");
+        self.lines.push(if label.is_empty() {
+            format!("  {mark:5} {words}")
+        } else {
+            format!("  {mark:5} {label:14} {words}")
+        });
+    }
+}

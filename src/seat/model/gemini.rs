@@ -1,0 +1,86 @@
+//! Google's generateContent.
+
+use serde_json::{Value, json};
+
+use super::codec::{Codec, Ending, Reading, Request, Tokens, list, text};
+use super::frames::Framing;
+use crate::problem::Result;
+
+const COUNTS: &[&str] = &[
+    "promptTokenCount",
+    "cachedContentTokenCount",
+    "candidatesTokenCount",
+    "thoughtsTokenCount",
+    "totalTokenCount",
+];
+
+pub struct Gemini;
+
+impl Codec for Gemini {
+    fn framing(&self) -> Framing {
+        Framing::Events
+    }
+
+    fn body(&self, request: &Request) -> Value {
+        let turns = ["user", "model"].into_iter().cycle().zip(&request.prompt.messages);
+        let contents = turns.map(|(role, text)| json!({ "role": role, "parts": [{ "text": text }] }));
+        let mut body = json!({ "contents": Value::from_iter(contents) });
+        if !request.prompt.system.is_empty() {
+            body["systemInstruction"] = json!({ "parts": [{ "text": request.prompt.system }] });
+        }
+        body
+    }
+
+    fn effort(&self, effort: &str, _: &Request) -> Option<Value> {
+        let level = match effort {
+            "none" => "minimal",
+            "max" => "xhigh",
+            level => level,
+        };
+        Some(level.to_uppercase().into())
+    }
+
+    fn read(&self, event: &Value, reading: &mut Reading) -> Result<()> {
+        reading.count(&event["usageMetadata"], COUNTS);
+        let candidate = &event["candidates"][0];
+        for part in list(&candidate["content"]["parts"]) {
+            match part["thought"] == true {
+                true => reading.draft.reasoning(text(&part["text"]))?,
+                false => reading.draft.text(text(&part["text"]))?,
+            }
+        }
+        match (text(&event["promptFeedback"]["blockReason"]), text(&candidate["finishReason"])) {
+            ("", "" | "FINISH_REASON_UNSPECIFIED") => {}
+            ("", "STOP") => reading.end(Ending::Finished),
+            // To go on would be a second billed request, past the limit that the budget allowed for.
+            ("", "MAX_TOKENS" | "CONTINUATION") => reading.end(Ending::OutputLimit),
+            (
+                "",
+                reason @ ("SAFETY" | "RECITATION" | "LANGUAGE" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII"),
+            ) => {
+                reading.refuse(&format!("{reason} {}", text(&candidate["finishMessage"])));
+            }
+            ("", reason) => reading.end(Ending::Other(reason.into())),
+            (blocked, _) => reading.refuse(blocked),
+        }
+        // No event closes the stream, so the last is the one that has both an ending and the counts.
+        if reading.ending.is_some() && event["usageMetadata"].is_object() {
+            reading.close();
+        }
+        Ok(())
+    }
+
+    fn tokens(&self, usage: &Value) -> Tokens {
+        let count = |name: &str| usage[name].as_u64();
+        let input = count("promptTokenCount");
+        // Counts of zero are left out.
+        let parts = [count("candidatesTokenCount"), count("thoughtsTokenCount")].into_iter().flatten();
+        let rest = count("totalTokenCount").zip(input).and_then(|(all, input)| all.checked_sub(input));
+        Tokens {
+            input,
+            cache_read: count("cachedContentTokenCount").unwrap_or(0),
+            output: parts.reduce(u64::saturating_add).max(rest),
+            ..Tokens::default()
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! OpenAI's Responses, which its pro and Codex models need.
+
+use serde_json::{Value, json};
+
+use super::codec::{Codec, Ending, Reading, Request, Tokens, text};
+use super::frames::Framing;
+use crate::problem::Result;
+
+const COUNTS: &[&str] = &["input_tokens", "input_tokens_details", "output_tokens"];
+
+pub struct Responses;
+
+impl Codec for Responses {
+    fn framing(&self) -> Framing {
+        Framing::Events
+    }
+
+    fn body(&self, request: &Request) -> Value {
+        let typed = |mut message: Value| {
+            message["type"] = "message".into();
+            message
+        };
+        let input = Value::from_iter(request.conversation("input_text").map(typed));
+        let mut body = json!({ "model": request.model, "input": input, "stream": true });
+        if !request.prompt.system.is_empty() {
+            body["instructions"] = request.prompt.system.as_str().into();
+        }
+        body
+    }
+
+    fn read(&self, event: &Value, reading: &mut Reading) -> Result<()> {
+        let (delta, response) = (text(&event["delta"]), &event["response"]);
+        match text(&event["type"]) {
+            "response.output_text.delta" => reading.draft.text(delta)?,
+            "response.reasoning_summary_text.delta" | "response.reasoning_text.delta" => {
+                reading.draft.reasoning(delta)?
+            }
+            "response.refusal.delta" => reading.refuse(delta),
+            kind @ ("response.completed" | "response.incomplete") => {
+                reading.count(&response["usage"], COUNTS);
+                reading.end(match text(&response["incomplete_details"]["reason"]) {
+                    "" if kind == "response.completed" => Ending::Finished,
+                    "" => Ending::Other("incomplete".into()),
+                    "max_output_tokens" => Ending::OutputLimit,
+                    "content_filter" => Ending::Refusal,
+                    reason => Ending::Other(reason.into()),
+                });
+                reading.close();
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn tokens(&self, usage: &Value) -> Tokens {
+        let detail = |name: &str| usage["input_tokens_details"][name].as_u64().unwrap_or(0);
+        Tokens {
+            input: usage["input_tokens"].as_u64(),
+            cache_read: detail("cached_tokens"),
+            cache_written: detail("cache_write_tokens"),
+            output: usage["output_tokens"].as_u64(),
+            dollars: None,
+        }
+    }
+}

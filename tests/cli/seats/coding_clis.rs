@@ -1,0 +1,183 @@
+//! `cli:` seats, against fake programs that print what the real ones are documented to.
+
+use serde_json::{Value, json};
+
+use super::machine::{KEY, Machine, holds};
+use crate::pages::{self, RIGHT};
+use crate::world::{closing, write};
+
+const NAMES: [&str; 4] = ["claude", "codex", "gemini", "llm"];
+
+fn lines(events: &[Value]) -> String {
+    events.iter().map(|event| format!("{event}\n")).collect()
+}
+
+/// What `name` prints of a reply, and then of its end.
+fn printed(name: &str, text: &str) -> (String, String) {
+    let (head, tail) = text.split_at(10);
+    let delta = |text| json!({ "type": "stream_event", "event": { "type": "content_block_delta", "delta": { "type": "text_delta", "text": text } } });
+    let message = |role, text| json!({ "type": "message", "role": role, "content": text, "delta": true });
+    let item = |kind, text| json!({ "type": "item.completed", "item": { "type": kind, "text": text } });
+    let (reply, end) = match name {
+        "claude" => (
+            vec![
+                json!({ "type": "system", "subtype": "init", "tools": [] }),
+                delta("a try that it gave up"),
+                delta(head),
+                delta(tail),
+            ],
+            json!({
+                "type": "result", "subtype": "success", "is_error": false, "result": text, "total_cost_usd": 0.5,
+                "usage": { "input_tokens": 200, "cache_read_input_tokens": 1000, "output_tokens": 7 },
+            }),
+        ),
+        "codex" => (
+            vec![item("reasoning", "hmm"), item("agent_message", "Let me see."), item("agent_message", text)],
+            json!({ "type": "turn.completed", "usage": { "input_tokens": 1200, "cached_input_tokens": 1000, "output_tokens": 7 } }),
+        ),
+        "gemini" => (
+            vec![
+                json!({ "type": "init" }),
+                message("user", "the prompt"),
+                message("assistant", head),
+                message("assistant", tail),
+            ],
+            json!({ "type": "result", "status": "success", "stats": { "input_tokens": 1200, "output_tokens": 7, "cached": 0 } }),
+        ),
+        _ => return (text.into(), String::new()),
+    };
+    (format!("An update is available.\n{}", lines(&reply)), lines(&[end]))
+}
+
+/// A fake that notes how it was started, prints one of two outputs, and then runs `last`.
+fn install(machine: &Machine, name: &str, [proposal, other]: [String; 2], last: &str) {
+    let notes = machine.world.dir.join(name);
+    write(&notes.join("proposal"), proposal);
+    write(&notes.join("other"), other);
+    let script = format!(
+        r#"notes='{}'
+case "$(cat)" in *"<<<<<<< SEARCH"*) kind=proposal ;; *) kind=other ;; esac
+{{ printf '[%s]' "$@"; echo; echo "files: $(ls -A)."; env; }} >"$notes/$kind.seen"
+for word; do case $word in *.toml) cat "$word" >>"$notes/$kind.seen" ;; esac; done
+cat "$notes/$kind"
+echo 'Token usage: 1,200 input, 7 output' >&2
+{last}"#,
+        notes.display()
+    );
+    machine.install(name, &script);
+}
+
+fn whole(name: &str, text: &str) -> String {
+    let (reply, end) = printed(name, text);
+    reply + &end
+}
+
+#[test]
+fn each_debates_on_its_login_with_no_tools_no_key_and_no_sight_of_the_repo() {
+    let switches: [&[&str]; 4] = [
+        &[
+            "[--tools][]",
+            "[--safe-mode]",
+            "[--model][m-1]",
+            "[--effort][high]",
+            "CLAUDE_CODE_DISABLE_ATTACHMENTS=1",
+        ],
+        &[
+            "[--sandbox][read-only]",
+            "[features.shell_tool=false]",
+            "[-m][m-1][-c][model_reasoning_effort=\"high\"][-]\n",
+        ],
+        &["[--approval-mode][default]", "[-m][m-1]", "toolName = \"*\"\ndecision = \"deny\""],
+        &["[--no-log]", "[-m][m-1]"],
+    ];
+    for (name, switches) in NAMES.into_iter().zip(switches) {
+        let mut machine = Machine::new();
+        for variable in [
+            "ANTHROPIC_API_KEY",
+            "ANTHROPIC_AUTH_TOKEN",
+            "OPENAI_API_KEY",
+            "GEMINI_API_KEY",
+            "GOOGLE_API_KEY",
+        ] {
+            machine.set(variable, KEY);
+        }
+        let repo = machine.world.repo.display().to_string();
+        machine.set("PWD", &repo).set("OLDPWD", &repo).set("CLAUDE_CODE_OAUTH_TOKEN", "made-up-login");
+        machine.set(if name == "codex" { "CODEX_API_KEY" } else { "XAI_API_KEY" }, KEY);
+        machine.world.configure("[role.proposer]\neffort = 'high'");
+        let replies = [pages::patch(RIGHT), closing(json!({ "move": "no_objection" }))];
+        install(&machine, name, replies.map(|reply| whole(name, &reply)), "");
+
+        let run = machine.debate(&[&format!("cli:{name}:m-1")], &[]);
+        let usage = &run.says(&format!("cli:{name}:m-1: your code goes to ")).ends("fixed")["usage"];
+        let requests = usage["requests"].as_u64().unwrap();
+        assert_eq!(
+            (&usage["input_tokens"], &usage["output_tokens"]),
+            (&json!(1200 * requests), &json!(7 * requests))
+        );
+
+        let seen = std::fs::read_to_string(machine.world.dir.join(name).join("proposal.seen")).unwrap();
+        holds(&seen, switches);
+        holds(&seen, &["files: .", "CLAUDE_CODE_OAUTH_TOKEN=made-up-login"]);
+        assert!(![KEY, &repo, "_BASE_URL"].iter().any(|withheld| seen.contains(withheld)), "{seen}");
+    }
+}
+
+#[test]
+fn a_failure_is_named_and_its_patch_is_not_taken() {
+    let patch = pages::patch(RIGHT);
+    let ending = |name: &str, event: Value| printed(name, &patch).0 + &lines(&[event]);
+    let result = |words| json!({ "type": "result", "subtype": "success", "is_error": true, "result": words });
+    let stop = |reason| json!({ "type": "stream_event", "event": { "type": "message_delta", "delta": { "stop_reason": reason } } });
+    let tool = json!({ "type": "item.started", "item": { "type": "command_execution", "command": "ls" } });
+    let cases = [
+        ("claude", ending("claude", result("Not logged in · Please run /login")), "", "claude auth login"),
+        (
+            "claude",
+            ending("claude", result("You've hit your limit")),
+            "exit 1",
+            "until your plan's limit resets",
+        ),
+        (
+            "claude",
+            ending("claude", stop("max_tokens")) + &whole("claude", &patch),
+            "",
+            "cut at its output limit",
+        ),
+        ("claude", ending("claude", stop("refusal")), "", "refused to answer"),
+        ("claude", String::new(), "echo \"error: unknown option '--safe-mode'\" >&2; exit 1", "update it"),
+        ("claude", printed("claude", &patch).0, "", "was cut off"),
+        (
+            "codex",
+            ending("codex", json!({ "type": "turn.failed", "error": { "message": "401 Unauthorized" } })),
+            "",
+            "codex login",
+        ),
+        ("codex", ending("codex", tool), "sleep 600", "used a tool"),
+        (
+            "gemini",
+            ending("gemini", json!({ "type": "result", "status": "error", "error": { "message": "boom" } })),
+            "",
+            "boom",
+        ),
+        ("llm", patch.clone(), "echo 'Error: No key found' >&2; exit 1", "llm keys set"),
+    ];
+    for (name, output, last, words) in cases {
+        let machine = Machine::new();
+        install(&machine, name, [output.clone(), output], last);
+        assert!(
+            machine.debate(&[&format!("cli:{name}")], &[]).says(words).ends("stopped")["patch"].is_null()
+        );
+    }
+}
+
+#[test]
+fn one_that_goes_silent_is_ended() {
+    let mut machine = Machine::new();
+    machine.install("codex", "sleep 600");
+    machine
+        .set("RDEBATE_SEAT_TIMEOUT", "0.2")
+        .debate(&["cli:codex"], &[])
+        .says("`codex` stalled")
+        .ends("stopped");
+}

@@ -1,0 +1,133 @@
+//! What a user gets who names no seat.
+
+use serde_json::{Value, json};
+
+use super::machine::{KEY, Machine, holds};
+use super::mock::{Mock, Reply};
+use super::wire::Wire;
+
+fn tags(models: &[(&str, &str)]) -> Value {
+    let model = |(name, size): &(&str, &str)| json!({ "name": name, "details": { "parameter_size": size } });
+    json!({ "models": Value::from_iter(models.iter().map(model)) })
+}
+
+#[test]
+fn one_key_is_enough_and_the_user_is_told_first_who_gets_the_code() {
+    let mut machine = Machine::new();
+    let anthropic = machine.vendor("ANTHROPIC", Wire::Anthropic);
+    let run = machine.debate(&[], &[]);
+    run.ends("fixed");
+    let (before, _) = run.stderr.split_once("A as proposer").unwrap();
+    let goes = format!(
+        "anthropic:claude-sonnet-5-5: your code goes to {}, billed to ANTHROPIC_API_KEY ($2 in",
+        anthropic.url
+    );
+    holds(before, &[&goes, "anthropic:claude-haiku-5-5 (judge)", "one model family (claude)"]);
+    assert!(!(run.stderr + &run.stdout).contains(KEY));
+}
+
+#[test]
+fn different_vendors_come_first_and_a_third_gets_no_code() {
+    let mut machine = Machine::new();
+    let (openai, deepseek) = (machine.vendor("OPENAI", Wire::Chat), machine.vendor("DEEPSEEK", Wire::Chat));
+    let anthropic = machine.vendor("ANTHROPIC", Wire::Anthropic);
+    let run = machine.debate(&[], &[]);
+    run.ends("fixed");
+    assert!(!anthropic.chats().is_empty() && !openai.chats().is_empty() && deepseek.requests().is_empty());
+    assert!(!run.stderr.contains("model family"));
+}
+
+#[test]
+fn a_login_counts_as_a_vendor_and_one_family_is_seated_once() {
+    let mut machine = Machine::new();
+    machine.install("claude", "exit 0");
+    let alone = ["A proposer cli:claude", "B skeptic cli:claude", "J judge cli:claude:haiku"];
+    assert_eq!(machine.lineup(&[]), alone);
+
+    machine.install("codex", "exit 0");
+    let _anthropic = machine.vendor("ANTHROPIC", Wire::Anthropic);
+    let both = ["A proposer, skeptic anthropic:claude-sonnet-5-5", "B proposer, skeptic cli:codex"];
+    assert_eq!(machine.lineup(&["--judge", "search"]), [both[0], both[1], "J judge search"]);
+}
+
+#[test]
+fn the_fittest_model_of_a_local_server_is_picked() {
+    let mut machine = Machine::new();
+    let models = [
+        ("nomic-embed-text:latest", "137M"),
+        ("big-coder:480b-cloud", "30B"),
+        ("llama3.3:70b", "70.6B"),
+        ("gemma3:12b", "12.2B"),
+        ("qwen2.5-coder:1.5b", "1.5B"),
+        ("qwen2.5-coder:7b", "7.6B"),
+        ("z-coder@http://127.0.0.1:1", "30B"),
+    ];
+    let _ollama = machine.server("OLLAMA_HOST", Wire::Ollama, tags(&models));
+    assert_eq!(
+        machine.lineup(&[]),
+        ["A proposer, judge ollama:qwen2.5-coder:7b", "B skeptic ollama:qwen2.5-coder:7b"]
+    );
+
+    for (variable, provider, entry) in [
+        ("LMSTUDIO_BASE_URL", "lmstudio", json!({ "id": "phi", "state": "loaded" })),
+        ("VLLM_BASE_URL", "vllm", json!({ "id": "phi", "max_model_len": 16_384 })),
+        ("LLAMA_CPP_BASE_URL", "llama.cpp", json!({ "id": "phi", "owned_by": "llamacpp" })),
+    ] {
+        let server = machine.server(variable, Wire::Chat, json!({ "data": [entry] }));
+        let run = machine.debate(&[], &[]);
+        run.says(&format!("{provider}:phi: your code goes to this machine (free)")).ends("fixed");
+        assert!(!server.chats().is_empty());
+    }
+}
+
+#[test]
+fn an_ollama_with_no_suitable_model_is_told_one_to_pull() {
+    let mut machine = Machine::new();
+    let _empty = machine.server("OLLAMA_HOST", Wire::Ollama, tags(&[("nomic-embed-text", "137M")]));
+    holds(&machine.doctor(&[]).0, &["ollama pull qwen3:8b", "built-in search takes the seats"]);
+
+    let _tiny = machine.server("OLLAMA_HOST", Wire::Ollama, tags(&[("tiny:1b", "1.2B")]));
+    holds(&machine.doctor(&[]).0, &["ollama pull qwen3:8b"]);
+    assert_eq!(
+        machine.lineup(&[]),
+        ["A proposer, skeptic, judge ollama:tiny:1b", "B proposer, skeptic search"]
+    );
+}
+
+#[test]
+fn what_only_looks_like_a_model_gets_no_code() {
+    let mut machine = Machine::new();
+    let site = Mock::serve(None, |_| Reply::ok(json!({ "data": [{ "id": "product-1" }] })));
+    for variable in ["OLLAMA_HOST", "LLAMA_CPP_BASE_URL", "VLLM_BASE_URL", "LMSTUDIO_BASE_URL"] {
+        machine.set(variable, &site.url);
+    }
+    // A key for maps, and a program that the repo supplies.
+    machine.set("GOOGLE_API_KEY", KEY);
+    machine.install("claude", "exit 0");
+    std::fs::rename(machine.world.dir.join("bin/claude"), machine.world.repo.join("claude")).unwrap();
+    let path = format!(".:{}", machine.world.dir.join("bin").display());
+    machine.set("PATH", &path);
+    assert_eq!(machine.lineup(&[]), ["A proposer, judge search", "B skeptic search"]);
+    assert!(site.requests().len() == 4 && site.chats().is_empty());
+}
+
+#[test]
+fn nothing_is_looked_for_when_that_is_off_or_seats_are_named() {
+    let mut machine = Machine::new();
+    let ollama = machine.server("OLLAMA_HOST", Wire::Ollama, tags(&[("qwen3:8b", "8B")]));
+    let _anthropic = machine.vendor("ANTHROPIC", Wire::Anthropic);
+    let search = ["A proposer, judge search", "B skeptic search"];
+    assert_eq!(machine.lineup(&["--seat", "search"]), search);
+    assert_eq!(machine.set("RDEBATE_DISCOVER", "OFF").lineup(&[]), search);
+    assert!(ollama.requests().is_empty());
+}
+
+#[test]
+fn local_only_leaves_out_a_login_and_a_repo_may_ask_for_it() {
+    let mut machine = Machine::new();
+    machine.install("claude", "exit 0");
+    let _ollama = machine.server("OLLAMA_HOST", Wire::Ollama, tags(&[("qwen3:8b", "8B")]));
+    machine.world.write(".rdebate.toml", "local_only = true");
+    assert_eq!(machine.lineup(&[]), ["A proposer, judge ollama:qwen3:8b", "B skeptic ollama:qwen3:8b"]);
+    assert_eq!(machine.debate(&["cli:claude"], &[]).says("`local_only` is set").code, 2);
+}

@@ -1,0 +1,55 @@
+//! Proxies and private certificate authorities.
+
+use std::sync::Arc;
+
+use rustls::ServerConfig;
+use rustls::pki_types::PrivateKeyDer;
+
+use super::machine::{Machine, scripted};
+use super::mock::{Mock, Reply, Request, closed_port};
+use super::wire::Wire;
+
+fn model(request: &Request) -> Reply {
+    Reply::ok(Wire::Chat.whole(&scripted(request)))
+}
+
+/// The certificate is for 127.0.0.1 alone, from an authority that was made for this test and whose key is gone.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_private_authority_is_trusted_once_it_is_named() {
+    #[allow(deprecated, reason = "the product uses ring too")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let key = PrivateKeyDer::try_from(&include_bytes!("tls/server-key.der")[..]).unwrap();
+    let config = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
+    let config =
+        config.with_no_client_auth().with_single_cert(vec![include_bytes!("tls/server.der")[..].into()], key);
+    let mock = Mock::serve(Some(Arc::new(config.unwrap()).into()), model);
+    let (mut machine, seat) = (Machine::new(), format!("openai-compatible:m@{}", mock.url));
+
+    assert_ne!(machine.debate(&[&seat], &[]).says("SSL_CERT_FILE").code, 0);
+    assert!(mock.requests().is_empty());
+    machine.set("SSL_CERT_FILE", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/seats/tls/authority.pem"));
+    machine.debate(&[&seat], &[]).ends("fixed");
+}
+
+#[test]
+fn a_proxy_is_used_except_for_loopback() {
+    let (proxy, direct) = (Mock::answering(model), Mock::answering(model));
+    let mut machine = Machine::new();
+    machine.set("HTTP_PROXY", &proxy.url.replace("://", "://me:secret-word@"));
+    machine.debate(&[&format!("openai-compatible:m@{}", direct.url)], &[]).ends("fixed");
+    assert!(proxy.requests().is_empty());
+
+    // A name for a closed port of this test's own, which rdebate does not take for loopback.
+    let (_port, closed) = closed_port();
+    let behind = closed.replace("127.0.0.1", "behind-the-proxy.localhost");
+    let seat = format!("openai-compatible:m@{behind}");
+    assert_eq!(machine.debate(&[&seat], &["--local-only"]).says("`local_only` is set").code, 2);
+    assert!(proxy.requests().is_empty());
+    machine.debate(&[&seat], &[]).says(", unencrypted").ends("fixed");
+    let request = proxy.chats().remove(0);
+    assert!(
+        request.path == format!("{behind}/chat/completions")
+            && request.headers.contains_key("proxy-authorization")
+    );
+}

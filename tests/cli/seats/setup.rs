@@ -1,0 +1,102 @@
+//! `init` and `doctor`.
+
+use serde_json::json;
+
+use super::machine::{KEY, Machine, holds};
+use super::mock::{Mock, Reply};
+use super::wire::Wire;
+
+#[test]
+fn init_writes_a_file_that_changes_nothing_and_never_replaces_one() {
+    let machine = Machine::new();
+    let settings =
+        |(report, code): (String, i32)| (report.split_once("repo's file").unwrap().1.to_owned(), code);
+    let before = settings(machine.doctor(&[]));
+    assert_eq!(machine.world.rdebate(&["init"]).says("config.toml").code, 0);
+    assert_eq!(settings(machine.doctor(&[])), before);
+    assert_eq!(machine.world.git(&["status", "--porcelain"]), "");
+
+    machine.world.configure("rounds = 7");
+    assert_eq!(machine.world.rdebate(&["init"]).says("is already there").code, 2);
+    holds(&machine.doctor(&[]).0, &["rounds 7 ("]);
+}
+
+#[test]
+fn init_for_a_repo_writes_the_test_command_that_it_detects() {
+    let machine = Machine::new();
+    machine.world.write("Cargo.toml", "[package]\nname = \"x\"\n");
+    assert_eq!(machine.world.rdebate(&["init", "--repo"]).code, 0);
+    let file = machine.world.read(".rdebate.toml");
+    assert!(file.contains("\ntest = \"cargo test") && !file.contains("#seats"), "{file}");
+    let run = machine.world.rdebate(&["doctor"]);
+    holds(&run.stdout, &[".rdebate.toml:4)", "a trial cannot find cargo"]);
+    assert_eq!(run.code, 1);
+}
+
+#[test]
+fn doctor_shows_where_each_setting_came_from_and_asks_no_model() {
+    let mut machine = Machine::new();
+    let models = json!({ "data": [{ "id": "gpt-6.2-sol" }, { "id": "gpt-6-luna" }] });
+    let openai = machine.server("OPENAI_BASE_URL", Wire::Chat, models);
+    machine.world.configure("\nbudget = 3");
+    machine.world.write(".rdebate.toml", "rounds = 2\nbudget = 50");
+    machine.set("OPENAI_API_KEY", KEY).set("RDEBATE_SEED", "5");
+    let (report, code) = machine.doctor(&["--time-limit", "9", "--sandbox", "off"]);
+    holds(
+        &report,
+        &["config.toml:2)", ".rdebate.toml:1)", "seed 5 (RDEBATE_SEED)", "time_limit 9s (--time-limit)"],
+    );
+    holds(
+        &report,
+        &["protocol \"duel\" (default)", "`budget` is not used", "ok command sh tests/run.sh", "sandbox off"],
+    );
+    holds(
+        &report,
+        &[
+            "ok A proposer openai:gpt-6.2-sol: the server has the model",
+            "billed to OPENAI_API_KEY",
+            "Nothing is wrong",
+        ],
+    );
+    assert!(code == 0 && openai.chats().is_empty() && !report.contains(KEY));
+}
+
+#[test]
+fn doctor_gives_a_fix_for_each_thing_that_is_wrong() {
+    let mut machine = Machine::new();
+    let anthropic =
+        Mock::serve(None, |_| Reply::status(401, Wire::Anthropic.error("authentication_error", KEY)));
+    let _ollama = machine.server("OLLAMA_HOST", Wire::Ollama, json!({ "models": [{ "name": "qwen3:8b" }] }));
+    machine.set("ANTHROPIC_API_KEY", KEY).set("ANTHROPIC_BASE_URL", &anthropic.url);
+    machine.install("codex", "exit 1");
+    let hidden = anthropic.url.replace("://", "://me:hunter2-hunter2@");
+    machine.world.configure(&format!(
+        "seats = ['anthropic:m', 'ollama:qwen3:9b', 'vllm:m', 'cli:codex', 'anthropic:m@{hidden}']\n[seat.spare]\nspec = 'cli:gemini'"
+    ));
+    let (report, code) = machine.doctor(&[]);
+    holds(
+        &report,
+        &["Fix: set ANTHROPIC_API_KEY", "the nearest is qwen3:8b", "`ollama pull qwen3:9b`", "`vllm serve"],
+    );
+    holds(
+        &report,
+        &[
+            "Fix: log in with `codex login`",
+            "config.toml:2: `seat.spare`: `gemini` is not on PATH",
+            "6 problems to fix",
+        ],
+    );
+    assert!(code == 1 && !report.contains(KEY) && !report.contains("hunter2"), "{report}");
+
+    machine.world.configure("ronds = 2");
+    let (report, code) = machine.doctor(&[]);
+    holds(&report, &["config.toml:1: `ronds` is not a setting", "Fix: did you mean `rounds`?"]);
+    assert_eq!(code, 1);
+}
+
+#[test]
+fn outside_a_repo_doctor_still_shows_the_seats() {
+    let machine = Machine::new();
+    std::fs::remove_dir_all(machine.world.repo.join(".git")).unwrap();
+    holds(&machine.doctor(&[]).0, &["WRONG repo", "search: built in", "1 problem to fix"]);
+}
