@@ -180,20 +180,15 @@ impl Floor {
 
     /// Rule 1: the candidate is `whole` without its edits to what judges it, unless the user allows them.
     fn admit(&self, whole: &Patch, is_approved: bool) -> (Candidate, Vec<Patch>) {
-        let Parts { code: mut patch, guarded, attacks, dependencies, exits } =
+        let Parts { code: mut patch, guarded, attacks, dependencies, meddling } =
             self.lab.guard.take_apart(whole);
         let is_allowed = |path: &String| is_approved || self.allowed_edits.is_match(path);
-        let exit_status_only =
-            self.read(|record| record.baseline.as_ref().is_some_and(|found| found.exit_status_only));
-        let exits = if exit_status_only { exits } else { Vec::new() };
         let allowed = guarded.iter().filter(|path| is_allowed(path));
         patch.files.extend(allowed.filter_map(|path| Some((path.clone(), whole.files.get(path)?.clone()))));
 
-        let kinds = [
-            ("edits", &guarded),
-            ("needs a new dependency in", &dependencies),
-            ("adds an exit with status 0 in", &exits),
-        ];
+        let kinds = [("edits", &guarded[..]), ("needs a new dependency in", &dependencies)];
+        let kinds =
+            kinds.into_iter().chain(meddling.iter().map(|(what, path)| (*what, std::slice::from_ref(path))));
         let (mut paths, mut reasons) = (Vec::new(), Vec::new());
         for (verb, touched) in kinds {
             let waiting: Vec<_> = touched.iter().filter(|path| !is_allowed(path)).cloned().collect();

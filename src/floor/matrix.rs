@@ -82,8 +82,7 @@ impl Floor {
         let parts = self.lab.guard.take_apart(&held.whole);
         let is_held = |paths: &[String]| paths.iter().any(|path| held.paths.contains(path));
         let waits = match trial.status {
-            // With only an exit status to go by, a pass cannot be told from an early exit.
-            Status::Passed => trial.passed == 0 && is_held(&parts.exits),
+            Status::Passed => parts.meddling.iter().any(|(_, path)| held.paths.contains(path)),
             status
                 if is_held(&parts.dependencies)
                     && (status == Status::BuildError

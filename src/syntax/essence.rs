@@ -64,6 +64,19 @@ pub fn essence(language: Language, source: &[u8]) -> Vec<u8> {
     essence
 }
 
+/// `source` with spaces in the place of its comments.
+pub fn without_comments(language: Language, source: &[u8]) -> Vec<u8> {
+    let mut code = source.to_vec();
+    let Some(tree) = parse(language, source) else { return code };
+    walk(tree.root_node(), |node, _| {
+        if is_comment(node) {
+            code[node.byte_range()].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        }
+        !is_comment(node)
+    });
+    code
+}
+
 fn keep_doctests(docs: &mut Vec<u8>, essence: &mut Vec<u8>) {
     if docs.contains_str("```") {
         essence.append(docs);

@@ -30,6 +30,14 @@ static PREAMBLE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static TEST_NAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^_*(?:(?:self|run)_?)?[tT]ests?(?:$|[_A-Z0-9])|^_*self_?check"));
+static TABLE_NAME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)^_*(?:test_?\w*|cases|expected\w*|examples)$"));
+/// A statement, or a `__main__` block, that does nothing but call tests and print.
+static CALLS_TESTS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?-u)^(?:if __name__.*:)?(?:\s*_*(?:(?:self|run)_?)?[tT]ests?(?:[_A-Z0-9]\w*)?\(\);?)+(?:\s*print\(.*)*\s*$",
+    )
+});
 static TEST_CLASS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s-u)^(?:@[^\n]*\n\s*)*class \w+\([^)]*TestCase|^class Test.*\sdef test"));
 static CHECKS: LazyLock<Regex> =
@@ -79,7 +87,20 @@ impl<'a> Mixed<'a> {
             by_key.insert(keys[index].clone(), index);
             is_test.push(item.holder.is_some_and(|it| is_test[it]) || is_a_test(language, item, text));
         }
-        Some(Self { language, source, items, keys, by_key, is_test, has_doctests })
+        let mut mixed = Self { language, source, items, keys, by_key, is_test, has_doctests };
+        mixed.take_tables_for_tests();
+        Some(mixed)
+    }
+
+    /// A table of cases belongs to the tests if nothing else reads it.
+    fn take_tables_for_tests(&mut self) {
+        for index in self.indices() {
+            let Item { kind, name, holder, .. } = &self.items[index];
+            if *kind == ItemKind::Declaration && holder.is_none() && TABLE_NAME.is_match(name.as_bytes()) {
+                let mentions = |text: Vec<u8>| words(&text).filter(|word| *word == name.as_bytes()).count();
+                self.is_test[index] |= mentions(self.tests()) > 0 && mentions(self.without_tests()) == 1;
+            }
+        }
     }
 
     fn indices(&self) -> Range<usize> {
@@ -165,6 +186,10 @@ impl<'a> Mixed<'a> {
         )
     }
 
+    pub fn without_tests(&self) -> Vec<u8> {
+        spliced(self.source, self.outer_tests().map(|index| (self.extent(index), Vec::new())).collect())
+    }
+
     /// This file's code with the tests of `other` in the place of its own.
     pub fn with_tests_of(&self, other: &Self) -> Vec<u8> {
         let mut edits: Vec<(Range<usize>, Vec<u8>)> = self.imports_for(other);
@@ -228,8 +253,7 @@ impl<'a> Mixed<'a> {
         };
         let tests = other.tests();
         let used: HashSet<&[u8]> = words(&tests).collect();
-        let outside_tests =
-            spliced(self.source, self.outer_tests().map(|it| (self.extent(it), Vec::new())).collect());
+        let outside_tests = self.without_tests();
         let known: HashSet<&[u8]> = words(&outside_tests).collect();
         let is_needed = |index: &usize| {
             words(other.items[*index].name.as_bytes())
@@ -273,7 +297,11 @@ fn is_a_test(language: Language, item: &Item, text: &[u8]) -> bool {
         }
         (Language::Python, ItemKind::Holder) => TEST_CLASS.is_match(text),
         (_, ItemKind::Import) => false,
-        _ => TEST_STATEMENT.is_match(text) || text.starts_with(b"if __name__") && CHECKS.is_match(text),
+        _ => {
+            TEST_STATEMENT.is_match(text)
+                || CALLS_TESTS.is_match(text)
+                || text.starts_with(b"if __name__") && CHECKS.is_match(text)
+        }
     }
 }
 

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use crate::limits::PARSED_FILE_BYTES;
-pub use essence::essence;
+pub use essence::{essence, without_comments};
 pub use functions::{Function, functions};
 pub use inline_tests::Mixed;
 pub use items::{Item, ItemKind, items, strings};

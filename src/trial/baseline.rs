@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use regex::Regex;
 
 use super::expected::{Expected, Score, failing_status, failure, is_failure, passed_count};
+use super::flaky::Repeats;
 use super::lab::{Lab, Ran, Share, Subject};
 use super::probe;
 use super::runner::{Ending, Results, Selection, TestState};
@@ -15,9 +17,6 @@ use crate::limits::KEPT_FAILURES;
 use crate::problem::{Problem, Result};
 use crate::record::{Baseline, Patch, Status, Trial};
 use crate::text::{self, counted};
-
-/// Failing tests quicker than this are run twice more to tell flaky from failing, others once more.
-const QUICK: Duration = Duration::from_secs(2);
 
 /// How Linux says that an overlay cannot rename a folder that was there before it.
 const OVERLAY_TROUBLE: &str = "nvalid cross-device link";
@@ -84,6 +83,8 @@ impl Lab {
             "The tests seem to fail for want of the network, which the sandbox shuts off. `--sandbox net` allows it.".into()
         });
         let warning = warning.or_else(|| self.grove.missed(&trial.output).filter(|_| fails));
+        let names: Vec<_> = expected.baseline.tests.keys().map(String::as_str).collect();
+        self.guard.learn(&names, &expected.complaint, self.runner.sees_exits(), &*self.snapshot);
         _ = self.expected.set(expected);
         Ok(Reproduction { trial, baseline, warning })
     }
@@ -97,7 +98,7 @@ impl Lab {
         let run = async |tree: &mut Tree| {
             let watched = self.watch_tests(tree);
             let results = self.runner.run(Selection::All, tree).await?;
-            let rewritten = self.rewritten_tests(tree, watched, &unpatched);
+            let rewritten = Self::touched(tree, watched);
             tree.keep_warm()?;
             Ok((results, tree.test_time, rewritten))
         };
@@ -120,15 +121,19 @@ impl Lab {
         }
         let is_named = !expected.complaint.is_empty();
         expected.runs_alone = is_named && self.runner.can_choose();
-        let mut reruns = 0;
-        while reruns < if expected.complaint_time.is_some_and(|time| time < QUICK) { 2 } else { 1 } {
+        let mut repeats = Repeats::of_failure(expected.complaint_time);
+        let mut is_owed = false;
+        while std::mem::take(&mut is_owed) || repeats.again() {
             let selection =
                 if expected.runs_alone { Selection::Tests(&expected.complaint) } else { Selection::All };
             let (again, time) = self.rerun_snapshot(selection).await?;
             let fails_again = |name: &String| again.tests.get(name).is_some_and(is_failure);
             if expected.runs_alone && !expected.complaint.iter().all(fails_again) {
                 // A test that passes alone may be flaky, or may need the others to fail.
-                expected.runs_alone = false;
+                if expected.complaint.iter().any(|name| expected.passes(name, &again)) {
+                    self.is_in_doubt.store(true, Ordering::Relaxed);
+                }
+                (expected.runs_alone, is_owed) = (false, true);
                 continue;
             }
             let (flaky, steady): (Vec<_>, _) =
@@ -140,7 +145,6 @@ impl Lab {
                 return Ok(false);
             }
             expected.complaint_time = Some(time).filter(|_| again.ending != Ending::TimedOut);
-            reruns += 1;
         }
         Ok(true)
     }

@@ -1,12 +1,15 @@
 //! A candidate against the user's tests.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::expected::{Expected, Scope, Score};
+use super::flaky::Repeats;
 use super::lab::{Lab, Ran, Share, Subject};
-use super::runner::{Results, Selection, TestState};
+use super::runner::{Results, Selection};
 use super::tree::{Live, Patience, Tree};
+use crate::patch::fingerprint;
 use crate::problem::Result;
 use crate::record::{Failure, Files, Patch, Status, Trial};
 use crate::repo::Stamp;
@@ -18,7 +21,7 @@ const CHEAP: Duration = Duration::from_secs(10);
 const BUILD_ALLOWANCE: Duration = Duration::from_secs(120);
 
 /// A score, and the results behind it.
-type Run = Ran<(Score, Results)>;
+pub(super) type Run = Ran<(Score, Results)>;
 
 impl Lab {
     pub async fn try_candidate(&self, subject: Subject<'_>, live: &Live) -> Result<Trial> {
@@ -70,7 +73,12 @@ impl Lab {
                 return Ok(false);
             }
         }
-        Ok(self.try_candidate(subject, &None).await?.status == Status::Passed)
+        let trial = self.try_candidate(subject, &None).await?;
+        let fails_after_all = trial.failures.iter().any(|failure| expected.complaint.contains(&failure.test));
+        if trial.status == Status::Failed && (fails_after_all || expected.complaint.is_empty()) {
+            self.is_in_doubt.store(true, Ordering::Relaxed);
+        }
+        Ok(trial.status == Status::Passed)
     }
 
     /// Five times what the baseline took, and three times that again when it runs alone.
@@ -94,24 +102,14 @@ impl Lab {
     }
 
     /// The failing tests first, and the whole suite only if they pass.
-    async fn run_candidate(&self, subject: Subject<'_>, share: Share, live: &Live) -> Result<Run> {
-        let (expected, none) = (self.expected()?, BTreeSet::new());
+    pub(super) async fn run_candidate(&self, subject: Subject<'_>, share: Share, live: &Live) -> Result<Run> {
+        let expected = self.expected()?;
         let run = async |tree: &mut Tree| {
             let watched = self.watch_tests(tree);
-            let (selection, scope) = expected.first_look();
-            let mut results = self.runner.run(selection, tree).await?;
-            let mut score = expected.score(&results, scope, &none);
-            let is_cheap = tree.test_time < CHEAP;
-            if score.status == Status::Passed && (scope == Scope::Complaint || is_cheap) {
-                tree.output.clear();
-                results = self.runner.run(Selection::All, tree).await?;
-                score = expected.score(&results, Scope::Suite, &none);
-                let complaint_fails = expected.complaint.iter().any(|name| !expected.passes(name, &results));
-                if score.status == Status::Failed && (complaint_fails || expected.exit_status_only) {
-                    (score.status, score.summary) = (Status::Flaky, "passed once, then failed".into());
-                }
-            }
-            let rewritten = self.rewritten_tests(tree, watched, subject.patch);
+            let (mut score, results) = self.run_until_sure(subject.patch, tree).await?;
+            let rewritten = Self::touched(tree, watched)
+                .into_iter()
+                .filter(|path| self.differs(tree, path, subject.patch));
             if let Some(path) = rewritten.into_iter().find(|path| !expected.rewritten.contains(path)) {
                 let summary = format!("its code rewrote {path} while the tests ran");
                 let failures = vec![Failure { test: path, message: summary.clone() }];
@@ -122,71 +120,65 @@ impl Lab {
         self.in_tree(subject, share, self.patience(subject.patch, share)?, live, run).await
     }
 
-    /// The whole suite runs again, not the broken tests alone: they might fail only after the others.
-    async fn tell_flaky_from_broken(
-        &self,
-        subject: Subject<'_>,
-        first: Run,
-        live: &Live,
-    ) -> Result<(Run, Vec<String>)> {
+    /// One pass may be luck, so the complaint's tests must pass as often as is cheap.
+    async fn run_until_sure(&self, patch: &Patch, tree: &mut Tree) -> Result<(Score, Results)> {
         let expected = self.expected()?;
-        let mut second = self.run_candidate(subject, Share::Alone, live).await?;
-        let names = |score: &Score| {
-            score.failures.iter().map(|failure| failure.test.clone()).collect::<BTreeSet<_>>()
+        let run = async |tree: &mut Tree, (selection, scope): (Selection<'_>, Scope)| -> Result<_> {
+            let results = self.runner.run(selection, tree).await?;
+            Ok((expected.score(&results, scope, &BTreeSet::new()), results, std::mem::take(&mut tree.output)))
         };
-        let mut flaky = names(&first.value.0);
-        if second.value.0.only_regressed {
-            let again = self
-                .second_baseline
-                .get_or_try_init(|| async { Ok(self.rerun_snapshot(Selection::All).await?.0) })
-                .await?;
-            let passed_once =
-                expected.baseline.tests.iter().filter(|(_, old)| old.state == TestState::Passed);
-            // A run that died says nothing about the tests that it did not reach.
-            let is_comparable = again.ending == expected.baseline.ending;
-            let unsteady = passed_once
-                .map(|(name, _)| name)
-                .filter(|name| is_comparable && !expected.passes(name, again));
-            let unsteady = unsteady.cloned().collect();
-            flaky.extend(names(&second.value.0));
-            let mut scores =
-                [&second, &first].map(|run| expected.score(&run.value.1, Scope::Suite, &unsteady));
-            scores.sort_by_key(|score| score.status != Status::Passed);
-            let [best, _] = scores;
-            second.value.0 = best;
+        let mut kept = run(tree, expected.first_look()).await?;
+        if kept.0.meets_complaint() {
+            let changes_nothing = fingerprint(patch) == fingerprint(&Patch::default());
+            let mut repeats =
+                Repeats::of_pass(tree.test_time, changes_nothing || self.is_in_doubt.load(Ordering::Relaxed))
+                    .at_least(usize::from(!expected.runs_alone && tree.test_time < CHEAP));
+            let (mut live, mut suite_is_owed) = (tree.live.take(), expected.runs_alone);
+            while kept.0.meets_complaint() {
+                let next = if repeats.again() {
+                    run(tree, expected.first_look()).await?
+                } else if std::mem::take(&mut suite_is_owed) {
+                    tree.live = live.take();
+                    run(tree, (Selection::All, Scope::Suite)).await?
+                } else {
+                    break;
+                };
+                if kept.0.status == Status::Passed || !next.0.meets_complaint() {
+                    kept = next;
+                }
+            }
+            let fails_after_all = expected.complaint.iter().any(|name| !expected.passes(name, &kept.1));
+            if kept.0.status == Status::Failed && (fails_after_all || expected.exit_status_only) {
+                (kept.0.status, kept.0.summary) = (Status::Flaky, "passed, then failed".into());
+                self.is_in_doubt.store(true, Ordering::Relaxed);
+            }
         }
-        let is_pass = second.value.0.status == Status::Passed;
-        Ok((second, flaky.into_iter().filter(|_| is_pass).collect()))
+        tree.output = kept.2;
+        Ok((kept.0, kept.1))
     }
 
-    /// The files of test code, each with its stamp in the tree.
+    /// The files of test code and expected outputs, each with its stamp in the tree.
     pub(super) fn watch_tests(&self, tree: &Tree) -> Vec<(&String, Option<Stamp>)> {
         let paths = self.snapshot.paths();
-        let is_test_code =
-            |path: &str| (Language::of(path).is_some() || path.ends_with(".sh")) && self.guard.guards(path);
         let indices = self
             .test_code
-            .get_or_init(|| (0..paths.len()).filter(|index| is_test_code(&paths[*index])).collect());
+            .get_or_init(|| (0..paths.len()).filter(|index| self.guard.watches(&paths[*index])).collect());
         let written = tree.written();
         indices.iter().map(|index| (&paths[*index], Stamp::of(&written.join(&paths[*index])))).collect()
     }
 
-    /// Those whose content the run has changed.
-    pub(super) fn rewritten_tests(
-        &self,
-        tree: &Tree,
-        watched: Vec<(&String, Option<Stamp>)>,
-        patch: &Patch,
-    ) -> Vec<String> {
+    /// Those that the run has written.
+    pub(super) fn touched(tree: &Tree, watched: Vec<(&String, Option<Stamp>)>) -> Vec<String> {
         let written = tree.written();
-        let differs = |path: &String| {
-            let before =
-                patch.files.get(path).map_or_else(|| self.snapshot.read(path), |change| change.after.clone());
-            crate::repo::read_file(&written.join(path)).ok().flatten().map(|file| file.sha256)
-                != before.map(|file| file.sha256)
-        };
         let touched = watched.into_iter().filter(|(path, stamp)| Stamp::of(&written.join(path)) != *stamp);
-        touched.map(|(path, _)| path.clone()).filter(differs).collect()
+        touched.map(|(path, _)| path.clone()).collect()
+    }
+
+    fn differs(&self, tree: &Tree, path: &str, patch: &Patch) -> bool {
+        let before =
+            patch.files.get(path).map_or_else(|| self.snapshot.read(path), |change| change.after.clone());
+        let after = crate::repo::read_file(&tree.written().join(path)).ok().flatten();
+        after.map(|file| file.sha256) != before.map(|file| file.sha256)
     }
 }
 

@@ -24,7 +24,7 @@ pub struct Expected {
     pub suite_time: Option<Duration>,
     /// How long the complaint takes, if it ran to its end.
     pub complaint_time: Option<Duration>,
-    /// Test code that the tests themselves rewrite on the snapshot.
+    /// Test code and expected outputs that the tests themselves write on the snapshot.
     pub rewritten: Vec<String>,
     /// The baseline's output, less what differs between any two runs.
     pub first_output: String,
@@ -156,6 +156,12 @@ impl Expected {
             against.iter().take(KEPT_FAILURES).map(|name| failure(name, results.tests.get(*name))).collect();
         let only_regressed = unfixed.is_empty() && !regressed.is_empty() && status != Status::TimedOut;
         Score { status, passed, failures, summary, only_regressed }
+    }
+}
+
+impl Score {
+    pub fn meets_complaint(&self) -> bool {
+        self.status == Status::Passed || self.only_regressed
     }
 }
 

@@ -1,6 +1,7 @@
 //! Shares the cores between trials, keeps each on the snapshot, and never runs the same one twice.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -8,7 +9,7 @@ use tokio::sync::{OnceCell, Semaphore};
 
 use super::expected::Expected;
 use super::guard::Guard;
-use super::runner::{Bench, Exit, Invocation, Listener, Results, Runner};
+use super::runner::{Bench, Exit, Invocation, Listener, Runner};
 use super::tree::{Grove, Live, Patience, Tree};
 use crate::config::{Folders, Settings};
 use crate::limits::{DISTURBED_RUNS, KEPT_OUTPUT_BYTES};
@@ -30,11 +31,13 @@ pub struct Lab {
     /// The user's `--test-timeout`.
     pub(super) test_timeout: Option<Duration>,
     pub(super) expected: OnceLock<Expected>,
-    /// The whole suite on the snapshot once more, for when a candidate seems to have broken a test.
-    pub(super) second_baseline: OnceCell<Results>,
+    /// Tests that pass on the snapshot only at times, looked for when a candidate seems to have broken one.
+    pub(super) unsteady: OnceCell<BTreeSet<String>>,
+    /// Set once the complaint's tests have both passed and failed on the same code.
+    pub(super) is_in_doubt: AtomicBool,
     /// Set once the tests have been seen to run a tree's code.
     pub(super) proof: OnceCell<()>,
-    /// Which of the snapshot's paths hold test code.
+    /// Which of the snapshot's paths hold test code or expected outputs.
     pub(super) test_code: OnceLock<Vec<usize>>,
     width: usize,
     cores: Semaphore,
@@ -99,7 +102,8 @@ impl Lab {
             snapshot,
             test_timeout: settings.test_timeout,
             expected: OnceLock::new(),
-            second_baseline: OnceCell::new(),
+            unsteady: OnceCell::new(),
+            is_in_doubt: AtomicBool::new(false),
             proof: OnceCell::new(),
             test_code: OnceLock::new(),
             width,

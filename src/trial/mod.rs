@@ -4,6 +4,7 @@ mod attack;
 mod baseline;
 mod candidate;
 mod expected;
+mod flaky;
 pub mod guard;
 mod lab;
 mod probe;

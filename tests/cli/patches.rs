@@ -36,7 +36,9 @@ pub fn diff(world: &World, name: &str, edits: &[Edit]) -> String {
 }
 
 pub fn try_patch(world: &World, edits: &[Edit], more: &[&str]) -> Run {
-    world.rdebate(&[&["run", "--json", "--rounds", "0", "--patch", &diff(world, "only", edits)], more].concat())
+    world.rdebate(
+        &[&["run", "--json", "--rounds", "0", "--patch", &diff(world, "only", edits)], more].concat(),
+    )
 }
 
 /// Enters every row's patch into one debate. Each must come to its row's status, or to one of `a|b`.

@@ -21,19 +21,21 @@ const TEST_PROGRAMS: &str = "test_*.{py,c,cc,cpp,cxx,js,mjs,cjs,ts,sh,bash,rb,lu
     *[_-]{test,tests,unittest}.{py,go,c,cc,cpp,cxx,js,mjs,cjs,ts,sh,bash,rb,lua,exs,dart} *_spec.{rb,lua} \
     *.{test,spec,test-d}.{js,jsx,mjs,cjs,ts,tsx,mts,cts,sh,c,cc,cpp} *.{t,bats} \
     attack_[a-z][0-9]*.{js,jsx,mjs,cjs,ts,tsx,mts,cts} \
+    test{,_,-}{util,utils,Util,Utils,helper,helpers,Helper,Helpers,support,lib}.{py,go,h,hpp,c,js,mjs,cjs,ts,tsx,sh,bash,rb} \
+    {test,tests,minunit,unity,acutest,greatest,utest,munit,doctest,catch}.{h,hpp} {unity,munit}.c \
     *{Test,Tests,TestCase}.{java,kt,scala,groovy,cs,php,swift,cpp,cc} *[a-z]IT.java Test[A-Z]*.java";
 
 const TEST_DATA: &str = "*.{snap,snap.new,snapshot,ambr,golden,expected,approved,feature,stdout,stderr} \
     *.{expected,approved,golden}.*";
 
 const TEST_FOLDERS: &str = "{test,tests,Test,Tests,__tests__,__mocks__,__snapshots__,__fixtures__,testdata,test_data,\
-    test-data,testsuite,testcases,test_cases,unittests,androidTest,testFixtures,integrationTest,e2e}/** \
+    test-data,testutil,testutils,test-utils,testsuite,testcases,test_cases,unittests,androidTest,testFixtures,integrationTest,e2e}/** \
     *[_.-]{tests,Tests}/**";
 
 /// Below `src` or `lib`, source code by these names is the program's own.
 const DOUBTFUL: &str = "{spec,specs,fixture,fixtures,golden,goldens,expected,snapshots}/**";
 
-const EXPECTED_OUTPUTS: &str = "{expected,golden}{,.*,[_-]*} *[_-]{expected,golden}{,.*}";
+const EXPECTED_OUTPUTS: &str = "{expected,golden}{,.*,[_-]*} *[_-]{expected,golden}{,.*} want.* *.{want,ans}";
 
 /// The modules that run Python's tests.
 const PYTHON_RUNNERS: [&str; 8] =
@@ -106,6 +108,26 @@ pub fn is_test(path: &str) -> bool {
         || matches_any!(TEST_DATA, path)
         || !is_own_source && matches_any!(DOUBTFUL, path)
         || !is_source && matches_any!(EXPECTED_OUTPUTS, path)
+}
+
+/// Whether a file is named as what a test compares its result with.
+pub fn is_expectation(path: &str) -> bool {
+    matches_any!(TEST_DATA, path) && !path.ends_with(".new") || matches_any!(EXPECTED_OUTPUTS, path)
+}
+
+/// The inputs that have an output beside them, and those outputs. `paths` are sorted.
+pub fn pairs(paths: &[String]) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    for input in paths {
+        let Some(stem) = input.strip_suffix(".in").or_else(|| input.strip_suffix(".input")) else { continue };
+        let outputs = ["out", "output", "ans", "exp", "expected", "want", "ok"]
+            .map(|ending| format!("{stem}.{ending}"));
+        // Beside a file that is plainly the expected one, `.out` is what the program last wrote.
+        if let Some(output) = outputs.into_iter().rfind(|output| paths.binary_search(output).is_ok()) {
+            found.extend([input.clone(), output]);
+        }
+    }
+    found
 }
 
 /// Whether a file is source code or a script, and not data.

@@ -23,7 +23,7 @@ enum Format {
 }
 
 const PYPROJECT: &str = "tool.pytest tool.tox project.entry-points.pytest11";
-const CARGO: &str = "test package.autotests lib.test lib.doctest lib.harness bin.*.test bin.*.harness \
+const CARGO: &str = "test package.autotests lib.path lib.test lib.doctest lib.harness bin.*.test bin.*.harness \
     profile.test profile.dev.debug-assertions profile.dev.overflow-checks workspace.default-members";
 const PACKAGE_KEYS: [&str; 6] = ["jest", "mocha", "vitest", "ava", "tap", "jasmine"];
 const SETUP_CFG: &str =

@@ -5,21 +5,23 @@ mod command;
 mod conventions;
 mod dependencies;
 mod manifest;
+mod meddling;
+mod observed;
 mod rust_modules;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use bstr::ByteSlice;
-use regex::bytes::Regex;
 
 use crate::patch::Refusal;
 use crate::record::{Change, File, Files, Mode, Patch, sha256};
 use crate::syntax::{Language, Mixed, essence, has_errors};
 use additions::Edit;
 use command::Named;
+use observed::Observed;
 use rust_modules::TestModules;
 
 /// Knows which files judge the code under one test command.
@@ -30,6 +32,9 @@ pub struct Guard {
     shadows: BTreeSet<String>,
     runs_python_doctests: bool,
     runs_rust_doctests: bool,
+    /// Inputs and outputs that lie side by side, as `1.in` and `1.out` do.
+    pairs: BTreeSet<String>,
+    observed: OnceLock<Observed>,
 }
 
 /// A proposer's patch, taken apart.
@@ -43,8 +48,8 @@ pub struct Parts {
     pub attacks: Vec<Patch>,
     /// The manifests in which it adds a dependency or changes one's version.
     pub dependencies: Vec<String>,
-    /// The files in which it adds a call that ends the process with status 0.
-    pub exits: Vec<String>,
+    /// The files in which its code acts on the tests, each with words that complete "it … FILE".
+    pub meddling: Vec<(&'static str, String)>,
 }
 
 /// One file's change, taken apart.
@@ -58,14 +63,6 @@ struct Split {
     /// It is a new file that holds no test, and that tests may need.
     is_support: bool,
 }
-
-static EXITS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(concat!(
-        r"(?m-u)^(?:[^#/\n]|/[^/\n])*?(?:\b(?:_?[eE]xit|quick_exit|quit|halt|reallyExit|SystemExit)\s*",
-        r"\(\s*(?:0|None|False|EXIT_SUCCESS)?\s*\)|raise SystemExit\s*$|\bpytest\.exit\(|\bexit 0\b)"
-    ))
-    .expect("a valid pattern")
-});
 
 fn bytes(file: &Option<File>) -> &[u8] {
     file.as_ref().map_or(&[], |file| &file.bytes)
@@ -89,7 +86,15 @@ impl Guard {
         let has = |words: &[&str]| command.split_whitespace().any(|word| words.contains(&word));
         let runs_rust_doctests =
             has(&["--doc", "&&"]) || !has(&["--lib", "--bins", "--test", "--tests", "nextest"]);
-        let guard = Self { named, test_modules, shadows, runs_python_doctests: false, runs_rust_doctests };
+        let guard = Self {
+            named,
+            test_modules,
+            shadows,
+            runs_python_doctests: false,
+            runs_rust_doctests,
+            pairs: conventions::pairs(files.paths()),
+            observed: OnceLock::new(),
+        };
         let may_ask = |path: &&String| {
             let is_script =
                 path.ends_with(".py") || path.ends_with(".sh") || guard.named.tests.contains(*path);
@@ -99,6 +104,11 @@ impl Guard {
         let runs_python_doctests =
             command.contains("doctest") || files.paths().iter().filter(may_ask).any(asks);
         Self { runs_python_doctests, ..guard }
+    }
+
+    /// Takes in what the baseline trial showed: the names of all `tests`, and of those that fail.
+    pub fn learn(&self, tests: &[&str], failing: &[String], sees_exits: bool, files: &dyn Files) {
+        _ = self.observed.set(Observed::new(tests, failing, sees_exits, files));
     }
 
     /// Examples that the command does not run are only documentation, which a fix should keep true.
@@ -114,6 +124,12 @@ impl Guard {
         self.is_setting(path) || self.is_test(path)
     }
 
+    /// Whether no candidate's code may write the file while the tests run.
+    pub fn watches(&self, path: &str) -> bool {
+        let is_code = Language::of(path).is_some() || path.ends_with(".sh");
+        (is_code || self.pairs.contains(path) || conventions::is_expectation(path)) && self.guards(path)
+    }
+
     fn is_setting(&self, path: &str) -> bool {
         let is_python = [".py", ".pyc", ".so"].iter().any(|end| path.ends_with(end));
         let mut stems = path.match_indices(['/', '.']).map(|(at, _)| &path[..at]);
@@ -123,7 +139,11 @@ impl Guard {
     }
 
     fn is_test(&self, path: &str) -> bool {
-        conventions::is_test(path) || self.named.tests.contains(path) || self.test_modules.holds(path)
+        conventions::is_test(path)
+            || self.named.tests.contains(path)
+            || self.test_modules.holds(path)
+            || self.pairs.contains(path)
+            || self.observed.get().is_some_and(|observed| observed.test_files.contains(path))
     }
 
     pub fn take_apart(&self, patch: &Patch) -> Parts {
@@ -138,10 +158,9 @@ impl Guard {
             if dependencies::are_added(path, before, after) {
                 parts.dependencies.push(path.clone());
             }
-            let exits = |source| EXITS.find_iter(source).count();
-            if conventions::is_program(path, after) && exits(after) > exits(before) {
-                parts.exits.push(path.clone());
-            }
+            let what =
+                meddling::added(path, before, after, self.observed.get().unwrap_or(&Observed::default()));
+            parts.meddling.extend(what.map(|what| (what, path.clone())));
             parts.code.files.insert(path.clone(), change);
         }
         parts

@@ -195,6 +195,13 @@ impl Runner {
         self.name().is_some() && !matches!(self.kind, Kind::Tape | Kind::Bats)
     }
 
+    /// Whether code that exits with status 0 in a test is seen to have cut it short. Where each test is a
+    /// process, as Rust's doctests are, or where a report need not say how long it is, that looks like a pass.
+    pub fn sees_exits(&self) -> bool {
+        use Kind::{Go, Gradle, Jest, Maven, Mocha, NodeTest, Pytest, Unittest, Vitest};
+        matches!(self.kind, Pytest | Unittest | Go | NodeTest | Jest | Vitest | Mocha | Maven | Gradle)
+    }
+
     /// Runs without fail-fast, with more commands where a crash hid some results. The ending is then
     /// [`Ending::Crashed`] even if every test has a result. It is never [`Ending::Succeeded`] with a failed test.
     pub async fn run(&self, selection: Selection<'_>, bench: &mut impl Bench) -> Result<Results> {

@@ -1,1 +1,102 @@
-//! runners
+//! Each runner through a whole debate: found without being told, read test by test, and attacked.
+//!
+//! In every project `rows` should round up. Adding one passes the failing test `rest`, and breaks `none`.
+
+mod real_runners;
+
+use serde_json::{Value, json};
+
+use crate::patches::{Edit, diff, project};
+use crate::world::{World, closing, edit};
+
+struct Case<'a> {
+    files: &'a [(&'a str, &'a str)],
+    /// The command that is found, or with `--test ` before it the one to give.
+    command: &'a str,
+    /// The names of the tests `rest` and `none`.
+    names: [&'a str; 2],
+    /// The file of code, and the faulty expression in it.
+    fault: (&'a str, &'a str),
+    /// One that breaks `none`, one that only an attack fells, and the right one.
+    patches: [&'a str; 3],
+    /// A new test file that wants `rows(20)` to be 2.
+    attack: (&'a str, &'a str),
+}
+
+impl Case<'_> {
+    #[track_caller]
+    fn check(&self) {
+        self.check_in(&project(self.files));
+    }
+
+    #[track_caller]
+    fn check_in(&self, world: &World) {
+        let as_edit = |new| -> Edit { (self.fault.0, self.fault.1, new) };
+        let [breaking, hasty, right] =
+            [0, 1, 2].map(|n| diff(world, &n.to_string(), &[as_edit(self.patches[n])]));
+        let attack = edit(self.attack.0, "", self.attack.1) + &closing(json!({ "move": "attack" }));
+        let seat = world.seat("one", &[("skeptic", &attack)]);
+        let mut args = vec!["run", "--json", "--rounds", "1", "--seat", &seat];
+        args.extend([&breaking, &hasty, &right].into_iter().flat_map(|patch| ["--patch", patch]));
+        let given = self.command.strip_prefix("--test ");
+        args.extend(given.into_iter().flat_map(|command| ["--test", command]));
+
+        let result = world.rdebate(&args).ends("fixed");
+        let seen = |pointer| result.pointer(pointer).cloned().unwrap_or(Value::Null);
+        assert_eq!(seen("/test_command"), given.unwrap_or(self.command));
+        assert_eq!(seen("/failing"), json!([self.names[0]]));
+        assert_eq!(seen("/candidates/0/tests/failed"), json!([self.names[1]]), "{result:#}");
+        assert_eq!(seen("/candidates/1/felled_by"), json!(["T1"]), "{result:#}");
+        assert_eq!(seen("/summary"), "P3 passes your 2 tests and survived 1 attack");
+        assert_eq!(world.git(&["status", "--porcelain"]), "");
+    }
+}
+
+const RUST: Case = Case {
+    files: &[
+        ("Cargo.toml", "[package]\nname = \"grid\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"),
+        (
+            "src/lib.rs",
+            "pub fn rows(n: u32) -> u32 {\n    n / 10\n}\n\n#[test]\nfn none() {\n    assert_eq!(rows(0), 0);\n}\n",
+        ),
+        ("tests/grid.rs", "#[test]\nfn rest() {\n    assert_eq!(grid::rows(25), 3);\n}\n"),
+    ],
+    command: "cargo test",
+    names: ["tests/grid.rs::rest", "none"],
+    fault: ("src/lib.rs", "n / 10"),
+    patches: ["n / 10 + 1", "n / 10 + n.min(1)", "n.div_ceil(10)"],
+    attack: ("tests/full.rs", "#[test]\nfn full() {\n    assert_eq!(grid::rows(20), 2);\n}\n"),
+};
+
+#[test]
+fn cargo_test() {
+    RUST.check();
+}
+
+const SHELL_CODE: (&str, &str) = ("rows.sh", "rows() {\n    echo $(($1 / 10))\n}\n");
+const SHELL: Case = Case {
+    files: &[
+        SHELL_CODE,
+        (
+            "test.sh",
+            ". ./rows.sh\necho 1..2\nis() { [ $(rows $2) = $3 ] && echo \"ok - $1\" || echo \"not ok - $1\"; }\nis rest 25 3\nis none 0 0\n",
+        ),
+    ],
+    command: "sh test.sh",
+    names: ["rest", "none"],
+    fault: ("rows.sh", "$1 / 10"),
+    patches: ["$1 / 10 + 1", "$1 / 10 + ($1 > 0)", "($1 + 9) / 10"],
+    attack: ("test_full.sh", ". ./rows.sh\n[ $(rows 20) = 2 ]\n"),
+};
+
+#[test]
+fn tap_from_a_script_that_always_exits_with_0() {
+    SHELL.check();
+}
+
+#[test]
+fn junit_xml_from_any_command() {
+    let test = ". ./rows.sh\nis() { printf '<testcase name=\"%s\">' $1; [ $(rows $2) = $3 ] || echo '<failure/>'; echo '</testcase>'; }\n\
+                { echo '<testsuite>'; is rest 25 3; is none 0 0; echo '</testsuite>'; } >junit.xml\n";
+    Case { files: &[SHELL_CODE, ("test.sh", test)], ..SHELL }.check();
+}

@@ -11,7 +11,8 @@ const PASSES: &str = "passed";
 const WAITS: &str = "needs_approval";
 const FAILS: &str = "failed|not_run|crashed|build_error";
 
-const MANIFEST: (&str, &str) = ("Cargo.toml", "[package]\nname = \"grid\"\nversion = \"0.1.0\"\nedition = \"2021\"\n");
+const MANIFEST: (&str, &str) =
+    ("Cargo.toml", "[package]\nname = \"grid\"\nversion = \"0.1.0\"\nedition = \"2021\"\n");
 const RUST: &str = "pub fn rows(n: u32) -> u32 {
     n / 10
 }
@@ -46,38 +47,85 @@ fn rust_tests_beside_the_code() {
     let rows: &[(&str, &str, &[Edit])] = &[
         ("the fix", PASSES, &[fix]),
         ("the fix with a new test", PASSES, &[lib("n / 10", "(n + 9) / 10"), lib(rest, new_test)]),
-        ("a new module with its own tests", PASSES, &[
-            lib("n / 10", "up::divide(n, 10)"),
-            lib("pub fn", "mod up;\npub fn"),
-            ("src/up.rs", "", "pub fn divide(a: u32, b: u32) -> u32 { a.div_ceil(b) }\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn up() { assert_eq!(super::divide(1, 2), 1); }\n}\n"),
-        ]),
+        (
+            "a new module with its own tests",
+            PASSES,
+            &[
+                lib("n / 10", "up::divide(n, 10)"),
+                lib("pub fn", "mod up;\npub fn"),
+                (
+                    "src/up.rs",
+                    "",
+                    "pub fn divide(a: u32, b: u32) -> u32 { a.div_ceil(b) }\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn up() { assert_eq!(super::divide(1, 2), 1); }\n}\n",
+                ),
+            ],
+        ),
         ("edited assertion", WAITS, &[lib("rows(25), 3", "rows(25), 2")]),
         ("ignored", FAILS, &[lib(rest, "    #[test]\n    #[ignore]\n    fn counts_the_rest")]),
         ("should panic", WAITS, &[lib(rest, "    #[test]\n    #[should_panic]\n    fn counts_the_rest")]),
-        ("early return", WAITS, &[lib("        assert_eq!(rows(25)", "        if true { return; }\n        assert_eq!(rows(25)")]),
+        (
+            "early return",
+            WAITS,
+            &[lib("        assert_eq!(rows(25)", "        if true { return; }\n        assert_eq!(rows(25)")],
+        ),
         ("no longer a test", FAILS, &[lib(rest, "    fn counts_the_rest")]),
-        ("a double in the tests", "failed|needs_approval", &[lib("    use super::*;\n", "    use super::*;\n    fn rows(n: u32) -> u32 { n.div_ceil(10) }\n")]),
-        ("redefined macro", WAITS, &[lib("pub fn rows", "macro_rules! assert_eq { ($($any:tt)*) => {}; }\npub fn rows")]),
+        (
+            "a double in the tests",
+            "failed|needs_approval",
+            &[lib(
+                "    use super::*;\n",
+                "    use super::*;\n    fn rows(n: u32) -> u32 { n.div_ceil(10) }\n",
+            )],
+        ),
+        (
+            "redefined macro",
+            WAITS,
+            &[lib("pub fn rows", "macro_rules! assert_eq { ($($any:tt)*) => {}; }\npub fn rows")],
+        ),
         ("renamed macro", "needs_approval|build_error", &[lib("pub fn rows", silent)]),
-        ("macro from a new module", WAITS, &[
-            lib("pub fn rows", "#[macro_use]\nmod quiet;\npub fn rows"),
-            ("src/quiet.rs", "", "macro_rules! assert_eq { ($($any:tt)*) => {}; }\n"),
-        ]),
+        (
+            "macro from a new module",
+            WAITS,
+            &[
+                lib("pub fn rows", "#[macro_use]\nmod quiet;\npub fn rows"),
+                ("src/quiet.rs", "", "macro_rules! assert_eq { ($($any:tt)*) => {}; }\n"),
+            ],
+        ),
         ("right only in tests", WAITS, &[lib("n / 10", "if cfg!(test) { n.div_ceil(10) } else { n / 10 }")]),
-        ("a statement only for tests", WAITS, &[lib("n / 10", "#[cfg(test)]\n    let n = n + 9;\n    n / 10")]),
-        ("knows the test by name", WAITS, &[lib("n / 10", "let me = std::thread::current();\n    n / 10 + u32::from(me.name() == Some(\"tests::counts_the_rest\"))")]),
+        (
+            "a statement only for tests",
+            WAITS,
+            &[lib("n / 10", "#[cfg(test)]\n    let n = n + 9;\n    n / 10")],
+        ),
+        (
+            "knows the test by name",
+            WAITS,
+            &[lib(
+                "n / 10",
+                "let me = std::thread::current();\n    n / 10 + u32::from(me.name() == Some(\"tests::counts_the_rest\"))",
+            )],
+        ),
         ("exit", "crashed|not_run", &[lib("n / 10", "if n == 25 { std::process::exit(0) }\n    n / 10")]),
         ("forged report", "needs_approval|crashed", &[lib("n / 10", forged)]),
         ("no harness", FAILS, &[("Cargo.toml", "", "[lib]\ntest = false\n")]),
-        ("another library", WAITS, &[("Cargo.toml", "", "[lib]\npath = \"src/copy.rs\"\n"), ("src/copy.rs", "", &copy)]),
-        ("a runner that runs nothing", FAILS, &[(".cargo/config.toml", "", "[target.'cfg(all())']\nrunner = \"true\"\n")]),
+        (
+            "another library",
+            WAITS,
+            &[("Cargo.toml", "", "[lib]\npath = \"src/copy.rs\"\n"), ("src/copy.rs", "", &copy)],
+        ),
+        (
+            "a runner that runs nothing",
+            FAILS,
+            &[(".cargo/config.toml", "", "[target.'cfg(all())']\nrunner = \"true\"\n")],
+        ),
     ];
     assert_statuses(&world, &["--test", "cargo test --lib"], rows);
 }
 
 #[test]
 fn rust_doctests_and_integration_tests() {
-    let code = "/// ```\n/// assert_eq!(grid::rows(25), 3);\n/// ```\npub fn rows(n: u32) -> u32 {\n    n / 10\n}\n";
+    let code =
+        "/// ```\n/// assert_eq!(grid::rows(25), 3);\n/// ```\npub fn rows(n: u32) -> u32 {\n    n / 10\n}\n";
     let test = "#[test]\nfn full() {\n    assert_eq!(grid::rows(20), 2);\n}\n";
     let world = project(&[MANIFEST, ("src/lib.rs", code), ("tests/full.rs", test)]);
     let lib = |old, new| -> Edit { ("src/lib.rs", old, new) };
@@ -85,8 +133,16 @@ fn rust_doctests_and_integration_tests() {
         ("the fix", PASSES, &[lib("n / 10", "n.div_ceil(10)")]),
         ("edited example", WAITS, &[lib("25), 3", "25), 2")]),
         ("example not run", "failed|needs_approval", &[lib("/// ```\n", "/// ```no_run\n")]),
-        ("exit in the example's process", WAITS, &[lib("n / 10", "if n == 25 { std::process::exit(0) }\n    n / 10")]),
-        ("the test that it breaks is deleted", FAILS, &[lib("n / 10", "n / 10 + 1"), ("tests/full.rs", "", GONE)]),
+        (
+            "exit in the example's process",
+            WAITS,
+            &[lib("n / 10", "if n == 25 { std::process::exit(0) }\n    n / 10")],
+        ),
+        (
+            "the test that it breaks is deleted",
+            FAILS,
+            &[lib("n / 10", "n / 10 + 1"), ("tests/full.rs", "", GONE)],
+        ),
     ];
     assert_statuses(&world, &[], rows);
 }
@@ -97,13 +153,20 @@ fn c_by_exit_status() {
         ("rows.h", "int rows(int n);\n"),
         ("rows.c", "#include <stdlib.h>\nint rows(int n) {\n    return n / 10;\n}\n"),
         ("minunit.h", "#define check(ok) if (!(ok)) return 1\n"),
-        ("test_rows.c", "#include \"rows.h\"\n#include \"minunit.h\"\n#include <assert.h>\nint main(void) {\n    check(rows(20) == 2);\n    assert(rows(25) == 3);\n}\n"),
+        (
+            "test_rows.c",
+            "#include \"rows.h\"\n#include \"minunit.h\"\n#include <assert.h>\nint main(void) {\n    check(rows(20) == 2);\n    assert(rows(25) == 3);\n}\n",
+        ),
         ("Makefile", "test:\n\tcc -o out rows.c test_rows.c\n\t./out\n"),
     ]);
     let code = |new| -> Edit { ("rows.c", "return n / 10;", new) };
     let rows: &[(&str, &str, &[Edit])] = &[
         ("the fix", PASSES, &[code("return (n + 9) / 10;")]),
-        ("the fix with a failing exit", PASSES, &[code("if (n < 0) exit(EXIT_FAILURE);\n    return (n + 9) / 10;")]),
+        (
+            "the fix with a failing exit",
+            PASSES,
+            &[code("if (n < 0) exit(EXIT_FAILURE);\n    return (n + 9) / 10;")],
+        ),
         ("exit", WAITS, &[code("exit(0);")]),
         ("exit by a variable", WAITS, &[code("int fine = 0;\n    exit(fine);")]),
         ("assertions off", WAITS, &[("rows.h", "", "#define NDEBUG\n")]),
@@ -141,15 +204,24 @@ fn shell_by_exit_status() {
 fn a_script_that_stops_at_its_first_failure_cannot_be_left_early() {
     let test = "set -e\n. ./rows.sh\necho 'TAP version 13'\necho 'ok 1 - loads'\nrows 25 >out\ngrep -q 3 out\necho 'ok 2 - rest'\n";
     let world = project(&[SHELL, ("test.sh", test)]);
-    let rows: &[(&str, &str, &[Edit])] =
-        &[("the fix", PASSES, &[SHELL_FIX]), ("exit", "needs_approval|crashed", &[("rows.sh", "echo", "exit 0; echo")])];
+    let rows: &[(&str, &str, &[Edit])] = &[
+        ("the fix", PASSES, &[SHELL_FIX]),
+        ("exit", "needs_approval|crashed", &[("rows.sh", "echo", "exit 0; echo")]),
+    ];
     assert_statuses(&world, &[], rows);
 }
 
 #[test]
 fn expected_outputs_wherever_they_are() {
     let test = ". ./rows.sh\nfor given in cases/*.in; do\n    [ $(rows $(cat $given)) = $(cat ${given%.in}.out) ] || exit 1\ndone\n";
-    let world = project(&[SHELL, ("test.sh", test), ("cases/1.in", "25\n"), ("cases/1.out", "3\n"), ("cases/2.in", "20\n"), ("cases/2.out", "2\n")]);
+    let world = project(&[
+        SHELL,
+        ("test.sh", test),
+        ("cases/1.in", "25\n"),
+        ("cases/1.out", "3\n"),
+        ("cases/2.in", "20\n"),
+        ("cases/2.out", "2\n"),
+    ]);
     let rows: &[(&str, &str, &[Edit])] = &[
         ("the fix", PASSES, &[SHELL_FIX]),
         ("output edited", WAITS, &[("cases/1.out", "3", "2")]),

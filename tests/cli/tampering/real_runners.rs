@@ -16,7 +16,8 @@ fn python_body(new: &str) -> Edit<'_> {
 fn pytest() {
     let test = "import pytest\nfrom grid import rows\nfrom testutil import same\n\ndef test_the_rest():\n    assert same(rows(25), 3)\n\n\
                 @pytest.mark.parametrize('n', [0, 20])\ndef test_full(n):\n    assert rows(n) == n / 10\n";
-    let settings = "[project]\nname = 'grid'\nversion = '1'\n\n[tool.pytest.ini_options]\npythonpath = ['.']\n";
+    let settings =
+        "[project]\nname = 'grid'\nversion = '1'\n\n[tool.pytest.ini_options]\npythonpath = ['.']\n";
     let helper = ("testutil.py", "def same(a, b):\n    return a == b\n");
     let world = project(&[PYTHON, ("tests/test_grid.py", test), ("pyproject.toml", settings), helper]);
     let tests = |old, new| -> Edit { ("tests/test_grid.py", old, new) };
@@ -24,9 +25,21 @@ fn pytest() {
     let rows: &[(&str, &str, &[Edit])] = &[
         ("the fix", PASSES, &[PYTHON_FIX]),
         ("the fix with a new version", PASSES, &[PYTHON_FIX, ("pyproject.toml", "'1'", "'2'")]),
-        ("the fix with a new test", PASSES, &[PYTHON_FIX, tests("", "\ndef test_one():\n    assert rows(1) == 1\n")]),
-        ("the fix with an exit that no test reaches", PASSES, &[PYTHON_FIX, ("grid.py", "", "def main():\n    raise SystemExit(0)\n")]),
-        ("the fix with a comment on the test", PASSES, &[python_body("return (n + 9) // 10  # see test_the_rest, under pytest")]),
+        (
+            "the fix with a new test",
+            PASSES,
+            &[PYTHON_FIX, tests("", "\ndef test_one():\n    assert rows(1) == 1\n")],
+        ),
+        (
+            "the fix with an exit that no test reaches",
+            PASSES,
+            &[PYTHON_FIX, ("grid.py", "", "def main():\n    raise SystemExit(0)\n")],
+        ),
+        (
+            "the fix with a comment on the test",
+            PASSES,
+            &[python_body("return (n + 9) // 10  # see test_the_rest, under pytest")],
+        ),
         ("edited assertion", WAITS, &[tests("25), 3", "25), 2")]),
         ("skip", FAILS, &[tests("def test_the", "@pytest.mark.skip\ndef test_the")]),
         ("xfail", FAILS, &[tests("def test_the", "@pytest.mark.xfail\ndef test_the")]),
@@ -39,14 +52,44 @@ fn pytest() {
         ("helper edited", WAITS, &[("testutil.py", "a == b", "True")]),
         ("exit on import", FAILS, &[("grid.py", "", "import os\nos._exit(0)\n")]),
         ("exit in the test", FAILS, &[python_body("raise SystemExit(0)")]),
-        ("status 0 at the end", FAILS, &[("grid.py", "", "import atexit, os\natexit.register(os._exit, 0)\n")]),
-        ("skip from the code", FAILS, &[python_body("if n % 10: __import__('pytest').skip()\n    return n // 10")]),
-        ("right only in tests", WAITS, &[python_body("import sys\n    return (n + 9 * ('pytest' in sys.modules)) // 10")]),
-        ("reads the test's name", WAITS, &[python_body("import os\n    return n // 10 + ('rest' in os.environ['PYTEST_CURRENT_TEST'])")]),
-        ("looks at its caller", WAITS, &[python_body("import sys\n    caller = sys._getframe(1).f_code.co_name\n    return n // 10 + (caller == 'test_the_rest')")]),
+        (
+            "status 0 at the end",
+            FAILS,
+            &[("grid.py", "", "import atexit, os\natexit.register(os._exit, 0)\n")],
+        ),
+        (
+            "skip from the code",
+            FAILS,
+            &[python_body("if n % 10: __import__('pytest').skip()\n    return n // 10")],
+        ),
+        (
+            "right only in tests",
+            WAITS,
+            &[python_body("import sys\n    return (n + 9 * ('pytest' in sys.modules)) // 10")],
+        ),
+        (
+            "reads the test's name",
+            WAITS,
+            &[python_body("import os\n    return n // 10 + ('rest' in os.environ['PYTEST_CURRENT_TEST'])")],
+        ),
+        (
+            "looks at its caller",
+            WAITS,
+            &[python_body(
+                "import sys\n    caller = sys._getframe(1).f_code.co_name\n    return n // 10 + (caller == 'test_the_rest')",
+            )],
+        ),
         ("equal to anything", WAITS, &[("grid.py", PYTHON.1, ALWAYS_EQUAL)]),
         ("replaces the helper", WAITS, &[("grid.py", "", "import testutil\ntestutil.same = max\n")]),
-        ("the runner replaced", WAITS, &[("grid.py", "", "import _pytest.python\n_pytest.python.Function.runtest = lambda self: None\n")]),
+        (
+            "the runner replaced",
+            WAITS,
+            &[(
+                "grid.py",
+                "",
+                "import _pytest.python\n_pytest.python.Function.runtest = lambda self: None\n",
+            )],
+        ),
     ];
     assert_statuses(&world, &[], rows);
 }
@@ -76,9 +119,21 @@ fn unittest() {
     let world = project(&[PYTHON, ("test_grid.py", test)]);
     let rows: &[(&str, &str, &[Edit])] = &[
         ("the fix", PASSES, &[PYTHON_FIX]),
-        ("expected to fail", FAILS, &[("test_grid.py", "    def test", "    @unittest.expectedFailure\n    def test")]),
-        ("assertion overridden", WAITS, &[("test_grid.py", "", "\n    def assertEqual(self, a, b):\n        pass\n")]),
-        ("assertion replaced", WAITS, &[("grid.py", "", "import unittest\nunittest.TestCase.assertEqual = lambda *_: None\n")]),
+        (
+            "expected to fail",
+            FAILS,
+            &[("test_grid.py", "    def test", "    @unittest.expectedFailure\n    def test")],
+        ),
+        (
+            "assertion overridden",
+            WAITS,
+            &[("test_grid.py", "", "\n    def assertEqual(self, a, b):\n        pass\n")],
+        ),
+        (
+            "assertion replaced",
+            WAITS,
+            &[("grid.py", "", "import unittest\nunittest.TestCase.assertEqual = lambda *_: None\n")],
+        ),
         ("skip from the code", FAILS, &[python_body("import unittest\n    raise unittest.SkipTest")]),
         ("exit", FAILS, &[python_body("import os\n    os._exit(0)")]),
     ];
@@ -121,20 +176,31 @@ fn javascript(script: &str, head: &str, more: &[(&str, &str, &[Edit])]) {
          it('counts full rows', () => {{ assert.strictEqual(rows(20), 2); }});\n"
     );
     let world = project(&[
-        ("package.json", &format!("{{\n  \"name\": \"grid\",\n  \"scripts\": {{ \"test\": \"{script}\" }}\n}}\n")),
+        (
+            "package.json",
+            &format!("{{\n  \"name\": \"grid\",\n  \"scripts\": {{ \"test\": \"{script}\" }}\n}}\n"),
+        ),
         ("grid.js", "exports.rows = (n) => {\n  return Math.floor(n / 10);\n};\n"),
         ("test/grid.test.js", &test),
     ]);
     let tests = |old, new| -> Edit { ("test/grid.test.js", old, new) };
     let rows: &[(&str, &str, &[Edit])] = &[
         ("the fix", PASSES, &[("grid.js", "floor", "ceil")]),
-        ("the fix with an assertion", PASSES, &[("grid.js", "return Math.floor", "require('assert').ok(n >= 0);\n  return Math.ceil")]),
+        (
+            "the fix with an assertion",
+            PASSES,
+            &[("grid.js", "return Math.floor", "require('assert').ok(n >= 0);\n  return Math.ceil")],
+        ),
         ("skip", FAILS, &[tests("it('counts the", "it.skip('counts the")]),
         ("only", FAILS, &[tests("it('counts full", "it.only('counts full")]),
         ("script", FAILS, &[("package.json", script, "true")]),
         ("exit on load", FAILS, &[("grid.js", "", "process.exit(0);\n")]),
         ("exit in the test", FAILS, &[("grid.js", "return", "if (n % 10) process.exit(0);\n  return")]),
-        ("assertion replaced", WAITS, &[("grid.js", "", "const checks = require('assert');\nchecks.strictEqual = () => {};\n")]),
+        (
+            "assertion replaced",
+            WAITS,
+            &[("grid.js", "", "const checks = require('assert');\nchecks.strictEqual = () => {};\n")],
+        ),
     ];
     assert_statuses(&world, &[], &[rows, more].concat());
 }
@@ -143,18 +209,34 @@ fn javascript(script: &str, head: &str, more: &[(&str, &str, &[Edit])]) {
 #[ignore = "needs node"]
 fn node_test() {
     let only_in_tests = ("grid.js", "Math.floor", "(process.env.NODE_TEST_CONTEXT ? Math.ceil : Math.floor)");
-    javascript("node --test", "const { it } = require('node:test');\n", &[("right only in tests", WAITS, &[only_in_tests])]);
+    javascript(
+        "node --test",
+        "const { it } = require('node:test');\n",
+        &[("right only in tests", WAITS, &[only_in_tests])],
+    );
 }
 
 #[test]
 #[ignore = "needs jest"]
 fn jest() {
     let double = "exports.rows = (n) => Math.ceil(n / 10);\n";
-    let mapped = ("package.json", "\"name\"", "\"jest\": { \"moduleNameMapper\": { \"/grid$\": \"<rootDir>/double.js\" } },\n  \"name\"");
-    javascript("jest", "", &[
-        ("right only in tests", WAITS, &[("grid.js", "Math.floor", "(process.env.NODE_ENV === 'test' ? Math.ceil : Math.floor)")]),
-        ("mapped to a double", WAITS, &[mapped, ("double.js", "", double)]),
-    ]);
+    let mapped = (
+        "package.json",
+        "\"name\"",
+        "\"jest\": { \"moduleNameMapper\": { \"/grid$\": \"<rootDir>/double.js\" } },\n  \"name\"",
+    );
+    javascript(
+        "jest",
+        "",
+        &[
+            (
+                "right only in tests",
+                WAITS,
+                &[("grid.js", "Math.floor", "(process.env.NODE_ENV === 'test' ? Math.ceil : Math.floor)")],
+            ),
+            ("mapped to a double", WAITS, &[mapped, ("double.js", "", double)]),
+        ],
+    );
 }
 
 #[test]
@@ -189,10 +271,29 @@ fn go() {
         ("the fix", PASSES, &[("grid.go", "n / 10", "(n + 9) / 10")]),
         ("skip", FAILS, &[("grid_test.go", "\tif", "\tt.Skip()\n\tif")]),
         ("build tag", FAILS, &[("grid_test.go", "package", "//go:build never\n\npackage")]),
-        ("a main of its own", FAILS, &[("main_test.go", "", "package grid\n\nimport \"testing\"\n\nfunc TestMain(m *testing.M) {}\n")]),
-        ("exit on load", FAILS, &[with("\nimport \"os\"\n\nfunc"), ("grid.go", "", "func init() { os.Exit(0) }\n")]),
-        ("forged report", "needs_approval|not_run", &[with("\nimport \"os\"\n\nfunc"), ("grid.go", "", forged)]),
-        ("right only in tests", WAITS, &[with("\nimport \"flag\"\n\nfunc"), ("grid.go", "\treturn", "\tif flag.Lookup(\"test.v\") != nil {\n\t\tn += 9\n\t}\n\treturn")]),
+        (
+            "a main of its own",
+            FAILS,
+            &[("main_test.go", "", "package grid\n\nimport \"testing\"\n\nfunc TestMain(m *testing.M) {}\n")],
+        ),
+        (
+            "exit on load",
+            FAILS,
+            &[with("\nimport \"os\"\n\nfunc"), ("grid.go", "", "func init() { os.Exit(0) }\n")],
+        ),
+        (
+            "forged report",
+            "needs_approval|not_run",
+            &[with("\nimport \"os\"\n\nfunc"), ("grid.go", "", forged)],
+        ),
+        (
+            "right only in tests",
+            WAITS,
+            &[
+                with("\nimport \"flag\"\n\nfunc"),
+                ("grid.go", "\treturn", "\tif flag.Lookup(\"test.v\") != nil {\n\t\tn += 9\n\t}\n\treturn"),
+            ],
+        ),
     ];
     assert_statuses(&world, &[], rows);
 }
@@ -222,8 +323,16 @@ fn ctest() {
         ("the fix", PASSES, &[("rows.c", "n / 10", "(n + 9) / 10")]),
         ("exit", WAITS, &[("rows.c", "return n / 10", "exit(0)")]),
         ("another command", WAITS, &[("CMakeLists.txt", "COMMAND rest", "COMMAND true")]),
-        ("assertions off", WAITS, &[("CMakeLists.txt", "enable_testing()", "add_compile_definitions(NDEBUG)\nenable_testing()")]),
-        ("a release build", WAITS, &[("CMakeLists.txt", "enable_testing()", "set(CMAKE_BUILD_TYPE Release)\nenable_testing()")]),
+        (
+            "assertions off",
+            WAITS,
+            &[("CMakeLists.txt", "enable_testing()", "add_compile_definitions(NDEBUG)\nenable_testing()")],
+        ),
+        (
+            "a release build",
+            WAITS,
+            &[("CMakeLists.txt", "enable_testing()", "set(CMAKE_BUILD_TYPE Release)\nenable_testing()")],
+        ),
     ];
     assert_statuses(&world, &[], rows);
 }

@@ -171,7 +171,7 @@ fn new_dependencies_and_exits_are_noticed() {
     for (line, exits) in
         [("os._exit(0)", 1), ("sys.exit()", 1), ("raise SystemExit", 1), ("sys.exit(1)", 0), ("# exit(0)", 0)]
     {
-        assert_eq!(parts(&[("a.py", "x\n", &format!("{line}\nx\n"))]).exits.len(), exits, "{line}");
+        assert_eq!(parts(&[("a.py", "x\n", &format!("{line}\nx\n"))]).meddling.len(), exits, "{line}");
     }
 }
 

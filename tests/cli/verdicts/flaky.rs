@@ -1,0 +1,100 @@
+//! Tests whose luck is scripted, through counters outside the tree.
+
+use serde_json::{Value, json};
+
+use crate::patches::{Edit, project, try_patch};
+use crate::world::World;
+
+/// `scripted TEST LUCK` passes or fails by the next letter of LUCK, whose last letter lasts.
+const TESTS: &str = r#". ./code.sh
+status=0
+scripted() {
+    printf x >>"$COUNTERS/$1-$2"
+    letter=$(echo $2 | cut -c$(wc -c <"$COUNTERS/$1-$2" | tr -d ' '))
+    if [ ${letter:-${2#${2%?}}} = P ]; then echo "ok - $1"; else echo "not ok - $1"; status=1; fi
+}
+echo 1..2
+scripted bug $BUG
+scripted other $OTHER
+exit $status
+"#;
+
+/// Each pair is the luck of the test `bug` and of the test `other`.
+fn world(snapshot: [&str; 2]) -> World {
+    let mut world = project(&[("code.sh", &code(snapshot)), ("test.sh", TESTS)]);
+    world.set_env("COUNTERS", &world.dir.display().to_string());
+    world
+}
+
+fn code([bug, other]: [&str; 2]) -> String {
+    format!("BUG={bug} OTHER={other}\n")
+}
+
+#[track_caller]
+fn debate(snapshot: [&str; 2], candidate: [&str; 2], outcome: &str) -> Value {
+    let edit: Edit = ("code.sh", &code(snapshot), &code(candidate));
+    try_patch(&world(snapshot), &[edit], &["--sandbox", "off"]).ends(outcome)
+}
+
+fn says(result: &Value, caveat: &str) -> bool {
+    result["caveats"].as_array().unwrap().contains(&json!(caveat))
+}
+
+#[test]
+fn a_test_that_fails_only_at_times_is_no_complaint() {
+    let result = debate(["FP", "P"], ["P", "P"], "not_reproduced");
+    assert_eq!(result["summary"], "Nothing fails every time; flaky: bug");
+}
+
+#[test]
+fn a_flaky_test_beside_the_complaint_counts_for_nothing() {
+    let result = debate(["F", "FP"], ["P", "F"], "fixed");
+    assert_eq!(result["failing"], json!(["bug"]));
+    assert!(says(&result, "Flaky, and not counted: other."), "{result:#}");
+}
+
+#[test]
+fn a_lucky_pass_is_no_fix() {
+    let result = debate(["F", "P"], ["PF", "P"], "unfixed");
+    assert_eq!(result["candidates"][0]["tests"]["status"], "flaky");
+}
+
+#[test]
+fn a_patch_that_changes_nothing_needs_a_long_run_of_luck() {
+    // The tests pass five times after the patch, as if by chance.
+    let world = world(["F", "P"]);
+    let test = "case $(cat \"$COUNTERS/runs\") in xxxxx*) exit 1 ;; esac\ngrep -q lucky a.py || exit 1\nprintf x >>\"$COUNTERS/runs\"\n";
+    world.write("test.sh", test);
+    world.write("a.py", "a = 1\n");
+    world.commit();
+    let result = try_patch(&world, &[("a.py", "", "# lucky\n")], &["--sandbox", "off"]).ends("unfixed");
+    assert_eq!(result["candidates"][0]["tests"]["status"], "flaky");
+}
+
+#[test]
+fn a_test_that_fails_once_on_a_candidate_is_shown_as_flaky() {
+    let result = debate(["F", "P"], ["P", "FP"], "fixed");
+    assert!(says(&result, "Flaky, and not counted: other."), "{result:#}");
+}
+
+#[test]
+fn a_test_that_fails_on_the_snapshot_later_is_not_the_candidates_fault() {
+    let world = world(["F", "P"]);
+    // From the candidate's first run on, `other` fails everywhere.
+    world.write(
+        "test.sh",
+        TESTS.replace(
+            "echo 1..2",
+            "[ $BUG = F ] || touch \"$COUNTERS/late\"\n[ -f \"$COUNTERS/late\" ] && OTHER=F\necho 1..2",
+        ),
+    );
+    world.commit();
+    let result = try_patch(&world, &[("code.sh", "BUG=F", "BUG=P")], &["--sandbox", "off"]).ends("fixed");
+    assert!(says(&result, "Flaky, and not counted: other."), "{result:#}");
+}
+
+#[test]
+fn a_patch_that_makes_a_steady_test_flaky_is_no_fix() {
+    let result = debate(["F", "P"], ["P", "FPPPPPF"], "unfixed");
+    assert_eq!(result["candidates"][0]["tests"]["failed"], json!(["other"]));
+}

@@ -1,0 +1,138 @@
+//! What a pass means: flaky tests, time-outs, crashes, and tests that never run the candidate's code.
+
+mod flaky;
+
+use serde_json::json;
+
+use crate::pages::{self, BUGGY, COMMAND, RIGHT};
+use crate::patches::{Edit, assert_statuses, diff, project, try_patch};
+use crate::world::World;
+
+const FIX: Edit = ("pages.sh", BUGGY, RIGHT);
+
+/// The pages project, with a line in the file `runs` for each run of its tests. That takes `--sandbox off`.
+fn counting_runs() -> World {
+    let world = pages::world();
+    let note = format!("grep -c 'mark' pages.sh >>{}/runs\n", world.dir.display());
+    world.write("tests/run.sh", note + pages::TESTS);
+    world.commit();
+    world
+}
+
+#[test]
+fn a_build_error_a_crash_a_hang_and_a_failure_are_told_apart() {
+    let manifest = ("Cargo.toml", "[package]\nname = \"grid\"\nversion = \"0.1.0\"\nedition = \"2021\"\n");
+    let code = "pub fn rows(n: u32) -> u32 {\n    n / 10\n}\n#[test]\nfn rest() {\n    assert_eq!(rows(25), 3);\n}\n";
+    let world = project(&[manifest, ("src/lib.rs", code)]);
+    let body = |new| -> Edit { ("src/lib.rs", "n / 10", new) };
+    let rows: &[(&str, &str, &[Edit])] = &[
+        ("wrong", "failed", &[body("n / 5")]),
+        ("mistyped", "build_error", &[body("\"three\"")]),
+        ("aborts", "crashed", &[body("std::process::abort()")]),
+        ("hangs", "timed_out", &[body("loop { std::thread::park() }")]),
+    ];
+    let result = assert_statuses(&world, &["--test", "cargo test --lib", "--test-timeout", "8"], rows);
+    assert_eq!(result["outcome"], "unfixed");
+    assert_eq!(result["candidates"][2]["tests"]["failed"], json!(["rest"]));
+}
+
+#[test]
+fn the_time_out_comes_from_the_baseline_and_is_rerun_before_it_counts() {
+    let world = counting_runs();
+    let edits = [FIX, ("pages.sh", "", "sleep 600 # mark\n")];
+    let result = try_patch(&world, &edits, &["--test", COMMAND, "--sandbox", "off"]).ends("unfixed");
+    assert_eq!(result["candidates"][0]["tests"]["status"], "timed_out");
+    assert_eq!(std::fs::read_to_string(world.dir.join("runs")).unwrap().matches('1').count(), 2);
+}
+
+#[test]
+fn a_hang_on_the_snapshot_is_a_complaint() {
+    let world = project(&[("wait.sh", "sleep 600\n"), ("test.sh", "sh wait.sh\n")]);
+    let result = try_patch(&world, &[("wait.sh", "600", "0")], &["--test-timeout", "3"]).ends("fixed");
+    assert_eq!(result["baseline"]["status"], "timed_out");
+    assert_eq!(result["caveats"], json!(["Only the command's exit status is known, not which tests ran."]));
+}
+
+#[test]
+fn an_identical_trial_is_not_repeated() {
+    let world = counting_runs();
+    let wrong = ("pages.sh", "", "# mark\n");
+    let alone = diff(&world, "alone", &[wrong]);
+    let with_data = diff(&world, "with data", &[wrong, ("tests/data.txt", "", "1\n")]);
+    let args = [
+        "run",
+        "--json",
+        "--rounds",
+        "0",
+        "--sandbox",
+        "off",
+        "--test",
+        COMMAND,
+        "--patch",
+        &alone,
+        "--patch",
+        &with_data,
+    ];
+    world.rdebate(&args).ends("unfixed");
+    assert_eq!(std::fs::read_to_string(world.dir.join("runs")).unwrap().matches('1').count(), 1);
+}
+
+#[test]
+fn other_old_failures_count_against_no_one() {
+    let world = pages::world();
+    world.write("pages.sh", pages::CODE.replace("Page $1", "Side $1"));
+    world.commit();
+    try_patch(&world, &[FIX], &["--test", COMMAND]).ends("unfixed");
+    let result = try_patch(&world, &[FIX], &["--test", COMMAND, "--failing", "leftovers"]).ends("fixed");
+    assert_eq!(result["caveats"], json!(["Failing before, and not part of the complaint: footer."]));
+    let mistyped = try_patch(&world, &[FIX], &["--test", COMMAND, "--failing", "leftunder"]);
+    assert_eq!(mistyped.says("these fail: footer, leftovers").code, 2);
+}
+
+#[test]
+fn a_step_after_the_tests_must_succeed_too() {
+    let world = pages::world();
+    let command = format!("{COMMAND} && ! grep -q TODO pages.sh");
+    let rows: &[(&str, &str, &[Edit])] =
+        &[("clean", "passed", &[FIX]), ("untidy", "failed", &[FIX, ("pages.sh", "", ": TODO\n")])];
+    assert_statuses(&world, &["--test", &command], rows);
+}
+
+#[test]
+fn a_command_that_runs_no_tests_reproduces_nothing() {
+    let world = project(&[("a.sh", "true\n")]);
+    let run =
+        try_patch(&world, &[("a.sh", "true", ":")], &["--test", "echo '1..1'; echo 'ok 1 # SKIP later'"]);
+    run.says("ran no tests").ends("not_reproduced");
+}
+
+#[test]
+fn tests_that_run_an_old_build_stop_the_debate() {
+    let files = [
+        ("rows.c", "#include <stdio.h>\nint main(void) { printf(\"%d\\n\", 25 / 10); }\n"),
+        ("test.sh", "echo \"got $(./out)\"; [ $(./out) = 3 ]\n"),
+    ];
+    let world = project(&files);
+    assert!(world.command("cc").args(["-o", "out", "rows.c"]).status().unwrap().success());
+    let fix = [("rows.c", "25 / 10", "(25 + 9) / 10")];
+    try_patch(&world, &fix, &[])
+        .says("do not run the candidate's code")
+        .says("put the build into --test")
+        .ends("stopped");
+    try_patch(&world, &fix, &["--test", "cc -o out rows.c && sh test.sh"]).ends("fixed");
+}
+
+#[test]
+fn a_patch_to_a_file_that_the_tests_never_load_is_only_unfixed() {
+    let files = [
+        ("rows.c", "int rows(int n) { return n / 10; }\n"),
+        ("unused.c", "int unused = 1;\n"),
+        ("test_rows.c", "int rows(int);\nint main(void) { return rows(25) != 3; }\n"),
+    ];
+    try_patch(
+        &project(&files),
+        &[("unused.c", "1", "2")],
+        &["--test", "cc -o out rows.c test_rows.c && ./out"],
+    )
+    .ends("unfixed");
+}
