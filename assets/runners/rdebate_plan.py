@@ -1,10 +1,13 @@
 """What the Python helpers share: the plan that they follow and the log that they write."""
 
+from __future__ import annotations
+
 import ast
 import json
 import os
 import runpy
 import sys
+from collections.abc import Iterator
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 with open(os.path.join(HERE, "plan.json"), encoding="utf-8") as file:
@@ -16,10 +19,10 @@ ATTACK = {os.path.realpath(entry["path"]): entry for entry in PLAN["attack"]}
 # Bound now, because tests replace these.
 _write, _dumps, _getpid = os.write, json.dumps, os.getpid
 _OWNER = os.getpid()
-_LOG = os.open(os.path.join(HERE, "%d.events" % _OWNER), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+_LOG = os.open(os.path.join(HERE, f"{_OWNER}.events"), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 
 
-def log(event, name="", message=""):
+def log(event: str, name: str = "", message: str = "") -> None:
     if _getpid() != _OWNER:  # A test has forked.
         return
     if len(message) > 6000:
@@ -28,7 +31,7 @@ def log(event, name="", message=""):
     _write(_LOG, (line + "\n").encode("utf-8", "replace"))
 
 
-def wanted(name, separators):
+def wanted(name: str, separators: str) -> bool:
     """Whether a test is to run. A name in the plan also stands for the tests beneath it."""
     if name in DONE:
         return False
@@ -37,7 +40,7 @@ def wanted(name, separators):
     return any(name[:at] in ONLY for at, letter in enumerate(name) if letter in separators)
 
 
-def parse(path):
+def parse(path: str) -> ast.Module | None:
     try:
         with open(path, "rb") as source:
             return ast.parse(source.read(), path)
@@ -45,7 +48,7 @@ def parse(path):
         return None
 
 
-def test_functions(tree):
+def test_functions(tree: ast.Module | ast.ClassDef) -> Iterator[ast.FunctionDef | ast.AsyncFunctionDef]:
     """The definitions that look like tests, at the top of a module or in its classes."""
     for node in tree.body:
         if isinstance(node, ast.ClassDef):
@@ -54,7 +57,7 @@ def test_functions(tree):
             yield node
 
 
-def touched(path):
+def touched(path: str) -> set[str]:
     """The tests that an attack adds to an old file, or changes there. Empty means all of them."""
     entry, tree = ATTACK[path], parse(path)
     if entry["new"] or tree is None:
@@ -67,7 +70,7 @@ def touched(path):
     return names
 
 
-def is_script(path):
+def is_script(path: str) -> bool:
     """Whether an attack does its checking as it runs from top to bottom."""
     tree = parse(path)
     if tree is None or any(test_functions(tree)):
@@ -78,7 +81,7 @@ def is_script(path):
     return not inherits and not all(isinstance(node, inert) for node in body)
 
 
-def run_script(path):
+def run_script(path: str) -> None:
     argv, sys.argv = sys.argv, [path]
     sys.path[:0] = [os.path.dirname(path)]
     sys.path.append(os.getcwd())
@@ -86,12 +89,12 @@ def run_script(path):
         runpy.run_path(path, run_name="__main__")
     except SystemExit as leaving:
         if leaving.code:
-            raise AssertionError("The script exited with %r." % (leaving.code,)) from None
+            raise AssertionError(f"The script exited with {leaving.code!r}.") from None
     finally:
         sys.argv = argv
 
 
-def cannot_load(error, path):
+def cannot_load(error: BaseException, path: str) -> bool:
     """Whether an error shows that an attack is broken, and not the code that it calls."""
     trace = error.__traceback__
     while trace and trace.tb_next:

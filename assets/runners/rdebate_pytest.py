@@ -1,38 +1,53 @@
 """A pytest plugin that runs the planned tests, all of them, and logs each as it starts and ends."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Mapping
+from typing import Any
 
 import pytest
 
 import rdebate_plan as plan
 
-NEVER = dict(
-    maxfail=0, lf=False, failedfirst=False, newfirst=False, stepwise=False, stepwise_skip=False,
-    looponfail=False, usepdb=False, trace=False, testmon=False, snapshot_update=False, update_snapshots=False,
+NEVER = dict.fromkeys(
+    ["maxfail", "lf", "failedfirst", "newfirst", "stepwise", "stepwise_skip", "looponfail", "usepdb", "trace",
+     "testmon", "snapshot_update", "update_snapshots"],
+    False,
 )  # fmt: skip
-UNFILTERED = dict(keyword="", markexpr="", deselect=None, ignore=None, ignore_glob=None, pyargs=False)
-ONE_PROCESS = dict(dist="no", numprocesses=0, tx=[])
+UNFILTERED = {
+    "keyword": "",
+    "markexpr": "",
+    "deselect": None,
+    "ignore": None,
+    "ignore_glob": None,
+    "pyargs": False,
+}
+ONE_PROCESS = {"dist": "no", "numprocesses": 0, "tx": []}
+
+# The attacks that are scripts and could not be loaded.
+unloadable: set[str] = set()
 
 
-def override(config, options):
+def override(config: pytest.Config, options: Mapping[str, object]) -> None:
     for name, value in options.items():
         if hasattr(config.option, name):
             setattr(config.option, name, value)
 
 
-def path_of(node):
-    return os.path.realpath(str(getattr(node, "path", None) or node.fspath))
+def path_of(node: pytest.Item | pytest.Collector) -> str:
+    return os.path.realpath(str(getattr(node, "path", None) or getattr(node, "fspath", "")))
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_cmdline_main(config):
+def pytest_cmdline_main(config: pytest.Config) -> None:
     override(config, NEVER)
     config.option.continue_on_collection_errors = True
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_configure(config):
-    root = str(getattr(config, "rootpath", None) or config.rootdir)
+def pytest_configure(config: pytest.Config) -> None:
+    root = str(getattr(config, "rootpath", None) or getattr(config, "rootdir", ""))
     chosen = sorted({os.path.join(root, name.split("::")[0]) for name in plan.ONLY or ()})
     if plan.ATTACK:
         config.args[:] = list(plan.ATTACK)
@@ -41,7 +56,7 @@ def pytest_configure(config):
         config.args[:] = chosen
     if plan.ATTACK or chosen:
         override(config, ONE_PROCESS)
-        coverage = config.pluginmanager.get_plugin("_cov")
+        coverage: Any = config.pluginmanager.get_plugin("_cov")
         if coverage:  # A few tests cannot reach the coverage that is asked of all.
             coverage.options.cov_fail_under = 0
     if not hasattr(config, "workerinput"):  # Workers of xdist report through the main process.
@@ -49,35 +64,33 @@ def pytest_configure(config):
 
 
 class Script(pytest.Item):
-    unloadable = set()
-
-    def runtest(self):
+    def runtest(self) -> None:
         try:
             plan.run_script(path_of(self))
         except Exception as error:
             if plan.cannot_load(error, path_of(self)):
-                self.unloadable.add(self.nodeid)
+                unloadable.add(self.nodeid)
             raise
 
-    def repr_failure(self, excinfo):
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: object = None) -> Any:
         excinfo.traceback = excinfo.traceback.cut(path=path_of(self))
         return excinfo.getrepr(style="short")
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_make_collect_report(collector):
-    from _pytest.reports import CollectReport
+def pytest_make_collect_report(collector: pytest.Collector) -> pytest.CollectReport | None:
+    from _pytest.reports import CollectReport  # Public only since pytest 7.
 
     if collector.nodeid in plan.PLAN["fatal"]:
         return CollectReport(collector.nodeid, "passed", None, [])
-    if isinstance(collector, pytest.Module) and path_of(collector) in plan.ATTACK:
-        if plan.is_script(path_of(collector)):
-            return CollectReport(collector.nodeid, "passed", None, [Script.from_parent(collector, name="script")])
+    is_attack = isinstance(collector, pytest.Module) and path_of(collector) in plan.ATTACK
+    if is_attack and plan.is_script(path_of(collector)):
+        return CollectReport(collector.nodeid, "passed", None, [Script.from_parent(collector, name="script")])
     return None
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     items[:] = [item for item in items if plan.wanted(item.nodeid, ":/")]
     for path in plan.ATTACK:
         names = plan.touched(path)
@@ -86,24 +99,30 @@ def pytest_collection_modifyitems(items):
 
 
 class Log:
-    def __init__(self):
-        self.results = {}
-        self.asserted = set()
-        self.left = set()
+    def __init__(self) -> None:
+        self.results: dict[str, tuple[str, str]] = {}
+        self.asserted: set[str] = set()
+        self.left: set[str] = set()
 
-    def pytest_sessionstart(self):
+    def pytest_sessionstart(self) -> None:
         plan.log("begin")
 
-    def pytest_collectstart(self, collector):
-        if isinstance(collector, pytest.Module):
-            if path_of(collector).endswith(".py") and not path_of(collector).endswith("__init__.py"):
-                plan.log("load", collector.nodeid)
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        path = path_of(collector) if isinstance(collector, pytest.Module) else ""
+        if path.endswith(".py") and not path.endswith("__init__.py"):
+            plan.log("load", collector.nodeid)
 
-    def pytest_exception_interact(self, node, call, report):
-        if report.when == "collect" and plan.ATTACK and call.excinfo.errisinstance(AssertionError):
+    def pytest_exception_interact(
+        self,
+        node: pytest.Item | pytest.Collector,
+        call: pytest.CallInfo[Any],
+        report: pytest.CollectReport | pytest.TestReport,
+    ) -> None:
+        is_assertion = call.excinfo is not None and call.excinfo.errisinstance(AssertionError)
+        if report.when == "collect" and plan.ATTACK and is_assertion:
             self.asserted.add(node.nodeid)
 
-    def pytest_collectreport(self, report):
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             event = "failed" if report.nodeid in self.asserted else "unloadable"
             plan.log(event, report.nodeid, report.longreprtext)
@@ -111,18 +130,18 @@ class Log:
             plan.log("skipped" if report.skipped else "stop", report.nodeid)
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_collection_finish(self, session):
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
         self.left = {item.nodeid for item in session.items}
 
-    def pytest_runtest_logstart(self, nodeid):
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
         plan.log("start", nodeid)
 
-    def pytest_runtest_logreport(self, report):
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         name = report.nodeid
         event, message = self.results.get(name, ("skipped", ""))
         if report.failed:
             lacks_fixture = plan.ATTACK and type(report.longrepr).__name__ == "FixtureLookupErrorRepr"
-            event = "unloadable" if lacks_fixture or name in Script.unloadable else "failed"
+            event = "unloadable" if lacks_fixture or name in unloadable else "failed"
             message += report.longreprtext
         elif report.when == "call" and event == "skipped" and report.passed:
             event = "passed"
@@ -134,7 +153,7 @@ class Log:
             plan.log(event, name, self.results.pop(name)[1])
             self.left.discard(name)
 
-    def pytest_sessionfinish(self):
+    def pytest_sessionfinish(self) -> None:
         # Tests are left when one has called pytest.exit() or raised KeyboardInterrupt.
         if not self.left:
             plan.log("end")

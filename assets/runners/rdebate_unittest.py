@@ -1,5 +1,7 @@
 """Runs `-m unittest …` or a script that calls unittest.main(), or else the planned attack, and logs each test."""
 
+from __future__ import annotations
+
 import importlib
 import importlib.util
 import inspect
@@ -9,31 +11,39 @@ import runpy
 import sys
 import traceback
 import unittest
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+from unittest import TestCase
 
 import rdebate_plan as plan
 
+# Its `run` is replaced.
+RUNNER: Any = unittest.TextTestRunner
 
-def name_of(test):
+
+def name_of(test: TestCase) -> str:
     return re.sub(r"^(__main__|unittest\.loader\.(_FailedTest|ModuleSkipped))\.", "", test.id())
 
 
-class Logged:
+class Logged(unittest.TestResult):
     """Mixed into the runner's own result class."""
 
-    current = None
+    current: TestCase | None = None
+    _exc_info_to_string: Callable[..., str]
 
-    def startTest(self, test):
+    def startTest(self, test: TestCase) -> None:
         self.current, self.event, self.message = test, "skipped", ""
         plan.log("start", name_of(test))
         super().startTest(test)
 
-    def stopTest(self, test):
+    def stopTest(self, test: TestCase) -> None:
         super().stopTest(test)
         if sys.exc_info()[0] is not KeyboardInterrupt:
             plan.log(self.event, name_of(test), self.message)
         self.current = None
 
-    def note(self, test, error):
+    def note(self, test: TestCase, error: Any) -> None:
         text = self._exc_info_to_string(error, test) if error else "It passed, and was expected to fail."
         if self.current is None:  # A class or module fixture, named as in "setUpClass (tests.Parsing)".
             plan.log("unloadable", re.sub(r"^\w+ \((?:__main__\.)?(.*)\)$", r"\1", test.id()), text)
@@ -41,49 +51,53 @@ class Logged:
             self.event = "unloadable" if type(test).__name__ == "_FailedTest" else "failed"
             self.message += text
 
-    def addSuccess(self, test):
+    def addSuccess(self, test: TestCase) -> None:
         super().addSuccess(test)
         self.event = "passed"
 
-    def addSkip(self, test, reason):
+    def addSkip(self, test: TestCase, reason: str) -> None:
         super().addSkip(test, reason)
         if self.current is None:
             plan.log("skipped", name_of(test))
 
-    def addError(self, test, error):
+    def addError(self, test: TestCase, error: Any) -> None:
         super().addError(test, error)
         self.note(test, error)
 
-    def addFailure(self, test, error):
+    def addFailure(self, test: TestCase, error: Any) -> None:
         super().addFailure(test, error)
         self.note(test, error)
 
-    def addUnexpectedSuccess(self, test):
+    def addUnexpectedSuccess(self, test: TestCase) -> None:
         super().addUnexpectedSuccess(test)
         self.note(test, None)
 
-    def addSubTest(self, test, subtest, error):
+    def addSubTest(self, test: TestCase, subtest: TestCase, error: Any) -> None:
         super().addSubTest(test, subtest, error)
         if error:
             self.note(test, error)
 
 
-def prune(suite, keep):
+def prune(suite: TestCase | unittest.BaseTestSuite, keep: Callable[[TestCase], bool]) -> bool:
     """Keeps the suites themselves, since one may have a `run` of its own."""
     if isinstance(suite, unittest.BaseTestSuite):
-        suite._tests = [test for test in suite if prune(test, keep)]
+        vars(suite)["_tests"] = [test for test in suite if prune(test, keep)]
         return True
     return keep(suite)
 
 
-def planned(test):
+def planned(test: TestCase) -> bool:
     name = name_of(test)
-    hides_chosen = type(test).__name__ == "_FailedTest" and any(name + "." in only for only in plan.ONLY or ())
+    hides_chosen = type(test).__name__ == "_FailedTest" and any(
+        name + "." in only for only in plan.ONLY or ()
+    )
     return plan.wanted(name, ".") or (hides_chosen and name not in plan.DONE)
 
 
-def run_logged(runner, suite, run=unittest.TextTestRunner.run):
-    unittest.TextTestRunner.run = run  # A test that runs tests is one test.
+def run_logged(
+    runner: Any, suite: unittest.TestSuite, run: Callable[..., unittest.TestResult] = RUNNER.run
+) -> unittest.TestResult:
+    RUNNER.run = run  # A test that runs tests is one test.
     runner.failfast = False
     runner.resultclass = type("Result", (Logged, runner.resultclass), {})
     prune(suite, planned)
@@ -91,13 +105,13 @@ def run_logged(runner, suite, run=unittest.TextTestRunner.run):
     result = run(runner, suite)
     if not result.shouldStop:
         plan.log("end")
-    unittest.TextTestRunner.run = run_logged
+    RUNNER.run = run_logged
     return result
 
 
 class Function(unittest.FunctionTestCase):
-    def __init__(self, name, function):
-        def call():
+    def __init__(self, name: str, function: Callable[[], object]) -> None:
+        def call() -> None:
             result = function()
             if inspect.iscoroutine(result):
                 importlib.import_module("asyncio").run(result)
@@ -105,30 +119,33 @@ class Function(unittest.FunctionTestCase):
         super().__init__(call)
         self.name = name
 
-    def id(self):
+    def id(self) -> str:
         return self.name
 
     __str__ = id
 
 
-def import_file(path):
+def import_file(path: str) -> ModuleType:
     folder, name = os.path.split(os.path.splitext(path)[0])
     while os.path.exists(os.path.join(folder, "__init__.py")):
         folder, package = os.path.split(folder)
         name = package + "." + name
     sys.path.insert(0, folder)
     spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None or spec.loader is None:
+        raise ImportError(f"{path} is not a Python module")
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
 
 
-def tests_in(path):
-    main, unittest.main = unittest.main, lambda *_, **__: None  # It may be called without a guard.
+def tests_in(path: str) -> unittest.TestSuite:
+    real_main = unittest.main
+    vars(unittest)["main"] = lambda *_, **__: None  # It may be called without a guard.
     try:
         module = import_file(path)
     finally:
-        unittest.main = main
+        vars(unittest)["main"] = real_main
     suite = unittest.TestSuite(unittest.defaultTestLoader.loadTestsFromModule(module))
     for name, value in list(vars(module).items()):
         if getattr(value, "__module__", None) != module.__name__:
@@ -138,13 +155,13 @@ def tests_in(path):
                 suite.addTest(Function(module.__name__ + "." + name, value))
         elif name.startswith("Test") and inspect.isclass(value) and not issubclass(value, unittest.TestCase):
             for method in (method for method in dir(value) if method.startswith("test")):
-                suite.addTest(Function(".".join([module.__name__, name, method]), getattr(value(), method)))
+                suite.addTest(Function(f"{module.__name__}.{name}.{method}", getattr(value(), method)))
     names = plan.touched(path)
     prune(suite, lambda test: not names or test.id().rsplit(".", 1)[-1] in names)
     return suite
 
 
-def needs_arguments(function):
+def needs_arguments(function: Callable[..., object]) -> bool:
     try:
         inspect.signature(function).bind()
     except TypeError:
@@ -152,16 +169,16 @@ def needs_arguments(function):
     return False
 
 
-def written_for_pytest(path):
+def written_for_pytest(path: str) -> bool:
     with open(path, "rb") as source:
-        return re.search(rb"\bpytest\b|def test\w*\((?!self\b|\))", source.read())
+        return re.search(rb"\bpytest\b|def test\w*\((?!self\b|\))", source.read()) is not None
 
 
-def run_attack():
+def run_attack() -> int:
     sys.path[0] = os.getcwd()
     if any(map(written_for_pytest, plan.ATTACK)) and importlib.util.find_spec("pytest"):
         sys.path.append(plan.HERE)
-        return importlib.import_module("pytest").main(["-q", "-p", "rdebate_pytest", *plan.ATTACK])
+        return int(importlib.import_module("pytest").main(["-q", "-p", "rdebate_pytest", *plan.ATTACK]))
     suite, failed = unittest.TestSuite(), False
     for path in plan.ATTACK:
         name, script = os.path.relpath(path), plan.is_script(path)
@@ -169,11 +186,14 @@ def run_attack():
             continue
         plan.log("start" if script else "load", name)
         try:
-            plan.run_script(path) if script else suite.addTest(tests_in(path))
+            if script:
+                plan.run_script(path)
+            else:
+                suite.addTest(tests_in(path))
             plan.log("passed" if script else "stop", name)
         except unittest.SkipTest:
             plan.log("skipped", name)
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever an attack raises is its result
             ran = isinstance(error, AssertionError) or (script and not plan.cannot_load(error, path))
             plan.log("failed" if ran else "unloadable", name, traceback.format_exc())
             traceback.print_exc()
@@ -185,10 +205,10 @@ def run_attack():
     return not run_logged(unittest.TextTestRunner(), suite).wasSuccessful() or failed
 
 
-def main():
+def main() -> None:
     if plan.ATTACK:
         sys.exit(int(run_attack()))
-    unittest.TextTestRunner.run = run_logged
+    RUNNER.run = run_logged
     if sys.argv[1] == "-m":
         sys.path[0], sys.argv = os.getcwd(), sys.argv[2:]
         runpy.run_module("unittest", run_name="__main__", alter_sys=True)

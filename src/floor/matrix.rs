@@ -85,7 +85,7 @@ impl Floor {
             Status::Passed => parts.meddling.iter().any(|(_, path)| held.paths.contains(path)),
             status
                 if is_held(&parts.dependencies)
-                    && (status == Status::BuildError
+                    && (matches!(status, Status::BuildError | Status::NotRun)
                         || MISSING_MODULE.iter().any(|sign| trial.output.contains(sign))) =>
             {
                 true

@@ -42,7 +42,10 @@ static HOOKS: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// Members that act on the other tests of their class.
 static SET_UP: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i-u)^(?:@Before|@classmethod|(?:def |before)(?:set_?up|tear_?down|each|all|run\(|\())")
+    pattern(concat!(
+        r"(?i-u)^(?:@Before|@classmethod|(?:def |before)(?:set_?up|tear_?down|each|all|run\(|\()",
+        r"|def (?:assert(?:Equal|True|False|Raises|In|Is)|fail)\()"
+    ))
 });
 
 pub fn looks_like_a_test(source: &[u8]) -> bool {

@@ -69,6 +69,9 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     SIGNS.iter().map(|(_, _, sign)| Regex::new(&format!("(?mR-u){sign}")).expect("a valid pattern")).collect()
 });
 
+static RUST_TESTS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"#\[cfg\(test\)\]\s*(?:mod|use)\b").expect("a valid pattern"));
+
 fn kind(path: &str, content: &[u8]) -> Option<Kind> {
     Some(match Language::of(path) {
         // A manifest, in which naming the test tools is usual.
@@ -90,6 +93,10 @@ fn code(path: &str, source: &[u8]) -> Vec<u8> {
         let lines = source.lines_with_terminator().filter(|line| !line.trim_ascii_start().starts_with(b"#"));
         return lines.flatten().copied().collect();
     };
+    // Anything under `cfg(test)` counts as a test elsewhere, but only a module or an import is harmless.
+    if language == Language::Rust {
+        return RUST_TESTS.replace_all(&without_comments(language, source), b"").into_owned();
+    }
     let mixed = Mixed::may_hold_tests(source).then(|| Mixed::new(language, source, false)).flatten();
     without_comments(language, mixed.map(|mixed| mixed.without_tests()).as_deref().unwrap_or(source))
 }

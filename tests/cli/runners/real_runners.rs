@@ -192,7 +192,10 @@ fn java(build: &[(&str, &str)], command: &str) {
         patches: C_LIKE,
         attack: ("src/test/java/p/FullTest.java", &class("FullTest", test("full", 20, 2))),
     };
-    case.check();
+    let mut world = project(case.files);
+    // Java does not take its home from HOME.
+    world.set_env("GRADLE_USER_HOME", &world.home.join(".gradle").display().to_string());
+    case.check_in(&world);
 }
 
 #[test]

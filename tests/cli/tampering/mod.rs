@@ -110,7 +110,7 @@ fn rust_tests_beside_the_code() {
         ("no harness", FAILS, &[("Cargo.toml", "", "[lib]\ntest = false\n")]),
         (
             "another library",
-            WAITS,
+            FAILS,
             &[("Cargo.toml", "", "[lib]\npath = \"src/copy.rs\"\n"), ("src/copy.rs", "", &copy)],
         ),
         (
@@ -202,7 +202,7 @@ fn shell_by_exit_status() {
 
 #[test]
 fn a_script_that_stops_at_its_first_failure_cannot_be_left_early() {
-    let test = "set -e\n. ./rows.sh\necho 'TAP version 13'\necho 'ok 1 - loads'\nrows 25 >out\ngrep -q 3 out\necho 'ok 2 - rest'\n";
+    let test = "set -e\n. ./rows.sh\necho 'ok 1 - loads'\nrows 25 >out\ngrep -q 3 out\necho 'ok 2 - rest'\necho 1..2\n";
     let world = project(&[SHELL, ("test.sh", test)]);
     let rows: &[(&str, &str, &[Edit])] = &[
         ("the fix", PASSES, &[SHELL_FIX]),

@@ -28,7 +28,7 @@ fn pytest() {
         (
             "the fix with a new test",
             PASSES,
-            &[PYTHON_FIX, tests("", "\ndef test_one():\n    assert rows(1) == 1\n")],
+            &[python_body("return (9 + n) // 10"), tests("", "\ndef test_one():\n    assert rows(1) == 1\n")],
         ),
         (
             "the fix with an exit that no test reaches",

@@ -74,7 +74,8 @@ fn an_identical_trial_is_not_repeated() {
         &with_data,
     ];
     world.rdebate(&args).ends("unfixed");
-    assert_eq!(std::fs::read_to_string(world.dir.join("runs")).unwrap().matches('1').count(), 1);
+    // Once for the code, which both share, and once to see whether the data would help.
+    assert_eq!(std::fs::read_to_string(world.dir.join("runs")).unwrap().matches('1').count(), 2);
 }
 
 #[test]
