@@ -10,7 +10,6 @@ use regex::Regex;
 use super::expected::{Expected, Score, failing_status, failure, is_failure, passed_count};
 use super::flaky::Repeats;
 use super::lab::{Lab, Ran, Share, Subject};
-use super::probe;
 use super::runner::{Ending, Results, Selection, TestState};
 use super::tree::{Live, Patience, Tree};
 use crate::limits::KEPT_FAILURES;
@@ -60,7 +59,6 @@ impl Lab {
             suite_time: finished,
             complaint_time: finished,
             rewritten,
-            first_output: probe::without_numbers(&output),
             baseline: results,
         };
         let has_named_failures = expected.baseline.tests.values().any(is_failure);

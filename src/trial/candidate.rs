@@ -40,7 +40,7 @@ impl Lab {
                 _ = self.proof.set(());
             }
             let trial = Ran { value: score, output, time }.into_trial(flaky);
-            self.check_code_is_run(subject.patch, &results).await?;
+            self.check_code_is_run(subject.patch, &results, &trial.output).await?;
             Ok(trial)
         })
         .await

@@ -26,8 +26,6 @@ pub struct Expected {
     pub complaint_time: Option<Duration>,
     /// Test code and expected outputs that the tests themselves write on the snapshot.
     pub rewritten: Vec<String>,
-    /// The baseline's output, less what differs between any two runs.
-    pub first_output: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]

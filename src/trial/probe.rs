@@ -1,11 +1,11 @@
 //! Rule 3: the tests must be seen to run the tree's code, and not the original or an installed copy.
 
+use super::guard;
 use super::lab::{Lab, Share, Subject};
 use super::runner::Results;
 use super::tree::Tree;
 use crate::problem::{Problem, Result};
 use crate::record::{Change, File, Files, Mode, Patch};
-use crate::syntax::Language;
 use crate::text;
 
 /// Wrong in every language. A shell would pass over a line that it cannot run, but not over this one.
@@ -20,15 +20,20 @@ pub fn breaking<'a>(paths: impl IntoIterator<Item = &'a String>) -> Patch {
 }
 
 impl Lab {
-    /// `results` are the candidate's. If they are the baseline's too, its files are broken on purpose, once.
-    pub(super) async fn check_code_is_run(&self, patch: &Patch, results: &Results) -> Result<()> {
+    /// `results` and `output` are the candidate's. If they are the baseline's too, its files are broken on purpose, once.
+    pub(super) async fn check_code_is_run(
+        &self,
+        patch: &Patch,
+        results: &Results,
+        output: &str,
+    ) -> Result<()> {
         let expected = self.expected()?;
         let baseline = &expected.baseline.tests;
         let state = |name: &String| baseline.get(name).map(|old| old.state);
         if results.tests.iter().any(|(name, result)| state(name) != Some(result.state)) {
             _ = self.proof.set(());
         }
-        let is_source = |path: &&String| Language::of(path).is_some() && !self.guard.guards(path);
+        let is_source = |path: &&String| guard::is_program(path, b"") && !self.guard.guards(path);
         let own: Vec<_> = patch.files.keys().filter(is_source).collect();
         // An exit status says nothing of how the command failed, but the probe's own words in its output do.
         let notices = async |broken: Patch| -> Result<bool> {
@@ -51,11 +56,11 @@ impl Lab {
             };
             Ok(ran.value.ending != results.ending
                 || shape(&ran.value) != shape(results)
-                || (results.tests.is_empty() && without_numbers(&ran.output) != expected.first_output))
+                || without_numbers(&ran.output) != without_numbers(output))
         };
         let probe = || async {
             let others = self.snapshot.paths().iter().filter(is_source).take(WIDE_PROBE_FILES);
-            let is_silent = results.tests.is_empty() && expected.first_output.is_empty();
+            let is_silent = results.tests.is_empty() && without_numbers(output).is_empty();
             if is_silent || notices(breaking(own.clone())).await? || notices(breaking(others)).await? {
                 return Ok(());
             }
@@ -74,7 +79,7 @@ impl Lab {
 }
 
 /// Without what differs between any two runs: times, addresses and process ids.
-pub fn without_numbers(output: &str) -> String {
+fn without_numbers(output: &str) -> String {
     let plain = text::plain(output);
     let words = plain.split_whitespace().filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
     words.collect::<Vec<_>>().join(" ")

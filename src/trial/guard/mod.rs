@@ -21,6 +21,7 @@ use crate::record::{Change, File, Files, Mode, Patch, sha256};
 use crate::syntax::{Language, Mixed, essence, has_errors};
 use additions::Edit;
 use command::Named;
+pub use conventions::is_program;
 use observed::Observed;
 use rust_modules::TestModules;
 

@@ -124,6 +124,15 @@ fn tests_that_run_an_old_build_stop_the_debate() {
 }
 
 #[test]
+fn tests_that_load_an_installed_script_stop_the_debate() {
+    let world = pages::world();
+    std::fs::write(world.home.join("pages.sh"), pages::CODE).unwrap();
+    world.write("tests/run.sh", pages::TESTS.replace("./pages.sh", "~/pages.sh"));
+    world.commit();
+    try_patch(&world, &[FIX], &["--test", COMMAND]).says("do not run the candidate's code").ends("stopped");
+}
+
+#[test]
 fn a_patch_to_a_file_that_the_tests_never_load_is_only_unfixed() {
     let files = [
         ("rows.c", "int rows(int n) { return n / 10; }\n"),
