@@ -24,6 +24,7 @@ use crate::config::Folders;
 use crate::history::History;
 use crate::problem::{Attempt, Problem, Result};
 use crate::repo::{self, Repo};
+use crate::tui::Mode;
 use crate::{text, trial};
 
 const CANNOT_BEGIN: u8 = 2;
@@ -65,8 +66,8 @@ async fn act(cli: Cli) -> Result<u8> {
             let format = if markdown { Format::Markdown } else { Format::Text };
             past::show(&here()?.history, &debate.id, if json { Format::Json } else { format })
         }
-        Some(Action::Watch(debate)) => past::narrate(&here()?.history.find(&debate.id)?, true).await,
-        Some(Action::Replay(debate)) => past::narrate(&here()?.history.find(&debate.id)?, false).await,
+        Some(Action::Watch(debate)) => past::follow(&here()?, &debate.id, Mode::Watch).await,
+        Some(Action::Replay(debate)) => past::follow(&here()?, &debate.id, Mode::Replay).await,
         Some(Action::Demo { json, recorded, options }) => {
             demo::run(
                 &options,

@@ -6,11 +6,14 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::sync::mpsc::{self, UnboundedSender};
 
-use super::{print, say};
+use super::debate::View;
+use super::{Place, print, say, screen_if_possible};
+use crate::config::{Layer, Settings};
 use crate::history::{History, Journal, Reader};
 use crate::problem::Result;
 use crate::record::{Event, Record};
 use crate::report::{self, Entry};
+use crate::tui::{self, Mode};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -51,8 +54,19 @@ pub fn show(history: &History, name: &str, format: Format) -> Result<u8> {
     print(text.as_bytes()).map(|()| 0)
 }
 
+/// Watches or replays a debate, on the screen if there can be one.
+pub async fn follow(place: &Place, name: &str, mode: Mode) -> Result<u8> {
+    let (folder, follows) = (place.history.find(name)?, mode == Mode::Watch);
+    if !matches!(screen_if_possible(), View::Screen) {
+        return narrate(&folder, follows).await;
+    }
+    let settings = Settings::load(Some(&place.history.repo.root), Layer::default())?;
+    let ((tell, events), (commands, _)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+    tokio::try_join!(feed(&folder, tell, follows), tui::show(&settings, mode, events, commands)).map(|_| 0)
+}
+
 /// Prints a debate's progress. With `follows`, goes on until it has a verdict or is no longer running.
-pub async fn narrate(folder: &Path, follows: bool) -> Result<u8> {
+async fn narrate(folder: &Path, follows: bool) -> Result<u8> {
     let (tell, mut events) = mpsc::unbounded_channel();
     let mut record = Record::default();
     let printing = async {
@@ -73,7 +87,7 @@ pub async fn narrate(folder: &Path, follows: bool) -> Result<u8> {
 }
 
 /// Sends a journal's events. With `follows`, also those that come while its debate runs.
-pub async fn feed(folder: &Path, events: UnboundedSender<Event>, follows: bool) -> Result<()> {
+async fn feed(folder: &Path, events: UnboundedSender<Event>, follows: bool) -> Result<()> {
     let mut reader = Reader::open(folder)?;
     loop {
         let is_running = follows && Journal::is_claimed(folder);

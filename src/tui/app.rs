@@ -10,7 +10,7 @@ use super::ink::Ink;
 use super::timeline::Timeline;
 use super::view::{Pane, View};
 use crate::problem::Problem;
-use crate::record::{Attack, Candidate, CandidateId, Cell, Command, Event, Plan, Record, USER};
+use crate::record::{AcceptAs, Attack, Candidate, CandidateId, Cell, Command, Event, Plan, Record, USER};
 
 pub struct App {
     pub mode: Mode,
@@ -32,6 +32,7 @@ pub struct App {
     pub own_patch: Option<OwnPatch>,
     /// The plan that was sent, until it is known to open.
     pub begun: Option<Plan>,
+    has_called: bool,
     pub clock: Clock,
     pub effects: Vec<Effect>,
 }
@@ -41,7 +42,6 @@ pub enum Effect {
     Send(Command),
     Copy(Vec<u8>),
     Edit(Draft),
-    Ring,
     ToggleMouse,
     Suspend,
     Repaint,
@@ -57,7 +57,7 @@ pub struct OwnPatch {
     /// Known once the engine has entered it.
     pub id: Option<CandidateId>,
     /// The accept that waits for its trials.
-    pub accept: Option<crate::record::AcceptAs>,
+    pub accept: Option<AcceptAs>,
 }
 
 /// Counts only the time in which a seat or a trial is at work.
@@ -89,6 +89,7 @@ impl App {
             ink,
             keys,
             begun: None,
+            has_called: false,
             timeline: Timeline::default(),
             view: View::default(),
             chosen: None,
@@ -108,7 +109,6 @@ impl App {
     }
 
     pub fn on_event(&mut self, event: &Event) {
-        let needed_user = self.needs_user();
         self.timeline.push(event);
         if !event.is_stored() {
             return;
@@ -131,9 +131,7 @@ impl App {
             self.update_start(event);
         }
         self.go_on_with_own_patch();
-        if self.mode == Mode::Debate && self.needs_user() && !needed_user {
-            self.effects.push(Effect::Ring);
-        }
+
         let now = &self.timeline.now;
         let seat_is_busy = now.turns.iter().filter(|turn| turn.end.is_none()).count() > now.awaited().count();
         let is_opening =
@@ -149,9 +147,11 @@ impl App {
         }
     }
 
-    fn needs_user(&self) -> bool {
+    /// Whether the debate has come to need the user since this was last asked.
+    pub fn calls_user(&mut self) -> bool {
         let now = &self.timeline.now;
-        now.verdict.is_some() || now.ruling_wanted.is_some() || now.awaited().next().is_some()
+        let waits = now.verdict.is_some() || now.ruling_wanted.is_some() || now.awaited().next().is_some();
+        !std::mem::replace(&mut self.has_called, waits) && waits && self.mode == Mode::Debate
     }
 
     fn entered_own(&mut self, id: &str) {

@@ -130,6 +130,9 @@ impl Screen {
         loop {
             if next_frame.is_some_and(|due| due <= Instant::now()) {
                 self.terminal.draw(|frame| view::draw(&mut self.app, frame)).cannot(|| "draw the screen")?;
+                if self.app.calls_user() {
+                    self.terminal.ring().cannot(|| "ring the bell")?;
+                }
                 drawn = Instant::now();
                 next_frame = self.app.clock.is_running().then(|| drawn + TICK);
             }
@@ -184,7 +187,7 @@ impl Screen {
             Effect::Edit(draft) => return self.edit(draft).await,
             Effect::Send(command) => _ = self.commands.send(command),
             Effect::Copy(bytes) => self.terminal.copy(&bytes)?,
-            Effect::Ring => self.terminal.ring()?,
+
             Effect::Suspend => self.terminal.suspend()?,
             Effect::Repaint => self.terminal.repaint()?,
             Effect::ToggleMouse => {

@@ -108,14 +108,18 @@ impl App {
             return self.open_start(plan, None);
         }
         let Some(Dialog { purpose: Purpose::Start(start), form, .. }) = &mut self.dialog else {
-            match (event, self.begun.take()) {
-                (Event::Declined { problem }, Some(plan)) => self.open_start(&plan, Some(problem.clone())),
-                (Event::AttackPathChosen { .. } | Event::TurnBegan { .. }, _) => {}
-                (_, plan) => self.begun = plan,
+            let now = &self.timeline.now;
+            if let Event::Declined { problem } = event
+                && now.attack_path.is_none()
+                && now.verdict.is_none()
+                && let Some(plan) = self.begun.take()
+            {
+                self.open_start(&plan, Some(problem.clone()));
             }
             return;
         };
         match event {
+            Event::Confirmed | Event::Resumed { .. } => self.dialog = None,
             Event::Declined { problem } => (start.problem, self.message) = (Some(problem.clone()), None),
             Event::Opened(opening) if start.plan.seats.is_empty() && !start.is_reseated(form) => {
                 start.list_seats(form, discovered(opening));

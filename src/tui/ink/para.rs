@@ -17,7 +17,7 @@ pub enum Flow {
     /// Breaks between words.
     #[default]
     Prose,
-    /// Breaks at the edge.
+    /// Breaks after a space near the edge, or else at the edge, and keeps every space.
     Code,
     /// One row, cut short.
     Clip,
@@ -172,6 +172,7 @@ fn wrap<'a>(mut rest: &'a [Glyph<'a>], width: usize, flow: Flow) -> Vec<&'a [Gly
         let space = rest[..=fit].iter().rposition(|glyph| glyph.text == " ");
         let (end, next) = match space {
             Some(space) if flow == Flow::Prose && space > 0 => (space, space + 1),
+            Some(space) if (fit / 2..fit).contains(&space) => (space + 1, space + 1),
             _ => (fit, fit),
         };
         rows.push(&rest[..end]);
