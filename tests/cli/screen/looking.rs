@@ -1,0 +1,152 @@
+//! What is on the screen, and moving about in it.
+
+use nix::sys::signal::Signal;
+
+use super::pty::{DOWN, ENTER, ESC, Pty, RIGHT, TAB, UP};
+use super::{LARGE, ROOMY, SMALL, debate, felled_then_fixed, fixed, launch, program, seat};
+use crate::pages::{self, patch};
+use crate::world::World;
+
+#[track_caller]
+fn snapshot(pty: &Pty, name: &str) {
+    let (rows, columns) = pty.seen().screen().size();
+    let name = format!("{name}_{columns}x{rows}");
+    insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_snapshot!(&*name, pty.picture(&name).steady_text());
+    });
+}
+
+fn snapshots(size: (u16, u16)) {
+    let mut world = pages::world();
+    let pty = fixed(&mut world, size);
+    snapshot(&pty, "fixed");
+    snapshot(pty.press(UP, "▸A1").press(RIGHT, "A1 × T1"), "attack");
+    snapshot(pty.press("r", "Is T1 right?"), "ruling");
+    snapshot(pty.press(ESC, "q quit").press(DOWN, "▸A2").press("a", "Accept A2"), "accept");
+    snapshot(pty.press(ESC, "q quit").press("v", "cannot come back"), "veto");
+    snapshot(pty.press(ESC, "q quit").press("?", "The matrix"), "help");
+}
+
+#[test]
+fn snapshots_at_80_by_24() {
+    snapshots(SMALL);
+}
+
+#[test]
+fn snapshots_at_200_by_50() {
+    snapshots(LARGE);
+}
+
+#[test]
+fn a_diff_is_split_and_compared_with_another_candidate() {
+    let mut world = pages::world();
+    let pty = fixed(&mut world, LARGE);
+    let side_by_side = |old: &str| {
+        let old = format!("-     echo $(({old}))");
+        drop(pty.until("both sides on a row", |seen| {
+            seen.text().lines().any(|row| row.contains(&old) && row.contains("3 +"))
+        }));
+    };
+    pty.send("d");
+    side_by_side(pages::BUGGY);
+    pty.press("=", "A2 against A1").picture("compared");
+    side_by_side(pages::HASTY);
+}
+
+#[test]
+fn a_patch_grows_as_it_streams_with_its_reasoning_folded() {
+    let mut world = pages::world();
+    let reply = "<think>first count the leftovers</think>Round **up**.\npages.sh\n<<<<<<< SEARCH\n    echo $(($1 / $2))\n=======\n    echo $((half written";
+    program(
+        &mut world,
+        "slow",
+        &format!("[ $RDEBATE_ROLE = proposer ] && printf '%s' '{reply}'; exec sleep 600"),
+    );
+    let mut pty = debate(&world, ROOMY, &["cmd:slow"], &[]);
+    pty.sees("A is writing a patch")
+        .sees("+     echo $((half written")
+        .sees("Round up.")
+        .sees("4 words of reasoning");
+    pty.press("f", "first count the leftovers");
+    pty.press("x", "End the debate now?").press("y", "STOPPED").picture("stopped").send("q");
+    assert_eq!(pty.exit_status(), 4);
+}
+
+#[test]
+fn a_failed_run_opens_at_its_failure() {
+    let tests = pages::TESTS
+        .replace("echo 1..2\n", "echo 1..2\nseq 1000 2000\n")
+        .replace("exit", "seq 3000 4000\nexit");
+    let world = World::new(&[("pages.sh", pages::CODE), ("tests/run.sh", &tests)]);
+    let pty = debate(&world, SMALL, &[], &["--rounds", "0"]);
+    pty.sees("UNFIXED").sees("not ok 1 - leftovers").picture("unfixed");
+    pty.click("not ok 1").press("G", "4000").press("g", "1..2");
+}
+
+#[test]
+fn seats_that_do_not_fit_become_tabs() {
+    let mut world = pages::world();
+    let reply = |name: &str| format!("{name} speaks\n\n{}", patch(pages::RIGHT));
+    let seats = ["one", "two", "three", "four", "five"]
+        .map(|name| seat(&mut world, name, &[("proposer", &reply(name))]));
+    let pty = debate(&world, LARGE, &seats.each_ref().map(String::as_str), &[]);
+    pty.sees("FIXED").sees("×5").sees("cmd:one").sees("cmd:five").picture("five_seats");
+    pty.resize(80, 24).sees(" A  B  C  D  E ").click("C  D  E").sees("cmd:three");
+    pty.press(RIGHT, "cmd:four").picture("tabs").press("p", "Prompt ").sees(": D ");
+}
+
+#[test]
+fn the_timeline_goes_back_and_a_branch_goes_on_from_there() {
+    let mut world = pages::world();
+    let pty = fixed(&mut world, ROOMY);
+    pty.press(",", "This is the past.").press("a", "to come back, or b");
+    while pty.text().contains("A2") {
+        let frames = pty.seen().frames;
+        drop(pty.send(",").until("a frame", |seen| seen.frames > frames));
+    }
+    pty.sees("A1 passes your 2 tests but fails T1").picture("past");
+    pty.press("b", "Branch from here").paste("use no division").picture("branch");
+    pty.press(ENTER, "FIXED").sees("branch ");
+    assert!(world.prompts("scripted", "proposer").last().unwrap().contains("use no division"));
+    assert_eq!(world.rdebate(&["log"]).stdout.lines().count(), 2);
+}
+
+#[test]
+fn a_second_terminal_watches_and_can_change_nothing() {
+    let mut world = pages::world();
+    let seat = felled_then_fixed(&mut world);
+    let host = debate(&world, SMALL, &[&seat], &["--step"]);
+    host.sees("Next: A proposes");
+    let mut guest = launch(&world, SMALL, &["watch", "last"]);
+    guest.sees("watching").sees("Next: A proposes").press(" ", "read-only");
+    host.send(" ");
+    guest.sees("FIXED").send(TAB).loses("read-only").press("a", "read-only").send("q");
+    assert_eq!(guest.exit_status(), 0);
+    assert_eq!(world.read("pages.sh"), pages::CODE);
+}
+
+#[test]
+fn a_replay_steps_and_plays_from_the_first_moment() {
+    let mut world = pages::world();
+    let seat = felled_then_fixed(&mut world);
+    pages::debate(&world, &[&seat], &[]).ends("fixed");
+    let pty = launch(&world, ROOMY, &["replay", "last"]);
+    pty.sees("the debate opens").press("n", " 2/").press(" ", "FELLED").sees("FIXED").picture("replay");
+    pty.press(",", "LEADING");
+}
+
+#[test]
+fn a_killed_debate_resumes_without_asking_again() {
+    let mut world = pages::world();
+    let seat = felled_then_fixed(&mut world);
+    let mut killed = debate(&world, SMALL, &[&seat], &["--step"]);
+    killed.sees("Next: A proposes").press("n", "Next: B attacks").press("n", "Next: A rules on T1");
+    killed.sees("A1 passes").signal(Signal::SIGKILL);
+    killed.exit_status();
+
+    let mut pty = launch(&world, SMALL, &["resume", "last"]);
+    pty.sees("FIXED").press("a", "Accept A2").press(ENTER, "ACCEPTED").send("q");
+    assert_eq!(pty.exit_status(), 0);
+    assert_eq!(world.read("pages.sh"), pages::code(pages::RIGHT));
+    assert_eq!(world.prompts("scripted", "proposer").len(), 2);
+}

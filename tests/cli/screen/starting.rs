@@ -1,0 +1,50 @@
+//! The page before a debate.
+
+use super::pty::{ENTER, ESC};
+use super::{ROOMY, SMALL, felled_then_fixed, launch};
+use crate::pages::{self, COMMAND};
+use crate::world::World;
+
+#[test]
+fn no_seat_is_asked_until_enter_and_the_description_reaches_it() {
+    let mut world = pages::world();
+    let seat = felled_then_fixed(&mut world);
+    let pty = launch(&world, SMALL, &["--seat", &seat]);
+    pty.sees("CANNOT BEGIN").picture("start_no_command").paste(COMMAND).press(ENTER, "READY");
+    pty.sees("[x] leftovers").sees("not ok 1").sees("Parts of your code will go to").picture("start");
+    assert!(world.prompts("scripted", "proposer").is_empty());
+    // As tmux pastes without brackets.
+    pty.press("Traceback:\r  the last page is missing", "the last page is missing").press(ENTER, "FIXED");
+    assert!(world.prompts("scripted", "proposer")[0].contains("the last page is missing"));
+    assert_eq!(world.rdebate(&["log"]).stdout.lines().count(), 1);
+}
+
+#[test]
+fn seats_are_picked_and_a_wrong_one_can_be_mended() {
+    let mut world = pages::world();
+    let seat = felled_then_fixed(&mut world);
+    let pty = launch(&world, ROOMY, &["--test", COMMAND]);
+    pty.sees("READY").sees("Your code stays on this machine.").sees("[x] search").picture("start_search");
+    pty.click("such as ollama").sees("▸ Add seats").paste("nonsense:x").press(ENTER, "CANNOT BEGIN");
+    pty.click("[x] nonsense:x").sees("[ ] nonsense:x").click("[x] search").sees("[ ] search");
+    pty.click("such as ollama").sees("▸ Add seats").paste(&seat).press(ENTER, "READY").press(ENTER, "FIXED");
+}
+
+#[test]
+fn only_the_ticked_tests_must_be_fixed() {
+    let tests = pages::TESTS.replace("\"Page 1 of 2\"", "Seite");
+    let mut world = World::new(&[("pages.sh", pages::CODE), ("tests/run.sh", &tests)]);
+    let seat = felled_then_fixed(&mut world);
+    let pty = launch(&world, ROOMY, &["--seat", &seat]);
+    pty.sees("CANNOT BEGIN").paste(COMMAND).press(ENTER, "READY").click("[x] footer").sees("[ ] footer");
+    pty.press(ENTER, "FIXED").press("i", "not part of the complaint: footer").picture("details");
+}
+
+#[test]
+fn quitting_at_the_start_leaves_no_debate() {
+    let world = pages::world();
+    let mut pty = launch(&world, SMALL, &["--test", "true"]);
+    pty.sees("NO BUG SEEN").picture("start_no_bug").send(ESC);
+    pty.exit_status();
+    assert_eq!(world.rdebate(&["log"]).stdout, "");
+}

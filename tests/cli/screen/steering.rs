@@ -1,0 +1,111 @@
+//! Stepping, steering, vetoing and ruling.
+
+use super::pty::{ENTER, ESC, RIGHT, TAB};
+use super::{ROOMY, SMALL, debate, felled_then_fixed, fixed, program, seat};
+use crate::pages::{self, attack, patch};
+
+#[test]
+fn a_step_starts_one_turn_and_says_what_comes_next() {
+    let mut world = pages::world();
+    let seat = felled_then_fixed(&mut world);
+    let pty = debate(&world, SMALL, &[&seat], &["--step"]);
+    pty.sees("Paused. Next: A proposes a patch.").picture("paused");
+    assert!(world.prompts("scripted", "proposer").is_empty());
+    pty.press("n", "Next: B attacks blind").sees("→ patch");
+    assert!(world.prompts("scripted", "skeptic").is_empty());
+    let prompt = world.prompts("scripted", "proposer").remove(0);
+    pty.press("p", "Prompt 1 of 1")
+        .picture("prompt")
+        .press("G", prompt.trim_end().rsplit_once('\n').unwrap().1.get(..20).unwrap());
+    pty.press(ESC, "q quit").press(" ", "FIXED");
+}
+
+#[test]
+fn a_steer_reaches_the_chosen_seats_and_holds_for_later_rounds() {
+    let mut world = pages::world();
+    let seat = felled_then_fixed(&mut world);
+    let pty = debate(&world, SMALL, &[&seat], &["--step"]);
+    pty.sees("Next:").press("s", "every seat").press(ENTER, "Type something first");
+    pty.paste("keep it short\rand portable").press(ENTER, "Each seat will have that");
+    pty.press("s", "every seat")
+        .paste("try zero items")
+        .press(TAB, "▸ To")
+        .press(RIGHT, "● A")
+        .press(RIGHT, "● B");
+    pty.picture("steer").press(ENTER, "B will have that").press(" ", "FIXED");
+    let [proposer, skeptic] =
+        ["proposer", "skeptic"].map(|role| world.prompts("scripted", role).pop().unwrap());
+    assert!(
+        proposer.contains("keep it short")
+            && proposer.contains("and portable")
+            && !proposer.contains("try zero")
+    );
+    assert!(skeptic.contains("keep it short") && skeptic.contains("try zero items"));
+}
+
+#[test]
+fn a_steer_cuts_short_the_turn_in_progress() {
+    let mut world = pages::world();
+    let quick = world.seat("quick", &[("proposer", &patch(pages::RIGHT))]);
+    let quick = quick.strip_prefix("cmd:").unwrap();
+    program(
+        &mut world,
+        "dawdler",
+        &format!("grep 'hurry up' >/dev/null && exec {quick}\necho dawdling\nexec sleep 600"),
+    );
+    let pty = debate(&world, ROOMY, &["cmd:dawdler"], &[]);
+    pty.sees("dawdling")
+        .press("s", "every seat")
+        .paste("hurry up")
+        .click("cut short")
+        .sees("[x]")
+        .press(ENTER, "FIXED");
+}
+
+#[test]
+fn a_vetoed_patch_cannot_come_back_and_the_seat_is_told_why() {
+    let mut world = pages::world();
+    let (right, other) = (patch(pages::RIGHT), patch(pages::ALSO_RIGHT));
+    let seat =
+        seat(&mut world, "scripted", &[("proposer", &right), ("proposer", &right), ("proposer", &other)]);
+    let pty = debate(&world, ROOMY, &[&seat], &["--step"]);
+    pty.sees("Next: A proposes").press("n", "Next: B attacks blind").press("n", "Next: B attacks A1");
+    pty.press("v", "● A1").paste("it can overflow").press(ENTER, "Vetoed it can overflow");
+    pty.press(" ", "FIXED").sees("A2 passes").picture("vetoed");
+    let prompts = world.prompts("scripted", "proposer");
+    assert!(prompts[1].contains("it can overflow"));
+    assert_eq!(prompts.len(), 3, "the same patch is sent back");
+}
+
+#[test]
+fn a_vetoed_attack_no_longer_counts() {
+    let mut world = pages::world();
+    let pty = fixed(&mut world, ROOMY);
+    pty.press(RIGHT, "written blind").press("v", "● T1").paste("not a real case");
+    pty.press(ENTER, "struck, you ruled: not a real case").sees("not attacked");
+}
+
+#[test]
+fn the_user_rules_on_a_dispute_with_the_real_output_in_view() {
+    for (key, outcome) in [("2", "FIXED"), ("1", "CONTESTED")] {
+        let mut world = pages::world();
+        let wrong = attack(20, 3).replace("= 3 ]", "= 3 ] || { echo \"FAIL: got $(pages 20 10)\"; exit 1; }");
+        let replies = [("proposer", &*patch(pages::RIGHT)), ("skeptic", &wrong), ("judge", "Hard to say.")];
+        let seat = seat(&mut world, "scripted", &replies);
+        let pty = debate(&world, ROOMY, &[&seat], &[]);
+        pty.sees("T1 is disputed, and no seat can rule.").picture("disputed");
+        drop(pty.until("the bell", |seen| seen.bytes.windows(2).any(|pair| pair == b"l\x07")));
+        pty.press("r", "Is T1 right?").sees("every candidate fails it").sees("✗ on A1").sees("FAIL: got 2");
+        pty.press(key, outcome).picture(&outcome.to_lowercase());
+    }
+}
+
+#[test]
+fn an_ended_debate_is_taken_up_again() {
+    let mut world = pages::world();
+    let seat = felled_then_fixed(&mut world);
+    let pty = debate(&world, SMALL, &[&seat], &["--step"]);
+    pty.sees("Next:").press("x", "End the debate now?").press("y", "STOPPED").press("R", "Resume");
+    pty.click("as it was").sees("▸ Budget").paste("lots").press(ENTER, "takes an amount in dollars");
+    pty.send("\x17").loses("lots").press(ENTER, "FIXED");
+}

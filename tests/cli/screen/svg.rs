@@ -1,0 +1,106 @@
+//! An emulated screen as a picture.
+
+use vt100::{Cell, Color, Screen};
+
+use super::pty::Background;
+
+const WIDTH: f32 = 8.4;
+const HEIGHT: f32 = 18.0;
+const MARGIN: f32 = 10.0;
+const ANSI: [&str; 8] =
+    ["#484f58", "#e5534b", "#46a758", "#c69026", "#539bf5", "#b083f0", "#39a5af", "#909dab"];
+
+#[derive(PartialEq)]
+struct Look {
+    ink: String,
+    paper: String,
+    attributes: String,
+}
+
+pub fn svg(screen: &Screen, background: Background) -> String {
+    let (ink, paper) =
+        if background == Background::Dark { ("#e6edf3", "#0d1117") } else { ("#1f2328", "#ffffff") };
+    let (rows, columns) = (screen.size().0.get(), screen.size().1.get());
+    let (mut fills, mut marks) = (String::new(), String::new());
+    for row in 0..rows {
+        let cell = |column| screen.cell(row, column).map(|cell| (column, cell, look(cell, ink, paper)));
+        let cells: Vec<_> = (0..columns).filter_map(cell).collect();
+        let (left, y) = (|column: u16| MARGIN + f32::from(column) * WIDTH, MARGIN + f32::from(row) * HEIGHT);
+        for run in cells.chunk_by(|a, b| a.2 == b.2) {
+            let look = &run[0].2;
+            if look.paper != paper {
+                let (x, width) = (left(run[0].0), run.len() as f32 * WIDTH);
+                fills += &format!(
+                    r#"<rect x="{x:.1}" y="{y}" width="{width:.1}" height="{HEIGHT}" fill="{}"/>"#,
+                    look.paper
+                );
+            }
+            let (mut places, mut text, mut lines) = (Vec::new(), String::new(), String::new());
+            for (column, cell, _) in run.iter().filter(|(_, cell, _)| !cell.contents().trim().is_empty()) {
+                if let Some(path) = line(cell.contents()) {
+                    lines += &format!("M{:.1} {}{path}", left(*column) + WIDTH / 2.0, y + HEIGHT / 2.0);
+                } else {
+                    places.extend(cell.contents().chars().map(|_| format!("{:.1}", left(*column))));
+                    text += &cell.contents().replace('&', "&amp;").replace('<', "&lt;");
+                }
+            }
+            if !lines.is_empty() {
+                marks +=
+                    &format!(r#"<path d="{lines}" fill="none" stroke="{}"{}/>"#, look.ink, look.attributes);
+            }
+            if !text.is_empty() {
+                let (x, y) = (places.join(" "), y + 13.5);
+                marks +=
+                    &format!(r#"<text x="{x}" y="{y}" fill="{}"{}>{text}</text>"#, look.ink, look.attributes);
+            }
+        }
+        marks.push('\n');
+    }
+    let (width, height) =
+        (f32::from(columns) * WIDTH + 2.0 * MARGIN, f32::from(rows) * HEIGHT + 2.0 * MARGIN);
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width:.0} {height}\" font-size=\"14\" \
+         font-family=\"'DejaVu Sans Mono', Menlo, Consolas, monospace\">\n\
+         <rect width=\"100%\" height=\"100%\" rx=\"8\" fill=\"{paper}\"/>\n\
+         <g shape-rendering=\"crispEdges\">{fills}</g>\n{marks}</svg>\n"
+    )
+}
+
+/// From the middle of the cell. Drawn, since the lines of a viewer's font may not meet.
+fn line(glyph: &str) -> Option<&'static str> {
+    Some(match glyph {
+        "─" => "m-4.2 0h8.4",
+        "│" => "m0 -9v18",
+        "┃" => "m-1 -9v18m1 0v-18m1 0v18",
+        "╭" => "m0 9v-5q0 -4 4.2 -4",
+        "╮" => "m0 9v-5q0 -4 -4.2 -4",
+        "╰" => "m0 -9v5q0 4 4.2 4",
+        "╯" => "m0 -9v5q0 4 -4.2 4",
+        _ => return None,
+    })
+}
+
+fn look(cell: &Cell, ink: &str, paper: &str) -> Look {
+    let (ink, paper) = (colour(cell.fgcolor(), ink), colour(cell.bgcolor(), paper));
+    let (ink, paper) = if cell.inverse() { (paper, ink) } else { (ink, paper) };
+    let attributes = [
+        (cell.bold(), r#" font-weight="bold""#),
+        (cell.italic(), r#" font-style="italic""#),
+        (cell.underline(), r#" text-decoration="underline""#),
+        (cell.dim(), r#" opacity=".6""#),
+    ];
+    Look { ink, paper, attributes: attributes.iter().filter(|each| each.0).map(|each| each.1).collect() }
+}
+
+fn colour(colour: Color, default: &str) -> String {
+    let [red, green, blue] = match colour {
+        Color::Default => return default.into(),
+        Color::Idx(index @ ..16) => return ANSI[usize::from(index % 8)].into(),
+        Color::Idx(index @ 232..) => [8 + 10 * (index - 232); 3],
+        Color::Idx(index) => {
+            [36, 6, 1].map(|place| [0, 95, 135, 175, 215, 255][usize::from((index - 16) / place % 6)])
+        }
+        Color::Rgb(red, green, blue) => [red, green, blue],
+    };
+    format!("#{red:02x}{green:02x}{blue:02x}")
+}
