@@ -21,6 +21,8 @@ pub struct App {
     /// `None` follows the debate.
     pub chosen: Option<Cell>,
     pub dialog: Option<Dialog>,
+    /// A reply that was begun and closed, kept for when its turn is opened again.
+    pub unsent_reply: Option<Dialog>,
     /// Shown until the next key.
     pub message: Option<Message>,
     pub notices_read: usize,
@@ -94,6 +96,7 @@ impl App {
             view: View::default(),
             chosen: None,
             dialog: None,
+            unsent_reply: None,
             message: None,
             notices_read: 0,
             playing: false,
@@ -114,7 +117,9 @@ impl App {
             return;
         }
         match event {
-            Event::Began { .. } => (self.chosen, self.own_patch, self.notices_read) = (None, None, 0),
+            Event::Began { .. } => {
+                (self.chosen, self.own_patch, self.unsent_reply, self.notices_read) = (None, None, None, 0)
+            }
             Event::Declined { problem } if self.mode == Mode::Debate => {
                 self.own_patch = None;
                 self.complain(problem.clone());
@@ -133,7 +138,7 @@ impl App {
         self.go_on_with_own_patch();
 
         let now = &self.timeline.now;
-        let seat_is_busy = now.turns.iter().filter(|turn| turn.end.is_none()).count() > now.awaited().count();
+        let seat_is_busy = now.open_turns().count() > now.awaited().count();
         let is_opening =
             now.baseline.is_none() && now.verdict.is_none() && !matches!(event, Event::Declined { .. });
         self.clock.run(self.mode != Mode::Replay && (seat_is_busy || is_opening || !now.running.is_empty()));
@@ -207,24 +212,7 @@ impl App {
             cell.candidate.as_ref().is_none_or(|id| record.candidate(id).is_some())
                 && cell.attack.as_ref().is_none_or(|id| record.attack(id).is_some())
         };
-        if let Some(chosen) = self.chosen.as_ref().filter(exists) {
-            return chosen.clone();
-        }
-        let named = record.accepted.as_ref().map(|accepted| &accepted.candidate);
-        let named = named.or(record.verdict.as_ref().and_then(|verdict| verdict.leader.as_ref()));
-        let on_trial =
-            record.running.iter().find_map(|cell| cell.candidate.as_ref().filter(|_| cell.attack.is_none()));
-        let named = named.or(on_trial).and_then(|id| record.candidate(id));
-        let Some(candidate) = named.or(record.leader()).or(record.candidates.last()) else {
-            return Cell::BASELINE;
-        };
-        let running = record.running.iter().find(|cell| cell.candidate.as_ref() == Some(&candidate.id));
-        let felled = record
-            .felled_by(candidate)
-            .first()
-            .map(|attack| &*attack.id)
-            .filter(|_| record.passes(candidate));
-        running.cloned().unwrap_or_else(|| Cell::new(Some(&candidate.id), felled))
+        self.chosen.as_ref().filter(exists).cloned().unwrap_or_else(|| self.timeline.telling_cell())
     }
 
     pub fn candidate(&self) -> Option<&Candidate> {

@@ -1,9 +1,10 @@
 //! The debate as it is now, and as it was at each earlier moment.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use super::ink::output::Output;
-use crate::record::{Cell, Event, Piece, Record};
+use crate::record::{Cell, Event, Piece, Record, SeatId};
 use crate::report;
 
 #[derive(Default)]
@@ -16,6 +17,10 @@ pub struct Timeline {
     past: Option<(usize, Record)>,
     /// What each running trial has printed.
     pub printed: HashMap<Cell, Output>,
+    /// Why each seat whose request is being sent again had to wait.
+    pub retries: HashMap<SeatId, String>,
+    /// Worked out once for each revision, since every key on offer asks for it.
+    telling_cell: OnceCell<Cell>,
     /// Grows whenever the record in view changes by more than streamed text.
     pub revision: u64,
     /// Grows whenever the record in view loses something.
@@ -34,7 +39,13 @@ impl Timeline {
             Event::Began { .. } => {
                 *self = Self { revision: self.revision, epoch: self.epoch + 1, ..Self::default() }
             }
-            Event::TurnStreamed { piece: Piece::Retry { .. }, .. } => self.epoch += 1,
+            Event::TurnStreamed { turn, piece: Piece::Retry { reason, .. } } => {
+                self.retries.insert(turn.seat, reason.clone());
+                self.epoch += 1;
+            }
+            Event::TurnStreamed { turn, .. } | Event::TurnEnded { turn, .. } => {
+                _ = self.retries.remove(&turn.seat)
+            }
             Event::TrialPrinted { cell, text } => {
                 return self.printed.entry(cell.clone()).or_default().print(text);
             }
@@ -43,11 +54,21 @@ impl Timeline {
         }
         self.now.apply(event);
         if event.is_stored() {
-            self.revision += 1;
+            self.revise();
             self.stored.push(event.clone());
             let what = describe(event, &self.now);
             self.moments.extend(what.map(|what| Moment { events: self.stored.len(), what }));
         }
+    }
+
+    fn revise(&mut self) {
+        self.revision += 1;
+        self.telling_cell.take();
+    }
+
+    /// The cell that says most about how things stand.
+    pub fn telling_cell(&self) -> Cell {
+        self.telling_cell.get_or_init(|| telling_cell(self.record())).clone()
     }
 
     /// The record in view.
@@ -68,7 +89,7 @@ impl Timeline {
     pub fn go_to(&mut self, index: usize) {
         self.past = (index < self.moments.len().saturating_sub(1))
             .then(|| (index, self.stored[..self.moments[index].events].iter().collect()));
-        self.revision += 1;
+        self.revise();
         self.epoch += 1;
     }
 
@@ -90,4 +111,19 @@ fn describe(event: &Event, record: &Record) -> Option<String> {
         Event::Undone => "you undo the accept".into(),
         _ => report::progress(event, record)?.trim().to_owned(),
     })
+}
+
+fn telling_cell(record: &Record) -> Cell {
+    let named = record.accepted.as_ref().map(|accepted| &accepted.candidate);
+    let named = named.or(record.verdict.as_ref().and_then(|verdict| verdict.leader.as_ref()));
+    let on_trial =
+        record.running.iter().find_map(|cell| cell.candidate.as_ref().filter(|_| cell.attack.is_none()));
+    let named = named.or(on_trial).and_then(|id| record.candidate(id));
+    let Some(candidate) = named.or(record.leader()).or(record.candidates.last()) else {
+        return Cell::BASELINE;
+    };
+    let running = record.running.iter().find(|cell| cell.candidate.as_ref() == Some(&candidate.id));
+    let felled =
+        record.felled_by(candidate).first().map(|attack| &*attack.id).filter(|_| record.passes(candidate));
+    running.cloned().unwrap_or_else(|| Cell::new(Some(&candidate.id), felled))
 }

@@ -241,7 +241,7 @@ impl Kind {
         }
         match self {
             Self::Text { area, .. } => {
-                area.set_style(ink.theme.get("field"));
+                canvas.buffer.set_style(place, ink.theme.get("field"));
                 area.set_placeholder_style(ink.theme.get("muted"));
                 area.set_cursor_style(if is_focused { ink.theme.get("cursor") } else { Style::new() });
                 area.render(place, canvas.buffer);
@@ -265,7 +265,7 @@ impl Kind {
                 let first = (*cursor + 1).saturating_sub(place.height.into());
                 for ((item, (name, is_ticked)), row) in items.iter().enumerate().skip(first).zip(place.rows())
                 {
-                    let style = if is_focused && item == *cursor { "cursor" } else { "accent" };
+                    let style = if is_focused && item == *cursor { "badge" } else { "accent" };
                     let mut spans = vec![
                         ink.span(style, if *is_ticked { "[x]" } else { "[ ]" }),
                         ink.span("", format!(" {name}")),

@@ -97,6 +97,7 @@ impl App {
     }
 
     pub fn paste_in_dialog(&mut self, text: &str) {
+        self.message = None;
         if let Some(Err(problem)) = self.dialog.as_mut().map(|dialog| dialog.form.paste(text)) {
             self.complain(problem);
         }
@@ -110,6 +111,7 @@ impl App {
             (Action::PageUp | Action::PageDown, Purpose::Start(_)) => {
                 self.view.pager(Pane::Output).go(action)
             }
+            (Action::Close, Purpose::Reply(_)) => return self.unsent_reply = Some(dialog),
             (Action::Close | Action::No | Action::Quit, _) => return,
             (Action::Help, Purpose::Help)
             | (Action::Details, Purpose::Details)
@@ -167,7 +169,9 @@ pub fn draw(canvas: &mut Canvas, dialog: &mut Dialog, screen: Rect) {
     let width = purpose.width().min(screen.width);
     let page_rows = pane::rows(&page.paras, width.saturating_sub(4), screen.height.into()).len() as u16;
     let gap = u16::from(page_rows > 0 && !form.is_empty());
-    let height = (page_rows + gap + form.height() + 2).min(screen.height);
+    let height = page_rows + gap + form.height() + 2;
+    // A sliver of the panes above and below would only be clutter.
+    let height = if height + 6 > screen.height { screen.height } else { height };
     let area = Rect::new(
         screen.x + (screen.width - width) / 2,
         screen.y + (screen.height - height) / 2,

@@ -13,7 +13,7 @@ use crate::tui::view::{exhibit, matrix};
 
 /// How much of each trial's output a ruling shows.
 const RULING_OUTPUT_LINES: usize = 6;
-const LABEL_WIDTH: usize = 9;
+const LABEL_WIDTH: usize = 10;
 
 pub fn title(app: &App, purpose: &Purpose) -> String {
     let turns = &app.record().turns;
@@ -101,7 +101,7 @@ fn prompt(ink: &Ink, record: &Record, index: usize) -> Vec<Para> {
 fn help(app: &App) -> Vec<Para> {
     let ink = &app.ink;
     let mut paras = vec![ink.heading("strong", "The matrix")];
-    let intro = "A row is a patch, and `base` is your code as it is. `yours` is your own tests, and T1, T2 … are attacks: \
+    let intro = "A row is a patch, and \"base\" is your code as it is. \"yours\" is your own tests, and T1, T2 … are attacks: \
         tests written to break the patches. Only a test that ran counts.";
     paras.extend(ink.paras("", intro));
     let statuses = matrix::STATUSES.map(|status| (matrix::mark(status), status.to_string()));
@@ -119,9 +119,12 @@ fn help(app: &App) -> Vec<Para> {
     paras.push(Para::new(spans.collect::<Vec<_>>()));
     for (scope, title) in SCOPES {
         paras.extend([Para::default(), ink.heading("strong", title)]);
-        for binding in TABLE.iter().filter(|binding| binding.scope == scope) {
-            let keys = app.keys.names(binding).collect::<Vec<_>>().join(" ");
-            paras.extend(ink.marked(ink.span("key", format!("{keys:17} ")), "", binding.help));
+        let bindings = TABLE.iter().filter(|binding| binding.scope == scope);
+        let rows: Vec<_> =
+            bindings.map(|each| (app.keys.names(each).collect::<Vec<_>>().join(" "), each.help)).collect();
+        let width = rows.iter().map(|(keys, _)| keys.len()).max().unwrap_or(0);
+        for (keys, help) in rows {
+            paras.extend(ink.marked(ink.span("key", format!("{keys:width$}  ")), "", help));
         }
     }
     paras

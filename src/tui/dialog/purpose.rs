@@ -15,7 +15,7 @@ use crate::tui::editor::Draft;
 use crate::tui::view::Pane;
 
 pub const HUNKS: &str = "Hunks";
-const TESTS: &str = "Tests";
+const KEEP: &str = "Also";
 const WRITE: &str = "Write";
 const STEER: &str = "Steer";
 const TO: &str = "To";
@@ -67,7 +67,8 @@ impl Purpose {
 
     pub fn width(&self) -> u16 {
         match self {
-            Self::Prompt(_) | Self::Reply(_) | Self::Rule(_) | Self::Help => 120,
+            Self::Prompt(_) | Self::Reply(_) | Self::Rule(_) => 120,
+            Self::Help => 84,
             Self::Accept(..) | Self::Approve(_) | Self::Details => 100,
             _ => 74,
         }
@@ -84,6 +85,13 @@ impl App {
 
     pub fn open(&mut self, action: Action) {
         match self.dialog_for(action) {
+            Some((Purpose::Reply(turn), _))
+                if let Some(unsent) = self
+                    .unsent_reply
+                    .take_if(|unsent| matches!(unsent.purpose, Purpose::Reply(own) if own == turn)) =>
+            {
+                self.dialog = Some(unsent)
+            }
             Some((purpose, form)) => self.dialog = Some(Dialog::new(purpose, form)),
             None if action == Action::Pin => self.tell("Mark a line of code first, with ↑ and ↓."),
             None => {}
@@ -146,21 +154,29 @@ impl App {
                 let hunks = hunks::of(&candidate.patch);
                 let parts = hunks.iter().filter(|_| hunks.len() > 1).map(|hunk| (hunk.label.clone(), true));
                 let survived = record.survived(candidate).len();
-                let keep = format!("also keep the {} that it survived", counted(survived, "attack"));
-                let places = ["to your files", "and commit", "a patch file instead"].map(String::from);
+                let keep = format!("keep the {} that it survived, as tests", counted(survived, "attack"));
+                let places =
+                    ["to your files", "to your files and commit", "to a patch file"].map(String::from);
                 let form = form
                     .boxes(HUNKS, parts.collect())
-                    .boxes(TESTS, (survived > 0).then_some((keep, false)).into_iter().collect());
+                    .boxes(KEEP, (survived > 0).then_some((keep, false)).into_iter().collect());
                 (Purpose::Accept(candidate.clone().into(), hunks), form.choice(WRITE, places.into(), 0))
             }
             Action::Resume | Action::Branch => {
                 let branch_at = (action == Action::Branch).then(|| self.timeline.events_in_view());
-                let form = form
+                let spent =
+                    record.opening.as_ref().filter(|_| record.is_out_of_budget).map(|opening| &opening.terms);
+                let budget =
+                    spent.map(|terms| format!("{:.2}", (terms.budget * 2.0).max(0.5))).unwrap_or_default();
+                let tokens =
+                    spent.and_then(|terms| terms.max_tokens).map(|most| most.saturating_mul(2).to_string());
+                let mut form = form
                     .text(STEER, "", "what the seats should do differently", 3)
                     .text(SEATS, "", "as they were; or specs, such as ollama:qwen3:8b search", 1)
-                    .text(BUDGET, "", "as it was", 1)
-                    .text(TOKENS, "", "the limit as it was", 1)
+                    .text(BUDGET, &budget, "as it was", 1)
+                    .text(TOKENS, &tokens.unwrap_or_default(), "the limit as it was", 1)
                     .boxes(NOW, vec![("stop before each turn".into(), record.paused)]);
+                form.focus_on(if spent.is_some() { BUDGET } else { STEER });
                 (Purpose::Resume(branch_at), form)
             }
             _ => return None,
@@ -235,7 +251,7 @@ impl App {
                     ),
                 };
                 let (how, ticks) =
-                    (AcceptAs { keep_attacks: is_ticked(TESTS), destination }, form.ticks(HUNKS));
+                    (AcceptAs { keep_attacks: is_ticked(KEEP), destination }, form.ticks(HUNKS));
                 if !ticks.contains(&false) {
                     Command::Accept { candidate: candidate.id.clone(), how }
                 } else if ticks.contains(&true) {

@@ -203,7 +203,7 @@ pub fn draw(canvas: &mut Canvas, start: &Start, form: &mut Form, mut area: Rect)
     form.draw(canvas, take_top(&mut inner, form.height()));
     take_top(&mut inner, 1);
     canvas.rows(notes, inner);
-    if area.height >= 3 {
+    if area.height >= 3 && record.opening.is_some() {
         output::draw(canvas, area);
     }
 }

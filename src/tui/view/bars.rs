@@ -20,6 +20,8 @@ pub fn header(canvas: &mut Canvas, area: Rect) {
         Mode::Debate => facts.extend(record.parent.as_ref().map(|_| ink.span("muted", "branch"))),
     }
     if let Some(opening) = &record.opening {
+        let is_recorded = opening.seats.iter().any(|seat| seat.name.starts_with("recorded:"));
+        facts.extend(is_recorded.then(|| ink.span("warn", "recorded replies")));
         facts.extend((opening.sandbox.level == Level::Off).then(|| ink.span("warn", "no sandbox")));
         let round = if record.round == 0 {
             "opening".into()
@@ -133,12 +135,12 @@ pub fn timeline(canvas: &mut Canvas, area: Rect) {
     }
 }
 
-/// Lies over the foot of `area`, so that nothing moves when it comes and goes.
-pub fn message(canvas: &mut Canvas, mut area: Rect) {
+/// Lies over the foot of the panes, so that they do not move, and takes that from `area`.
+pub fn message(canvas: &mut Canvas, area: &mut Rect) {
     let Some(message) = &canvas.app.message else { return };
     let paras = canvas.app.ink.problem(message.style, &message.words);
     let rows = pane::rows(&paras, area.inner(Margin::new(2, 0)).width, usize::from(area.height / 2).max(1));
-    let area = take_bottom(&mut area, rows.len() as u16 + 2);
+    let area = take_bottom(area, rows.len() as u16 + 2);
     Clear.render(area, canvas.buffer);
     let inner = canvas.frame(Titles::default(), true, area);
     canvas.rows(rows, inner);

@@ -38,8 +38,7 @@ pub fn diff(canvas: &mut Canvas, area: Rect) {
     let (app, ink, record) = (canvas.app, &canvas.app.ink, canvas.app.record());
     let (view, epoch) = (&mut *canvas.view, app.timeline.epoch);
     let mut titles = Titles::default();
-    let mut writing =
-        record.turns.iter().filter(|turn| turn.end.is_none() && turn.key.role == Role::Proposer);
+    let mut writing = record.open_turns().filter(|turn| turn.key.role == Role::Proposer);
     let writing = writing.find(|turn| {
         app.chosen.is_none() && ["<<<<<", "```diff"].iter().any(|mark| turn.answer.text.contains(mark))
     });
@@ -209,10 +208,14 @@ pub fn attack_words(ink: &Ink, attack: &Attack) -> Vec<Para> {
     let facts = [
         ("claim", "", attack.claim.clone()),
         ("basis", "", attack.basis.clone()),
-        ("state", "warn", (!is_plain).then(|| format!("{}{by}{reason}", attack.state))),
+        (
+            "state",
+            if attack.state == AttackState::Disputed { "warn" } else { "" },
+            (!is_plain).then(|| format!("{}{by}{reason}", attack.state)),
+        ),
     ];
     facts
         .iter()
-        .flat_map(|(label, style, text)| ink.labelled(label, 6, style, text.as_deref().unwrap_or_default()))
+        .flat_map(|(label, style, text)| ink.labelled(label, 7, style, text.as_deref().unwrap_or_default()))
         .collect()
 }

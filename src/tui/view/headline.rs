@@ -38,7 +38,8 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect) {
         unread.flat_map(|text| app.ink.marked(app.ink.span("warn", "! "), "muted", text)).collect();
     let is_crowded = !record.candidates.is_empty() && area.height < 30;
     rows.extend(pane::rows(&notices, width, if is_crowded { 1 } else { usize::from(area.height / 5) }));
-    let area = take_top(area, (rows.len() as u16).min(area.height / 2));
+    let gap = u16::from(area.height >= 30);
+    let area = take_top(area, (rows.len() as u16 + gap).min(area.height / 2));
     canvas.rows(rows, area.inner(Margin::new(1, 0)));
 }
 
@@ -135,16 +136,21 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
         return calls(format!("Paused. Next: {next}."), &[(Action::Step, "step"), (Action::Pause, "run")]);
     }
     if record.verdict.is_some() && record.running.is_empty() {
-        let accept = format!("accept {}", canvas.cell.candidate.as_deref().unwrap_or_default());
+        let selected = canvas.cell.candidate.as_ref().and_then(|id| record.candidate(id));
+        let accept = match selected {
+            Some(each) if !record.survives(each) => format!("accept {} though it fell", each.id),
+            _ => format!("accept {}", selected.map_or("", |each| &each.id)),
+        };
         let keys = [(Action::Undo, "undo"), (Action::Approve, "approve it"), (Action::Accept, &accept)];
         let is_done = record.accepted.is_some()
             || record.verdict.as_ref().is_some_and(|verdict| verdict.outcome == Outcome::Fixed);
-        let resume = (!is_done).then_some((Action::Resume, "go on"));
+        let resume = (!is_done)
+            .then_some((Action::Resume, if record.is_out_of_budget { "raise the limit" } else { "go on" }));
         let unchanged = record.accepted.is_none().then(|| ink.span("muted", "Your files are unchanged. "));
         let keys: Vec<_> = keys.into_iter().chain(resume).chain([(Action::Quit, "quit")]).collect();
         return unchanged.into_iter().chain(press(app, &keys)).collect();
     }
-    let turns = record.turns.iter().filter(|turn| turn.end.is_none()).map(|turn| doing(&turn.key));
+    let turns = record.open_turns().map(|turn| doing(&turn.key));
     let doings: Vec<_> = turns.chain(record.running.iter().map(|cell| format!("trying {cell}"))).collect();
     let doings =
         if record.opening.is_none() { "taking a snapshot of your files".into() } else { doings.join(" · ") };

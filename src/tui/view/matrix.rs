@@ -87,8 +87,15 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
             .spots
             .push((place, Spot::Cell(Cell { attack: attack.map(|each| each.id.clone()), ..cell.clone() })));
     }
+    let leader = record.leader().filter(|leader| record.survives(leader)).map(|leader| &leader.id);
     for candidate in shown_rows {
-        draw_row(canvas, *candidate, &columns, take_top(&mut area, 1));
+        draw_row(
+            canvas,
+            *candidate,
+            leader.is_some() && candidate.map(|each| &each.id) == leader,
+            &columns,
+            take_top(&mut area, 1),
+        );
     }
     take_top(&mut area, 1);
     let legend =
@@ -96,7 +103,13 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     canvas.rows(pane::rows(&legend, area.width, area.height.into()), area);
 }
 
-fn draw_row(canvas: &mut Canvas, candidate: Option<&Candidate>, columns: &[Option<&Attack>], area: Rect) {
+fn draw_row(
+    canvas: &mut Canvas,
+    candidate: Option<&Candidate>,
+    leads: bool,
+    columns: &[Option<&Attack>],
+    area: Rect,
+) {
     let (ink, record) = (&canvas.app.ink, canvas.app.record());
     let id = candidate.map(|candidate| &*candidate.id);
     let (is_chosen, is_vetoed) =
@@ -104,9 +117,7 @@ fn draw_row(canvas: &mut Canvas, candidate: Option<&Candidate>, columns: &[Optio
     if is_chosen {
         canvas.buffer.set_style(area, ink.theme.get("selected"));
     }
-    let leads = candidate.is_some_and(|each| {
-        record.survives(each) && record.leader().is_some_and(|leader| leader.id == each.id)
-    });
+
     let label = match candidate {
         Some(each) if is_vetoed => ink.span("muted", &each.id).patch_style(Modifier::CROSSED_OUT),
         Some(each) => candidate_name(ink, each),
@@ -181,10 +192,11 @@ fn legend(ink: &Ink, record: &Record, has_room: bool) -> Vec<Para> {
             .then(|| ink.span(state_style(each.state), format!("{}: ", each.state)));
         entry(ink.span("strong", &each.id), state, &each.claim, each.patch.files.keys().collect())
     });
-    let candidates = record
-        .candidates
-        .iter()
-        .map(|each| entry(candidate_name(ink, each), None, &each.claim, each.patch.files.keys().collect()));
+    let candidates = record.candidates.iter().map(|each| {
+        let felled: Vec<_> = record.felled_by(each).iter().map(|attack| &*attack.id).collect();
+        let state = (!felled.is_empty()).then(|| ink.span("bad", format!("fails {}: ", felled.join(", "))));
+        entry(candidate_name(ink, each), state, &each.claim, each.patch.files.keys().collect())
+    });
     let paras: Vec<_> = attacks.chain(candidates).collect();
     if paras.is_empty() {
         return ink

@@ -104,7 +104,7 @@ pub fn draw(app: &mut App, frame: &mut Frame) {
     let mut canvas = Canvas { app, view: &mut view, buffer: frame.buffer_mut(), cell, minds_attack };
     bars::keys(&mut canvas, &keys, take_bottom(&mut rest, 1));
     bars::header(&mut canvas, take_top(&mut rest, 1));
-    let whole = rest;
+    let mut whole = rest;
     if app.timeline.past().is_some() || app.mode == Mode::Replay {
         bars::timeline(&mut canvas, take_bottom(&mut rest, 1));
     }
@@ -112,10 +112,10 @@ pub fn draw(app: &mut App, frame: &mut Frame) {
         headline::draw(&mut canvas, &mut rest);
         body(&mut canvas, rest);
     }
+    bars::message(&mut canvas, &mut whole);
     if let Some(dialog) = &mut dialog {
         dialog::draw(&mut canvas, dialog, whole);
     }
-    bars::message(&mut canvas, whole);
     (app.view, app.dialog) = (view, dialog);
 }
 
@@ -130,11 +130,11 @@ fn body(canvas: &mut Canvas, area: Rect) {
         };
     }
     let record = canvas.app.record();
-    // The room goes to the seats while they speak, and to the evidence once there is a verdict.
+    // Scarce room goes to the seats while they speak, and to the evidence once there is a verdict.
     let percent = match &record.opening {
         Some(opening) if opening.seats.is_empty() => 0,
-        _ if record.verdict.is_some() => 32,
-        _ => 42,
+        _ if record.verdict.is_some() && area.height < 30 => 32,
+        _ => 40,
     };
     let [top, bottom] =
         Layout::vertical([Length((u32::from(area.height) * percent / 100) as u16), Fill(1)]).areas(area);

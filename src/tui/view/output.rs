@@ -6,8 +6,8 @@ use super::matrix::mark;
 use super::pane::{self, Titles};
 use super::{Canvas, Pane};
 use crate::record::Cell;
-use crate::tui::ink::Pager;
 use crate::tui::ink::output::Output;
+use crate::tui::ink::{Pager, Paras};
 
 #[derive(Default)]
 pub struct Shown {
@@ -44,7 +44,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         None => titles.left.push(ink.span("muted", "not tried")),
     }
     let inner = canvas.pane(Pane::Output, titles, area);
-    if trial.is_some_and(|trial| trial.output.trim().is_empty() && trial.failures.is_empty()) {
+    if trial.is_some() && canvas.view.output.ended.styled(ink).range().is_empty() {
         return canvas.rows(pane::rows(&ink.paras("muted", "It printed nothing."), inner.width, 1), inner);
     }
     let Shown { pager, ended, .. } = &mut canvas.view.output;

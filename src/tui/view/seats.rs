@@ -81,7 +81,10 @@ fn draw_seat(canvas: &mut Canvas, seat: &SeatInfo, tabs: &[SeatInfo], area: Rect
         Some(_) => right.extend([" ".into(), canvas.spinner()]),
         None => {}
     }
-    let inner = canvas.pane(Pane::Seat(seat.id), Titles { left, right, bottom: figures(ink, &turns) }, area);
+    let retry = app.timeline.retries.get(&seat.id).filter(|_| app.timeline.past().is_none());
+    let bottom = retry
+        .map_or_else(|| figures(ink, &turns), |why| vec![ink.span("warn", format!("trying again: {why}"))]);
+    let inner = canvas.pane(Pane::Seat(seat.id), Titles { left, right, bottom }, area);
     for (index, each) in tabs.iter().enumerate() {
         let place = Rect { x: area.x + 2 + 3 * index as u16, width: 3, height: 1, ..area };
         canvas.view.spots.push((place, Spot::Pane(Pane::Seat(each.id))));

@@ -23,10 +23,10 @@ fn accept_writes_the_patch_and_one_key_undoes_it() {
 fn accept_keeps_the_attacks_and_commits() {
     let mut world = pages::world();
     let pty = fixed(&mut world, SMALL);
-    pty.press("a", "[ ] also keep")
-        .press(" ", "[x] also keep")
+    pty.press("a", "[ ] keep the")
+        .press(" ", "[x] keep the")
         .press(TAB, "▸ Write")
-        .press(RIGHT, "● and commit");
+        .press(RIGHT, "● to your files and commit");
     pty.press(ENTER, "ACCEPTED");
     assert_eq!(world.git(&["show", "--name-only", "--format="]), "pages.sh\ntests/test_20.sh\n");
 }
@@ -35,7 +35,7 @@ fn accept_keeps_the_attacks_and_commits() {
 fn accept_saves_a_patch_file_instead() {
     let mut world = pages::world();
     let pty = fixed(&mut world, SMALL);
-    pty.press("a", "Accept A2").click("a patch file").sees("● a patch file").press(ENTER, "Saved A2");
+    pty.press("a", "Accept A2").click("a patch file").sees("● to a patch file").press(ENTER, "Saved A2");
     assert_eq!(world.read("pages.sh"), CODE);
     world.git(&["apply", world.git(&["ls-files", "--others"]).trim()]);
     assert_eq!(world.read("pages.sh"), pages::code(pages::RIGHT));

@@ -73,7 +73,10 @@ fn a_person_takes_both_roles_by_pasting_and_passing() {
         .picture("reply");
     pty.press("\x19", "Sent the prompt");
     drop(pty.until("the copy", |seen| seen.bytes.windows(7).any(|bytes| bytes == b"\x1b]52;c;")));
-    pty.paste(&format!("{}That is all.", patch(pages::RIGHT))).press(ENTER, "Your turn: B attacks blind.");
+    pty.paste(&format!("{}That is all.", patch(pages::RIGHT)))
+        .press(ESC, "q quit")
+        .press("t", "That is all.")
+        .press(ENTER, "Your turn: B attacks blind.");
     pty.press("t", "leave it empty")
         .press(ENTER, "Your turn: B attacks A1.")
         .press("t", "leave it empty")

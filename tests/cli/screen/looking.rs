@@ -150,3 +150,12 @@ fn a_killed_debate_resumes_without_asking_again() {
     assert_eq!(world.read("pages.sh"), pages::code(pages::RIGHT));
     assert_eq!(world.prompts("scripted", "proposer").len(), 2);
 }
+
+/// `SCREEN_PICTURES=assets cargo test --test cli the_recorded_demo` makes the README's picture.
+#[test]
+fn the_recorded_demo_says_that_it_is_recorded() {
+    let world = pages::world();
+    let pty = launch(&world, (124, 38), &["demo", "--recorded"]);
+    pty.sees("The replies are recorded").sees("FIXED").send(ESC).loses("The replies are recorded");
+    pty.sees("recorded replies").picture("screen");
+}

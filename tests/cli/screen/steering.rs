@@ -14,9 +14,8 @@ fn a_step_starts_one_turn_and_says_what_comes_next() {
     pty.press("n", "Next: B attacks blind").sees("→ patch");
     assert!(world.prompts("scripted", "skeptic").is_empty());
     let prompt = world.prompts("scripted", "proposer").remove(0);
-    pty.press("p", "Prompt 1 of 1")
-        .picture("prompt")
-        .press("G", prompt.trim_end().rsplit_once('\n').unwrap().1.get(..20).unwrap());
+    pty.press("p", "Prompt 1 of 1").picture("prompt").send("G");
+    pty.sees(prompt.lines().rfind(|line| line.len() > 20).unwrap().get(..20).unwrap());
     pty.press(ESC, "q quit").press(" ", "FIXED");
 }
 
@@ -108,4 +107,13 @@ fn an_ended_debate_is_taken_up_again() {
     pty.sees("Next:").press("x", "End the debate now?").press("y", "STOPPED").press("R", "Resume");
     pty.click("as it was").sees("▸ Budget").paste("lots").press(ENTER, "takes an amount in dollars");
     pty.send("\x17").loses("lots").press(ENTER, "FIXED");
+}
+
+#[test]
+fn a_limit_that_stops_the_debate_is_raised_on_the_screen() {
+    let mut world = pages::world();
+    let seat = felled_then_fixed(&mut world);
+    let pty = debate(&world, SMALL, &[&seat], &["--max-tokens", "1"]);
+    pty.sees("R to raise the limit").picture("limit").press("R", "▸ Budget").press(TAB, "▸ Tokens");
+    pty.paste("000000").press(ENTER, "FIXED");
 }
