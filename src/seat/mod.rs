@@ -38,7 +38,7 @@ use crate::trial::Lab;
 /// A shorter one is a stand-in such as `EMPTY`, and masking it would garble code.
 const SHORTEST_KEY: usize = 8;
 
-const THIS_MACHINE: &str = "this machine";
+pub const THIS_MACHINE: &str = "this machine";
 
 pub struct Seat {
     pub info: SeatInfo,

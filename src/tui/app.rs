@@ -125,6 +125,7 @@ impl App {
                 self.complain(problem.clone());
             }
             Event::Undone if self.mode == Mode::Debate => self.tell("Undone. Your files are as they were."),
+            Event::Confirmed => self.notices_read = self.timeline.now.notices.len(),
             Event::Resumed { .. } => (self.message, self.notices_read) = (None, 0),
             Event::CandidateEntered(Candidate { id, votes, .. }) if votes.first() == Some(&USER) => {
                 self.entered_own(id)

@@ -9,7 +9,7 @@ mod start;
 use crossterm::event::KeyEvent;
 use form::Form;
 use purpose::Purpose;
-use ratatui::layout::Rect;
+use ratatui::layout::{Margin, Rect};
 use ratatui::style::Modifier;
 use ratatui::widgets::{Clear, Widget};
 
@@ -19,7 +19,7 @@ use super::control::neighbour;
 use super::editor::Draft;
 use super::ink::{Cached, Pager};
 use super::view::pane::{self, Titles};
-use super::view::{Canvas, Pane, take_bottom};
+use super::view::{Canvas, Pane, bars, take_bottom};
 use crate::record::{AttackState, Command};
 
 pub struct Dialog {
@@ -32,7 +32,9 @@ pub struct Dialog {
 
 impl Dialog {
     fn new(purpose: Purpose, form: Form) -> Self {
-        Self { purpose, form, pager: Pager::default(), page: Cached::default() }
+        // A prompt ends with the task.
+        let pager = if matches!(purpose, Purpose::Reply(_)) { Pager::following() } else { Pager::default() };
+        Self { purpose, form, pager, page: Cached::default() }
     }
 
     /// Whether Ctrl-C quits at once: it has been asked already, or nothing has begun.
@@ -156,6 +158,7 @@ impl App {
 }
 
 pub fn draw(canvas: &mut Canvas, dialog: &mut Dialog, screen: Rect) {
+    let mut keys = dialog.offered();
     let (app, Dialog { purpose, form, pager, page }) = (canvas.app, dialog);
     if let Purpose::Start(start) = purpose {
         return start::draw(canvas, start, form, screen);
@@ -185,4 +188,10 @@ pub fn draw(canvas: &mut Canvas, dialog: &mut Dialog, screen: Rect) {
     take_bottom(&mut inner, gap);
     let through = pager.draw(&page.paras, inner, canvas.buffer);
     canvas.thumb(through, inner);
+    // The bottom bar is far from a small dialog, and does not know when its page overflows.
+    keys.retain(|(action, _)| height < screen.height && !matches!(action, Action::Compose | Action::NewLine));
+    keys.extend(through.filter(|through| *through < 1.0).map(|_| (Action::PageDown, "more")));
+    if let Some(edge) = area.inner(Margin::new(1, 0)).rows().next_back() {
+        bars::keys(canvas, &keys, edge);
+    }
 }

@@ -47,9 +47,9 @@ pub fn page(app: &App, purpose: &Purpose, ticks: &[bool]) -> Vec<Para> {
         Purpose::Reply(index) => {
             let [edit, attack] = [Action::Edit, Action::Attack].map(|action| app.keys.name(action));
             let ways = format!(
-                "Answer as a model would, or close this and press {edit} to edit code or {attack} to write a test. The prompt:"
+                "Answer as a model would, or close this and press {edit} to edit code or {attack} to write a test."
             );
-            return [ink.paras("warn", &ways), vec![Para::default()], prompt(ink, record, *index)].concat();
+            return [prompt(ink, record, *index), vec![Para::default()], ink.paras("warn", &ways)].concat();
         }
         Purpose::Rule(id) => {
             return record.attack(id).map(|attack| ruling(ink, record, attack)).unwrap_or_default();
@@ -72,9 +72,7 @@ pub fn page(app: &App, purpose: &Purpose, ticks: &[bool]) -> Vec<Para> {
             ]
             .concat();
         }
-        Purpose::Quit => {
-            format!("The debate is still going. `rdebate resume {}` takes it up again.", record.id)
-        }
+        Purpose::Quit => "The debate is still going. Quitting stops it and keeps what it has found.".into(),
         Purpose::Cancel => "The verdict will rest on the evidence so far.".into(),
         Purpose::Steer(_) => "This goes into the prompt of every later turn.".into(),
         Purpose::Veto(_) => "A vetoed patch cannot come back, and a vetoed attack no longer counts.".into(),
@@ -91,11 +89,7 @@ pub fn page(app: &App, purpose: &Purpose, ticks: &[bool]) -> Vec<Para> {
 
 fn prompt(ink: &Ink, record: &Record, index: usize) -> Vec<Para> {
     let lines = record.turns.get(index).into_iter().flat_map(|turn| turn.prompt.lines());
-    lines
-        .map(|line| {
-            Para::new([ink.span(if line.starts_with('#') { "strong" } else { "" }, text::visible(line))])
-        })
-        .collect()
+    lines.map(|line| Para::new([ink.span("", text::visible(line))])).collect()
 }
 
 fn help(app: &App) -> Vec<Para> {
@@ -203,6 +197,14 @@ fn ruling(ink: &Ink, record: &Record, attack: &Attack) -> Vec<Para> {
 fn acceptance(ink: &Ink, record: &Record, candidate: &Candidate, patch: &Patch) -> Vec<Para> {
     let (mark, style) = if record.survives(candidate) { ("✓ ", "good") } else { ("! ", "warn") };
     let mut paras = ink.marked(ink.span(style, mark), "strong", &format!("{}.", evidence(record, candidate)));
+    if *patch != candidate.patch {
+        paras = ink.marked(
+            ink.span("warn", "! "),
+            "strong",
+            "These hunks will be tried on their own, and written only if they survive.",
+        );
+        return [paras, vec![Para::default()], diff::paras(ink, patch, false, true)].concat();
+    }
     let mut fact = |label: &str, style: &str, items: Vec<String>| {
         const SHOWN: usize = 3;
         let more = items.len().checked_sub(SHOWN + 1).map(|more| format!("and {} more", more + 1));

@@ -7,6 +7,7 @@ use super::form::Form;
 use super::purpose::{BUDGET, Purpose, SEATS, dollars, specs};
 use crate::problem::{Problem, Result};
 use crate::record::{Command, Event, Opening, Plan, Record, Role};
+use crate::seat::THIS_MACHINE;
 use crate::tui::actions::Action;
 use crate::tui::app::App;
 use crate::tui::ink::{Ink, Para};
@@ -73,8 +74,12 @@ impl Start {
         Ok(if self.needs_trying(form) || is_pointless { Command::Replan(plan) } else { Command::Begin(plan) })
     }
 
-    fn list_seats(&mut self, form: &mut Form, seated: Vec<String>) {
-        let known = self.seats.drain(..).map(|(spec, _)| spec).chain(BUILT_IN.map(|(spec, _)| spec.into()));
+    fn list_seats(&mut self, form: &mut Form, seated: Vec<String>, offers: &[String]) {
+        let known = offers
+            .iter()
+            .cloned()
+            .chain(self.seats.drain(..).map(|(spec, _)| spec))
+            .chain(BUILT_IN.map(|(spec, _)| spec.into()));
         let mut seats: Vec<_> = seated.into_iter().map(|spec| (spec, true)).collect();
         for spec in known {
             if !seats.iter().any(|(listed, _)| *listed == spec) {
@@ -121,8 +126,10 @@ impl App {
         match event {
             Event::Confirmed | Event::Resumed { .. } => self.dialog = None,
             Event::Declined { problem } => (start.problem, self.message) = (Some(problem.clone()), None),
-            Event::Opened(opening) if start.plan.seats.is_empty() && !start.is_reseated(form) => {
-                start.list_seats(form, discovered(opening));
+            Event::Opened(opening) if !start.is_reseated(form) => {
+                let seated =
+                    if start.plan.seats.is_empty() { discovered(opening) } else { start.plan.seats.clone() };
+                start.list_seats(form, seated, &opening.offers);
             }
             Event::Reproduced(found) => {
                 start.failing = [&found.failing[..], &found.other_failures].concat();
@@ -149,7 +156,7 @@ impl App {
             _ => Vec::new(),
         };
         let mut start = Start { plan: plan.clone(), failing: Vec::new(), seats, problem };
-        start.list_seats(&mut form, plan.seats.clone());
+        start.list_seats(&mut form, plan.seats.clone(), &[]);
         if !plan.test_command.is_empty() {
             form.focus_on(BUG);
         }
@@ -211,12 +218,8 @@ pub fn draw(canvas: &mut Canvas, start: &Start, form: &mut Form, mut area: Rect)
 /// Who gets the code, and what else the engine wants known.
 fn notes(ink: &Ink, record: &Record) -> Vec<Para> {
     let Some(opening) = &record.opening else { return Vec::new() };
-    let mut recipients: Vec<_> = opening
-        .seats
-        .iter()
-        .map(|seat| &*seat.name)
-        .filter(|name| !BUILT_IN.iter().any(|own| own.0 == *name))
-        .collect();
+    let mut recipients: Vec<_> =
+        opening.seats.iter().map(|seat| &*seat.recipient).filter(|place| *place != THIS_MACHINE).collect();
     recipients.sort_unstable();
     recipients.dedup();
     let recipients = match &recipients[..] {

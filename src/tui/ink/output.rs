@@ -73,6 +73,15 @@ impl Output {
         FAILURE_MARKS.iter().find_map(first).map(|index| index + self.let_go)
     }
 
+    /// The line that counts a passed trial's tests. Some runners go on to count other, empty suites.
+    pub fn tally(&self, trial: &Trial) -> Option<usize> {
+        let count = format!(" {} passed", trial.passed);
+        self.lines
+            .iter()
+            .rposition(|line| text::plain(line).contains(&count))
+            .map(|index| index + self.let_go)
+    }
+
     pub fn styled<'a>(&'a self, ink: &'a Ink) -> Styled<'a> {
         Styled { output: self, ink }
     }

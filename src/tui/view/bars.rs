@@ -108,6 +108,7 @@ pub fn keys(canvas: &mut Canvas, offered: &[(Action, &'static str)], area: Rect)
     let mut x = area.x;
     for each in &shown {
         let place = Rect { x, width: width(each), ..area }.intersection(area);
+        Clear.render(place, canvas.buffer);
         canvas.line(spans(each), place);
         canvas.view.spots.push((place, Spot::Key(each.0)));
         x = place.right();

@@ -70,14 +70,19 @@ pub fn diff(canvas: &mut Canvas, area: Rect) {
         if is_new {
             view.diff.pager = Pager::at(opening(&view.diff.content.paras, area));
         }
-        let paths: Vec<_> = candidate.patch.files.keys().collect();
+        let held = candidate.held.as_ref().filter(|_| status == Some(Status::NeedsApproval));
+        let paths: Vec<_> = held.map_or(&candidate.patch, |held| &held.whole).files.keys().collect();
         let what = if let [only] = paths[..] { only.clone() } else { counted(paths.len(), "file") };
         titles.left = vec![
             candidate_name(ink, candidate),
             ink.span("warn", against),
             ink.span("strong", format!("  {what}")),
         ];
-        titles.right = if base.is_none() { matrix::size(ink, candidate.size).into() } else { Vec::new() };
+        titles.right = if base.is_none() && held.is_none() {
+            matrix::size(ink, candidate.size).into()
+        } else {
+            Vec::new()
+        };
     } else {
         view.diff.show("case".into(), app.timeline.revision.to_string(), ink, || case(ink, record));
         titles.left = vec![ink.span("strong", "The case")];

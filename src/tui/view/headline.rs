@@ -32,6 +32,10 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect) {
             usize::from(area.height / 6).max(1),
         ));
     }
+    let caveats =
+        record.verdict.iter().flat_map(|verdict| &verdict.caveats).filter(|_| record.accepted.is_none());
+    let caveats = caveats.map(String::as_str).collect::<Vec<_>>().join(" ");
+    rows.extend(pane::rows(&app.ink.paras("warn", &caveats), width, usize::from(area.height / 16).max(1)));
     rows.extend(pane::rows(&[Para::new(next(canvas))], width, most));
     let unread = record.notices.iter().skip(app.notices_read).rev();
     let notices: Vec<_> =

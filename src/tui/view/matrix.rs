@@ -13,6 +13,7 @@ const NAME_WIDTH: u16 = 7;
 const YOURS_WIDTH: u16 = 7;
 const ATTACK_WIDTH: u16 = 4;
 const SIZE_WIDTH: u16 = 8;
+const VOTES_WIDTH: u16 = 3;
 /// The frame and its padding.
 const EDGES: u16 = 4;
 
@@ -55,7 +56,13 @@ pub fn size(ink: &Ink, size: Size) -> [Span<'static>; 2] {
 
 /// The width that shows all of it.
 pub fn width(record: &Record) -> u16 {
-    EDGES + NAME_WIDTH + YOURS_WIDTH + SIZE_WIDTH + ATTACK_WIDTH * record.attacks.len().clamp(1, 100) as u16
+    let votes = if record.candidates.iter().any(|each| each.votes.len() > 1) { VOTES_WIDTH } else { 0 };
+    EDGES
+        + NAME_WIDTH
+        + YOURS_WIDTH
+        + ATTACK_WIDTH * record.attacks.len().clamp(1, 100) as u16
+        + SIZE_WIDTH
+        + votes
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
@@ -98,9 +105,16 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         );
     }
     take_top(&mut area, 1);
-    let legend =
-        legend(ink, record, area.height > 2 * (record.attacks.len() + record.candidates.len()) as u16);
-    canvas.rows(pane::rows(&legend, area.width, area.height.into()), area);
+    let legend = legend(ink, record);
+    let rows_each = (usize::from(area.height) / legend.len().max(1)).max(1);
+    let clipped = |para: &Para| {
+        pane::rows(
+            &[para.clone().flow(if rows_each == 1 { Flow::Clip } else { Flow::Prose })],
+            area.width,
+            rows_each,
+        )
+    };
+    canvas.rows(legend.iter().take(area.height.into()).flat_map(clipped).collect(), area);
 }
 
 fn draw_row(
@@ -157,6 +171,9 @@ fn draw_row(
     let mut tail = vec![" ".into()];
     match candidate {
         Some(_) if is_vetoed => tail.push(ink.span("muted", "vetoed")),
+        Some(_) if record.status(id, None) == Some(Status::NeedsApproval) => {
+            tail.push(ink.span("warn", "waits"))
+        }
         Some(each) => {
             tail.extend(size(ink, each.size));
             tail.extend((each.votes.len() > 1).then(|| ink.span("muted", format!(" ×{}", each.votes.len()))));
@@ -179,13 +196,13 @@ fn name(ink: &Ink, attack: &Attack) -> Span<'static> {
 }
 
 /// What each attack and candidate claims.
-fn legend(ink: &Ink, record: &Record, has_room: bool) -> Vec<Para> {
+fn legend(ink: &Ink, record: &Record) -> Vec<Para> {
     let entry =
         |name: Span<'static>, state: Option<Span<'static>>, claim: &Option<String>, paths: Vec<&String>| {
             let claim = claim.as_ref().or(paths.first().copied()).map_or("", |claim| claim);
             let gap = " ".repeat(4usize.saturating_sub(name.width()));
             let para = Para::new(state.into_iter().chain([ink.span("muted", claim)]).collect::<Vec<_>>());
-            para.after([name, gap.into()]).flow(if has_room { Flow::Prose } else { Flow::Clip })
+            para.after([name, gap.into()])
         };
     let attacks = record.attacks.iter().map(|each| {
         let state = (each.state != AttackState::Standing)

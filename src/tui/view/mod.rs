@@ -1,6 +1,6 @@
 //! Lays the screen out and draws it.
 
-mod bars;
+pub mod bars;
 pub mod exhibit;
 pub mod headline;
 pub mod matrix;
@@ -140,7 +140,7 @@ fn body(canvas: &mut Canvas, area: Rect) {
         Layout::vertical([Length((u32::from(area.height) * percent / 100) as u16), Fill(1)]).areas(area);
     seats::draw(canvas, top, usize::from(area.width / seats::NARROWEST));
 
-    let matrix_width = matrix::width(record).clamp(area.width * 3 / 10, area.width / 2);
+    let matrix_width = matrix::width(record).clamp(area.width / 3, area.width / 2);
     let [left, right] = Layout::horizontal([Length(matrix_width), Fill(1)]).areas(bottom);
     let [mut upper, lower] = Layout::vertical([Fill(5), Fill(3)]).areas(right);
     matrix::draw(canvas, left);

@@ -28,9 +28,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let subject = Some((cell.clone(), trial.map(|trial| (trial.millis, trial.output.len()))));
     if canvas.view.output.subject != subject {
         let ended = trial.map(Output::of).unwrap_or_default();
-        let failure = trial.and_then(|trial| ended.failure(trial));
-        canvas.view.output =
-            Shown { pager: failure.map_or_else(Pager::following, Pager::at), subject, ended };
+        let above_tally =
+            |trial| Some(ended.tally(trial)?.saturating_sub(area.height.saturating_sub(3).into()));
+        let top = trial.and_then(|trial| ended.failure(trial).or_else(|| above_tally(trial)));
+        canvas.view.output = Shown { pager: top.map_or_else(Pager::following, Pager::at), subject, ended };
     }
 
     let mut titles = Titles { left: vec![ink.span("strong", format!("{cell}  "))], ..Titles::default() };

@@ -11,7 +11,10 @@ fn no_seat_is_asked_until_enter_and_the_description_reaches_it() {
     let seat = felled_then_fixed(&mut world);
     let pty = launch(&world, SMALL, &["--seat", &seat]);
     pty.sees("CANNOT BEGIN").picture("start_no_command").paste(COMMAND).press(ENTER, "READY");
-    pty.sees("[x] leftovers").sees("not ok 1").sees("Parts of your code will go to").picture("start");
+    pty.sees("[x] leftovers")
+        .sees("not ok 1")
+        .sees("Parts of your code will go to your own program.")
+        .picture("start");
     assert!(world.prompts("scripted", "proposer").is_empty());
     // As tmux pastes without brackets.
     pty.press("Traceback:\r  the last page is missing", "the last page is missing").press(ENTER, "FIXED");
@@ -37,7 +40,7 @@ fn only_the_ticked_tests_must_be_fixed() {
     let seat = felled_then_fixed(&mut world);
     let pty = launch(&world, ROOMY, &["--seat", &seat]);
     pty.sees("CANNOT BEGIN").paste(COMMAND).press(ENTER, "READY").click("[x] footer").sees("[ ] footer");
-    pty.press(ENTER, "FIXED").press("i", "not part of the complaint: footer").picture("details");
+    pty.press(ENTER, "FIXED").sees("not part of the complaint: footer").press("i", "Verdict: fixed").picture("details");
 }
 
 #[test]
