@@ -34,6 +34,11 @@ pub trait Codec: Sync {
 
     fn tokens(&self, usage: &Value) -> Tokens;
 
+    /// Whether a reply that has used all of its output limit may still be reported as finished.
+    fn hides_the_limit(&self) -> bool {
+        false
+    }
+
     /// Whether having read so few tokens shows that the server dropped part of the prompt.
     fn cut_the_prompt(&self, _request: &Request, _read: u64) -> bool {
         false

@@ -196,7 +196,9 @@ impl Model {
         if let Some(read) = tokens.input.filter(|&read| self.codec().cut_the_prompt(&request, read)) {
             return Err(Failure::PromptCut { read });
         }
+        let is_cut = self.codec().hides_the_limit() && tokens.output == Some(bound.output);
         match reading.ending {
+            Some(Ending::Finished) if is_cut => Err(Failure::OutputLimit),
             Some(Ending::Finished) => reading.draft.finish().map_err(Failure::Unusable),
             Some(Ending::OutputLimit) => Err(Failure::OutputLimit),
             Some(Ending::Refusal) => Err(Failure::Refusal(reading.refusal)),

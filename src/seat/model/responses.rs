@@ -52,6 +52,11 @@ impl Codec for Responses {
         Ok(())
     }
 
+    /// llama.cpp calls every reply completed.
+    fn hides_the_limit(&self) -> bool {
+        true
+    }
+
     fn tokens(&self, usage: &Value) -> Tokens {
         let detail = |name: &str| usage["input_tokens_details"][name].as_u64().unwrap_or(0);
         Tokens {

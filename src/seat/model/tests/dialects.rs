@@ -142,6 +142,7 @@ async fn refusals_and_other_endings_are_named() {
             gemini.event(json!({ "promptFeedback": { "blockReason": "BLOCKLIST" } })),
             "answer: BLOCKLIST",
         ),
+        (responses, responses.text("half") + &responses.end(false, Some((9, 32_000))), "output limit"),
         (gemini, finish("CONTINUATION"), "output limit"),
         (gemini, finish("MALFORMED_RESPONSE"), "ended with `MALFORMED_RESPONSE`"),
         (responses, responses.text("half") + &responses.event(failed), "failed: oops"),

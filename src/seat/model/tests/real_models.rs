@@ -4,6 +4,7 @@
 
 use super::{LASTING, Model, PASSING, ask_with, model, prompt};
 use crate::config::variable;
+use crate::context::Prompt;
 use crate::record::Role;
 
 fn served(provider: &str, by: &str) -> Model {
@@ -19,13 +20,26 @@ async fn converses(model: &Model) {
     assert_eq!((heard.usage.requests, heard.usage.unmetered_requests), (1, 0));
     assert!((30..200).contains(&heard.usage.input_tokens) && heard.usage.output_tokens > 0);
 
+    let case = format!("Notes:\n{}", "A spreadsheet holds numbers.\n".repeat(60));
+    let marked = Prompt {
+        shared: case.len(),
+        ..prompt(Role::Proposer, &[&(case.clone() + turns[0]), turns[1], turns[2]])
+    };
+    let heard = ask_with(model, &marked).await;
+    assert!(heard.usage.input_tokens > 300, "{:?} {:?}", heard.answer, heard.usage);
+
     let heard = ask_with(model, &prompt(Role::Proposer, &[&"one two three ".repeat(4000)])).await;
     println!("{}", heard.fails(PASSING, "prompt too long"));
 }
 
+async fn is_listed(model: &Model) {
+    let served = model.served_at(&model.server.addresses[0]).await.unwrap();
+    assert!(served.iter().any(|served| served.name == model.name && served.billions.is_some()));
+    assert_eq!(model.check().await.unwrap(), "the server has the model, with a window of 8192 tokens");
+}
+
 async fn stops_at_the_output_limit(mut model: Model) {
-    model.contact().await.ok().unwrap();
-    model.contact.get_mut().unwrap().window.as_mut().unwrap().reply_tokens = 3;
+    model.reply_tokens = 3;
     let heard = ask_with(&model, &prompt(Role::Proposer, &["Tell a long story."])).await;
     heard.fails(PASSING, "output limit");
     assert_eq!(heard.usage.output_tokens, 3);
@@ -36,6 +50,7 @@ async fn stops_at_the_output_limit(mut model: Model) {
 async fn ollama() {
     let model = served("ollama", "RDEBATE_TEST_OLLAMA");
     assert_eq!(model.prompt_room().await, Some(6144));
+    is_listed(&model).await;
     converses(&model).await;
     stops_at_the_output_limit(model).await;
 
@@ -49,6 +64,7 @@ async fn ollama() {
 async fn llama_cpp() {
     let model = served("llama.cpp", "RDEBATE_TEST_LLAMA_CPP");
     assert_eq!(model.prompt_room().await, Some(6144));
+    is_listed(&model).await;
     converses(&model).await;
     stops_at_the_output_limit(model).await;
 }
@@ -57,6 +73,8 @@ async fn llama_cpp() {
 #[ignore = "needs llama.cpp's server"]
 async fn the_vendors_dialects_as_llama_cpp_speaks_them() {
     for provider in ["openai", "openai-responses", "openai-compatible", "anthropic"] {
-        converses(&served(provider, "RDEBATE_TEST_LLAMA_CPP")).await;
+        let model = served(provider, "RDEBATE_TEST_LLAMA_CPP");
+        converses(&model).await;
+        stops_at_the_output_limit(model).await;
     }
 }
