@@ -14,6 +14,8 @@ pub const REPLY_BYTES: usize = 4 * MIB;
 pub const EDITED_FILE_BYTES: usize = 16 * MIB;
 /// A diff given with `--patch`.
 pub const PATCH_BYTES: usize = 32 * MIB;
+/// The files of a change under review.
+pub const REVIEWED_FILES: usize = 500;
 /// A complaint read from standard input.
 pub const COMPLAINT_BYTES: usize = MIB;
 

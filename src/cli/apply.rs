@@ -15,7 +15,8 @@ pub async fn apply(place: &Place, name: &str, candidate: Option<String>, how: &A
     history.accepts().recover()?;
     let folder = history.find(name)?;
     let (record, journal) = (Journal::record(&folder)?, Journal::open(&folder)?);
-    let fixed = record.verdict.as_ref().filter(|verdict| verdict.outcome == Outcome::Fixed);
+    let fixed =
+        record.verdict.as_ref().filter(|verdict| matches!(verdict.outcome, Outcome::Fixed | Outcome::Faulty));
     let Some(candidate) = candidate.map(|id| id.to_uppercase()).or_else(|| fixed?.leader.clone()) else {
         let ended = record
             .verdict

@@ -35,6 +35,19 @@ pub enum Action {
         #[command(flatten)]
         options: Options,
     },
+    /// Attack a change: uncommitted work, a commit, a range, or with --patch a diff file
+    #[command(
+        after_help = "Exit status: 0 clean; 1 faulty; 2 bad arguments or no seat that can attack; 4 stopped."
+    )]
+    Review(ReviewArgs),
+    /// Run one attack of an earlier debate on your files as they are now
+    #[command(after_help = "Exit status: 0 if it passes, and otherwise 1.")]
+    Rerun {
+        /// The debate's id, its start or end, or "last"
+        id: String,
+        /// Such as T1
+        attack: String,
+    },
     /// Hold a real debate on a small bug in a throwaway repo
     Demo {
         /// Show no screen, and print the result as one JSON object
@@ -114,6 +127,23 @@ pub enum Action {
         #[arg(long)]
         repo: bool,
     },
+}
+
+#[derive(Args)]
+pub struct ReviewArgs {
+    /// A commit such as HEAD, or a range such as main.. [default: uncommitted work]
+    pub revisions: Option<String>,
+    /// What the change is meant to do
+    #[arg(long, value_name = "TEXT")]
+    pub about: Option<String>,
+    /// Show no screen, and print the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// Show no screen, and print the result as Markdown, for a pull request
+    #[arg(long, conflicts_with = "json")]
+    pub markdown: bool,
+    #[command(flatten)]
+    pub options: Options,
 }
 
 #[derive(Args)]

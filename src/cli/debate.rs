@@ -17,7 +17,12 @@ const NOT_APPLIED: u8 = 1;
 
 pub enum View {
     Screen,
-    Lines { json: bool, apply: Option<AcceptAs> },
+    /// Progress as with `Lines`, and then Markdown.
+    Markdown,
+    Lines {
+        json: bool,
+        apply: Option<AcceptAs>,
+    },
 }
 
 pub async fn begin(place: &Place, complaint: Option<String>, options: &Options, view: View) -> Result<u8> {
@@ -40,6 +45,7 @@ pub async fn hold(place: &Place, brief: Brief, view: View) -> Result<u8> {
         View::Screen => {
             tui::show(&settings, tui::Mode::Debate, events, commands).await.map(|record| (record, Vec::new()))
         }
+        View::Markdown => follow(events, past_events, commands, None).await,
         View::Lines { apply, .. } => follow(events, past_events, commands, apply.clone()).await,
     };
     engine
@@ -50,6 +56,10 @@ pub async fn hold(place: &Place, brief: Brief, view: View) -> Result<u8> {
 
     match view {
         View::Lines { json: true, .. } => print(format!("{:#}\n", report::json(&record)).as_bytes())?,
+        View::Markdown => print(report::markdown(&record).as_bytes())?,
+        View::Screen | View::Lines { .. } if record.review.is_some() => {
+            print(report::findings_text(&record).as_bytes())?
+        }
         View::Lines { json: false, .. } => {
             record.leader().iter().try_for_each(|leader| print(&patch::git_diff(&leader.patch)))?
         }

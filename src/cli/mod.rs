@@ -9,6 +9,7 @@ mod doctor;
 mod init;
 mod past;
 mod resume;
+mod review;
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -61,6 +62,8 @@ async fn act(cli: Cli) -> Result<u8> {
             let brief = resume::brief(&place, &debate.id, &options, steer, matches!(view, View::Screen))?;
             debate::hold(&place, brief, view).await
         }
+        Some(Action::Review(args)) => review::review(&here()?, args).await,
+        Some(Action::Rerun { id, attack }) => review::rerun(&here()?, &id, &attack).await,
         Some(Action::Log { json, max_count }) => past::log(&here()?.history, json, max_count),
         Some(Action::Show { debate, json, markdown }) => {
             let format = if markdown { Format::Markdown } else { Format::Text };

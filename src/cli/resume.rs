@@ -54,7 +54,7 @@ pub fn brief(
     flags.failing = Some(terms.failing);
     flags.allow_edit.get_or_insert_default().extend(terms.allow_edit);
     flags.test_timeout = flags.test_timeout.or(terms.test_timeout);
-    flags.protocol.get_or_insert(opening.protocol);
+    flags.protocol = flags.protocol.or(record.review.is_none().then_some(opening.protocol));
     flags.rounds.get_or_insert(opening.rounds);
     flags.seed.get_or_insert(opening.seed);
     flags.budget.get_or_insert(terms.budget);
@@ -71,6 +71,7 @@ pub fn brief(
         test_command,
         test_dir: opening.test_dir,
         patch_files: Vec::new(),
+        review: None,
         steer: steer.map(|text| Steer { seat: None, text, interrupts: false }),
         is_attended,
     })

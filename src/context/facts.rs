@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Excerpt, RANK_LABELS, Task, Turn};
+use super::{Excerpt, Finding, RANK_LABELS, Task, Turn};
 use crate::record::{Attack, Patch, Trial};
 use crate::{patch, text};
 
@@ -25,7 +25,11 @@ impl Facts<'_> {
     pub fn all(&self) -> Value {
         let Turn { case, steers, pins, vetoes, .. } = self.turn;
         let mut whole_files = HashSet::new();
-        let (code, left_out) = self.excerpts(&case.leads.suspects, self.bytes / 2, &mut whole_files);
+        let (code, left_out) = self.excerpts(
+            &case.leads.suspects,
+            self.bytes / if case.change.is_some() { 3 } else { 2 },
+            &mut whole_files,
+        );
         let (tests, _) = self.excerpts(&case.leads.tests, self.bytes / 6, &mut whole_files);
         let outline = left_out
             .iter()
@@ -39,7 +43,10 @@ impl Facts<'_> {
             "test_command": case.test_command,
             "test_dir": case.test_dir,
             "runner": case.runner,
-            "failure": self.failure(&case.baseline),
+            "failure": (!case.nothing_fails).then(|| self.failure(&case.baseline)),
+            "change": case.change.as_ref().map(|change| self.diff_within(change, self.bytes / 2)),
+            "findings": self.findings(|finding| finding.stands() && !self.turn.exposes() && !self.is_about(&finding.attack)),
+            "misses": self.findings(|finding| !finding.stands() && self.turn.exposes()),
             "code": code,
             "outline": outline.collect::<Vec<_>>().join("\n"),
             "tests": tests,
@@ -48,6 +55,32 @@ impl Facts<'_> {
             "vetoes": vetoes.collect::<Vec<_>>(),
             "task": self.task(),
         })
+    }
+
+    /// The latest of those that are `wanted`.
+    fn findings(&self, wanted: impl Fn(&Finding) -> bool) -> Vec<Value> {
+        let shown = |finding: &Finding| {
+            let mut facts = self.attack(&finding.attack);
+            facts["failure"] = self.failure(&finding.trial).into();
+            facts
+        };
+        self.turn
+            .findings
+            .iter()
+            .rev()
+            .filter(|finding| wanted(finding))
+            .take(SHOWN_FAILURES)
+            .map(shown)
+            .collect()
+    }
+
+    /// Whether the task itself shows `attack`.
+    fn is_about(&self, attack: &Attack) -> bool {
+        match &self.turn.task {
+            Task::Rule { .. } => true,
+            Task::Answer { attack: Some(own), .. } => own.id == attack.id,
+            _ => false,
+        }
     }
 
     fn task(&self) -> Value {
@@ -77,6 +110,7 @@ impl Facts<'_> {
                 );
                 json!({
                     "attack": self.attack(attack),
+                    "before": self.turn.findings.iter().find(|each| each.attack.id == attack.id).and_then(|each| Some(each.before?.to_string())),
                     "on_snapshot": on_snapshot.as_ref().map(|trial| self.failure(trial)),
                     "felled": felled.collect::<Vec<_>>(),
                 })
@@ -101,12 +135,16 @@ impl Facts<'_> {
     }
 
     fn diff(&self, patch: &Patch) -> String {
+        self.diff_within(patch, self.bytes / 5)
+    }
+
+    fn diff_within(&self, patch: &Patch, room: usize) -> String {
         let diff = patch::git_diff(patch);
         let diff = String::from_utf8_lossy(&diff);
         let is_telling = |line: &&str| {
             !["diff --git ", "index ", "new file mode "].iter().any(|header| line.starts_with(header))
         };
-        text::head_and_tail(&diff.lines().filter(is_telling).collect::<Vec<_>>().join("\n"), self.bytes / 5)
+        text::head_and_tail(&diff.lines().filter(is_telling).collect::<Vec<_>>().join("\n"), room)
     }
 
     /// The runner's account of the first failures where it gives one, and else the output.

@@ -52,6 +52,7 @@ impl Templates {
         let template = match turn.task {
             Task::Propose => "propose.md",
             Task::Answer { .. } => "answer.md",
+            Task::Attack { .. } if turn.exposes() => "expose.md",
             Task::Attack { .. } => "attack.md",
             Task::Rule { .. } => "rule.md",
             Task::Rank { .. } => "rank.md",

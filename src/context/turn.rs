@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Leads;
-use crate::record::{Attack, Candidate, Files, Patch, Pin, Role, Trial};
+use crate::record::{Attack, Candidate, Files, Patch, Pin, Role, Status, Trial};
 
 /// What the judge calls the two patches of a ranking, which says nothing of their authors.
 pub const RANK_LABELS: [&str; 2] = ["X", "Y"];
@@ -18,12 +18,32 @@ pub struct Case {
     /// "pytest", "cargo test", …
     pub runner: Option<&'static str>,
     pub baseline: Trial,
+    /// Whether none of the user's tests is the complaint.
+    pub nothing_fails: bool,
+    /// In a review, what led to `files`.
+    pub change: Option<Patch>,
     pub leads: Leads,
+}
+
+/// An attack with its result on the snapshot.
+pub struct Finding {
+    pub attack: Attack,
+    pub trial: Trial,
+    /// Its result without the change under review.
+    pub before: Option<Status>,
+}
+
+impl Finding {
+    pub fn stands(&self) -> bool {
+        self.attack.state.blocks() && self.trial.status.is_failure()
+    }
 }
 
 pub struct Turn {
     pub case: Arc<Case>,
     pub task: Task,
+    /// Where the skeptics have to show the fault, all that they have tried.
+    pub findings: Vec<Finding>,
     pub steers: Vec<String>,
     /// The user's notes on lines of the patch that the turn is about.
     pub pins: Vec<(Pin, String)>,
@@ -31,6 +51,14 @@ pub struct Turn {
     pub vetoes: Vec<(Patch, String)>,
     /// Earlier replies of this turn, each with what it was told in return.
     pub exchanges: Vec<(String, Feedback)>,
+}
+
+impl Turn {
+    /// Whether the task is to attack the code as it is, and no patch.
+    pub fn exposes(&self) -> bool {
+        let is_unshown = self.case.nothing_fails && !self.findings.iter().any(Finding::stands);
+        matches!(self.task, Task::Attack { target: None, .. }) && (self.case.change.is_some() || is_unshown)
+    }
 }
 
 pub enum Task {

@@ -89,6 +89,8 @@ fn commit_message(record: &Record, candidate: &Candidate) -> String {
     let subject = match record.baseline.as_ref().map(|found| &found.failing[..]) {
         Some([only]) => format!("Fix {only}"),
         Some([first, rest @ ..]) => format!("Fix {first} and {} more", rest.len()),
+        _ if record.review.is_some() => "Fix what a review found".into(),
+        _ if record.nothing_fails() => "Fix the reported bug".into(),
         _ => "Fix the failing tests".into(),
     };
     let tried = record.verdict.as_ref().filter(|verdict| verdict.leader.as_ref() == Some(&candidate.id));
@@ -128,7 +130,8 @@ pub async fn retest_stored(brief: &Brief, record: &Record, id: &str, merged: &Pa
     let Brief { settings, folders, history, .. } = brief;
     let folder = snapshot_folder(&history.find(&record.id)?);
     let snapshot = Arc::new(Snapshot::reopen(&history.repo, &folder, &[&folders.data, &folders.cache])?);
-    let lab = Lab::open(snapshot, &brief.test_command, &brief.test_dir, settings, folders).await?;
+    let mut lab = Lab::open(snapshot, &brief.test_command, &brief.test_dir, settings, folders).await?;
+    lab.aim = super::review::aim(record);
     let failing = |baseline: &Option<Baseline>| baseline.as_ref().map(|found| found.failing.clone());
     if failing(&lab.baseline(&settings.failing, &None).await?.baseline) != failing(&record.baseline) {
         return Err(Problem::new("the tests no longer fail on the debate's snapshot as they did")

@@ -20,9 +20,20 @@ pub struct Brief {
     pub test_dir: String,
     /// The name and content of each `--patch` file.
     pub patch_files: Vec<(String, Vec<u8>)>,
+    /// For a new review.
+    pub review: Option<Reviewed>,
     pub steer: Option<Steer>,
     /// Whether someone is at the screen.
     pub is_attended: bool,
+}
+
+#[derive(Clone)]
+pub enum Reviewed {
+    Uncommitted,
+    /// A commit or a range, as git names them.
+    Revisions(String),
+    /// The name and content of a diff that the files lack.
+    PatchFile(String, Vec<u8>),
 }
 
 #[derive(Clone, PartialEq)]

@@ -7,7 +7,7 @@ use futures_util::stream::FuturesUnordered;
 
 use super::{Floor, Log};
 use crate::problem::Result;
-use crate::record::{AttackState, Candidate, Cell, Event, Patch, Record, Status, Trial};
+use crate::record::{AttackState, BEFORE, Candidate, Cell, Event, Patch, Record, Status, Trial};
 use crate::trial::{Live, Subject};
 
 /// How a missing dependency shows where there is no build to fail.
@@ -45,7 +45,8 @@ impl Floor {
         let live = self.log.live(cell.clone());
         let row = || self.read(|record| record.candidate(cell.candidate.as_deref()?).cloned());
         let attack = self.read(|record| Some(record.attack(cell.attack.as_deref()?)?.patch.clone()));
-        let unpatched = Patch::default();
+        let undo = self.case.change.as_ref().filter(|_| cell.candidate.as_deref() == Some(BEFORE));
+        let unpatched = undo.map(Patch::reversed).unwrap_or_default();
         loop {
             let candidate = row();
             let fetch = candidate.as_ref().map(|each| self.manifests_to_fetch(each)).unwrap_or_default();
@@ -115,8 +116,10 @@ fn missing_cells(record: &Record) -> Vec<Cell> {
     let attacks = passing
         .chain([None])
         .flat_map(|row| columns.clone().map(move |attack| Cell::new(row, Some(&attack.id))));
+    let findings = columns.clone().filter(|attack| record.review.is_some() && record.is_exposed_by(attack));
     yours
         .chain(attacks)
+        .chain(findings.map(|attack| Cell::new(Some(BEFORE), Some(&attack.id))))
         .filter(|cell| !record.matrix.contains_key(cell) && !record.running.contains(cell))
         .collect()
 }

@@ -11,6 +11,7 @@ mod matrix;
 mod opening;
 mod referee;
 mod request;
+mod review;
 mod stage;
 mod turn;
 mod verdict;
@@ -19,10 +20,11 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use accept::{retest_notice, retest_stored, write_candidate};
-pub use brief::{Brief, Start};
+pub use brief::{Brief, Reviewed, Start};
 pub use debate::hold;
 use globset::GlobSet;
 use log::Log;
+pub use review::rerun;
 use tokio::sync::{Semaphore, oneshot};
 pub use turn::Ask;
 

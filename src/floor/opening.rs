@@ -8,11 +8,11 @@ use tokio::sync::Semaphore;
 use super::admit::Proposal;
 use super::log::snapshot_folder;
 use super::stage::Past;
-use super::{Brief, Floor, Log, Memory, verdict};
+use super::{Brief, Floor, Log, Memory, review, verdict};
 use crate::context::{Case, Leads, Templates};
 use crate::patch::{self, Refusal};
 use crate::problem::{Problem, Result};
-use crate::record::{Cell, Event, Opening, PATCH_FILE_AUTHOR, Patch, Trial, Verdict};
+use crate::record::{Cell, Event, Opening, PATCH_FILE_AUTHOR, Patch, Record, Trial, Verdict};
 use crate::repo::Snapshot;
 use crate::seat::{self, Panel, Seat};
 use crate::trial::Lab;
@@ -21,7 +21,16 @@ use crate::trial::Lab;
 pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floor, Verdict>> {
     let (terms, is_fresh) = (brief.terms(), brief.is_fresh());
     let Brief {
-        settings, folders, history, complaint, test_command, test_dir, patch_files, is_attended, ..
+        settings,
+        folders,
+        history,
+        complaint,
+        test_command,
+        test_dir,
+        patch_files,
+        is_attended,
+        review,
+        ..
     } = brief;
     if test_command.trim().is_empty() {
         return Err(
@@ -39,10 +48,15 @@ pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floo
         notices.push("An earlier accept or undo had been cut off, and is now finished.".into());
     }
     let snapshot = if is_fresh { Snapshot::take } else { Snapshot::reopen };
-    let snapshot =
-        Arc::new(snapshot(&history.repo, &snapshot_folder(&log.folder), &[&folders.data, &folders.cache])?);
+    let folder = snapshot_folder(&log.folder);
+    let mut snapshot = snapshot(&history.repo, &folder, &[&folders.data, &folders.cache])?;
+    if let Some(what) = review.filter(|_| is_fresh) {
+        log.emit(Event::ChangeEntered(review::gather(&what, &mut snapshot, &folder)?));
+    }
+    let change = log.read(|record| record.review.clone()).map(|review| review.change);
+    let snapshot = Arc::new(snapshot);
     let patches = read_patches(&patch_files, &snapshot)?;
-    let lab = Lab::open(snapshot.clone(), &test_command, &test_dir, &settings, &folders).await?;
+    let mut lab = Lab::open(snapshot.clone(), &test_command, &test_dir, &settings, &folders).await?;
 
     let mut opening = Opening {
         repo: snapshot.root.clone(),
@@ -51,7 +65,7 @@ pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floo
         complaint: complaint.clone(),
         test_command: test_command.clone(),
         test_dir: test_dir.clone(),
-        protocol: settings.protocol.clone(),
+        protocol: if change.is_some() { "review".into() } else { settings.protocol.clone() },
         rounds: settings.rounds,
         seed: settings.seed,
         terms,
@@ -60,6 +74,7 @@ pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floo
         sandbox: lab.confinement(),
     };
     log.emit(Event::Opened(opening.clone()));
+    lab.aim = log.read(review::aim);
     settings.notices.iter().cloned().chain(notices).for_each(|text| log.emit(Event::Notice { text }));
     if settings.step {
         log.emit(Event::Paused { next: None });
@@ -69,7 +84,8 @@ pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floo
         Err(verdict) => return Ok(Err(verdict)),
     };
 
-    let words = format!("{test_command}\n{}", complaint.as_deref().unwrap_or_default());
+    let places = change.as_ref().map(Leads::places).unwrap_or_default();
+    let words = format!("{test_command}\n{places}{}", complaint.as_deref().unwrap_or_default());
     let leads = if seats.is_empty() {
         Leads::default()
     } else {
@@ -82,8 +98,14 @@ pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floo
         test_dir,
         runner: lab.runner.name(),
         baseline,
+        nothing_fails: log.read(Record::nothing_fails),
+        change,
         leads,
     };
+    if case.change.is_some() && case.nothing_fails && !seats.iter().any(|seat| seat.can_attack(&case)) {
+        let cause = "no seat can attack this change: the built-in search needs examples in its doc comments";
+        return Err(Problem::new(cause).hint("add a model with --seat, as in --seat ollama:qwen3:8b"));
+    }
     if !seats.is_empty() && !settings.routes.is_empty() {
         let (routed, panel) = Panel::route(&settings, &case).await?;
         seats = panel.seats;

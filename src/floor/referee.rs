@@ -130,6 +130,9 @@ impl Floor {
 
 /// `None` while its trials cannot tell.
 fn by_the_rules(record: &Record, attack: &Attack) -> Option<(AttackState, Option<String>)> {
+    if let Some(state) = super::review::first_state(record, attack) {
+        return Some(state);
+    }
     let passing = record.ranking();
     let trial = |candidate: &&Candidate| record.trial(Some(&candidate.id), Some(&attack.id));
     let trials: Vec<_> = passing.iter().map(trial).collect::<Option<_>>()?;

@@ -24,6 +24,8 @@ pub enum Ask {
     Answer(SeatId, CandidateId),
     /// With no candidate, the attack is written blind.
     Attack(SeatId, Option<CandidateId>),
+    /// Attack the code as it is: the change under review, or the bug that no test shows yet.
+    Expose(SeatId),
     Rule(SeatId, AttackId),
     Rank(SeatId, CandidateId, CandidateId),
 }
@@ -34,6 +36,11 @@ impl Ask {
             Self::Propose(seat) => (seat, Role::Proposer, None),
             Self::Answer(seat, fallen) => (seat, Role::Proposer, Some(fallen.clone())),
             Self::Attack(seat, target) => (seat, Role::Skeptic, target.clone()),
+            Self::Expose(seat) => (
+                seat,
+                Role::Skeptic,
+                Some(if record.review.is_some() { "the change" } else { "the code" }.into()),
+            ),
             Self::Rule(seat, attack) => (seat, Role::Judge, Some(attack.clone())),
             Self::Rank(seat, first, second) => (seat, Role::Judge, Some(format!("{first} or {second}"))),
         };
@@ -46,7 +53,7 @@ impl Ask {
             Self::Propose(_) => format!("{seat} proposes a patch"),
             Self::Answer(..) => format!("{seat} answers for {subject}"),
             Self::Attack(_, None) => format!("{seat} attacks blind"),
-            Self::Attack(..) => format!("{seat} attacks {subject}"),
+            Self::Attack(..) | Self::Expose(_) => format!("{seat} attacks {subject}"),
             Self::Rule(..) => format!("{seat} rules on {subject}"),
             Self::Rank(..) => format!("{seat} ranks {subject}"),
         }
@@ -56,7 +63,7 @@ impl Ask {
     pub(super) fn is_moot(&self, record: &Record) -> bool {
         let is_vetoed = |id: &str| record.candidate(id).is_none_or(|candidate| candidate.veto.is_some());
         match self {
-            Self::Propose(_) | Self::Attack(_, None) => false,
+            Self::Propose(_) | Self::Attack(_, None) | Self::Expose(_) => false,
             Self::Answer(_, id) => record.candidate(id).is_some_and(|fallen| record.survives(fallen)),
             Self::Attack(_, Some(target)) => is_vetoed(target),
             Self::Rule(_, id) => record.attack(id).is_none_or(|attack| attack.state != AttackState::Disputed),
@@ -209,6 +216,11 @@ impl Floor {
                     paths: (1..=ATTACKS_PER_TURN).map(|n| self.attack_path(&label(n))).collect(),
                 }
             }
+            Ask::Expose(seat) => {
+                let label = |n| format!("{}{:02}", seat.to_ascii_lowercase(), record.attacks.len() + n);
+                let paths = (1..=ATTACKS_PER_TURN).map(|n| self.attack_path(&label(n))).collect();
+                Task::Attack { target: None, known: record.attacks.clone(), paths }
+            }
             Ask::Rule(_, id) => {
                 let attack = record.attack(id)?;
                 let felled = record.ranking().into_iter().filter(|candidate| record.fails(candidate, attack));
@@ -240,6 +252,7 @@ impl Floor {
         Some(Turn {
             case: self.case.clone(),
             task,
+            findings: super::review::tried(record),
             steers: steers.map(|steer| steer.text.clone()).collect(),
             pins: pins.collect(),
             vetoes: candidates.chain(attacks).collect(),

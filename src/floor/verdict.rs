@@ -1,5 +1,6 @@
 //! The outcome, read off the record. Rule 7: it says what was tried, and never "correct".
 
+use super::review::{self, Ruling};
 use crate::problem::Problem;
 use crate::record::{
     Attack, AttackState, Candidate, Level, Outcome, Record, Role, SeatId, Status, Trial, TurnEnd, Verdict,
@@ -19,7 +20,7 @@ pub fn not_reproduced(baseline: &Trial) -> Verdict {
         Status::NotRun => ("The test command ran no tests".into(), "give the right command with --test"),
         _ => (
             format!("Nothing fails: {}", baseline.summary),
-            "write a test that shows the bug, or name its command with --test",
+            "describe the bug in quotes for a seat to reproduce, or name a failing command with --test",
         ),
     };
     let problem = Some(Problem::new("a debate needs a failing test").hint(hint));
@@ -28,6 +29,18 @@ pub fn not_reproduced(baseline: &Trial) -> Verdict {
 
 /// `stop` is why the protocol did not run to its end, if it did not.
 pub fn decide(record: &Record, stop: Option<&Problem>) -> Verdict {
+    if let Some(Ruling { outcome, leader, summary, problem }) =
+        review::ruling(record).filter(|_| stop.is_none())
+    {
+        let caveats = caveats(record, leader);
+        return Verdict {
+            outcome,
+            leader: leader.map(|leader| leader.id.clone()),
+            summary,
+            caveats,
+            problem,
+        };
+    }
     let best = record.leader();
     let waiting = record.candidates.iter().filter(|candidate| candidate.veto.is_none());
     let waiting =
@@ -36,16 +49,10 @@ pub fn decide(record: &Record, stop: Option<&Problem>) -> Verdict {
 
     let (outcome, leader, problem) = match (best, waiting) {
         _ if stop.is_some() => (Outcome::Stopped, best, stop.cloned()),
-        (Some(leader), _) if record.survives(leader) => {
-            match all_without_move(record, &seats(record, Role::Skeptic), Role::Skeptic) {
-                Some(problem) => (
-                    Outcome::Stopped,
-                    best,
-                    Some(Problem { cause: format!("every skeptic failed: {}", problem.cause), ..problem }),
-                ),
-                None => (Outcome::Fixed, best, None),
-            }
-        }
+        (Some(leader), _) if record.survives(leader) => match every_skeptic_failed(record) {
+            Some(problem) => (Outcome::Stopped, best, Some(problem)),
+            None => (Outcome::Fixed, best, None),
+        },
         // No attack decides the outcome before the proposer has had its answer.
         (Some(leader), _) => match all_failed(record, &leader.votes) {
             Some(problem) => (Outcome::Stopped, best, Some(problem)),
@@ -60,6 +67,7 @@ pub fn decide(record: &Record, stop: Option<&Problem>) -> Verdict {
     let summary = match leader {
         Some(leader) => what_was_tried(record, leader),
         None if record.baseline.is_none() => "The debate ended before the baseline trial did".into(),
+        None if !record.has_fault() => "No test has shown a fault yet".into(),
         None if record.candidates.is_empty() => "No patch was proposed".into(),
         None => format!("No candidate passes your tests ({} tried)", record.candidates.len()),
     };
@@ -70,6 +78,11 @@ pub fn decide(record: &Record, stop: Option<&Problem>) -> Verdict {
         caveats: caveats(record, best),
         problem,
     }
+}
+
+pub(super) fn every_skeptic_failed(record: &Record) -> Option<Problem> {
+    let problem = all_without_move(record, &seats(record, Role::Skeptic), Role::Skeptic)?;
+    Some(Problem { cause: format!("every skeptic failed: {}", problem.cause), ..problem })
 }
 
 fn seats(record: &Record, role: Role) -> Vec<SeatId> {
@@ -158,7 +171,7 @@ fn what_was_tried(record: &Record, leader: &Candidate) -> String {
 }
 
 fn caveats(record: &Record, leader: Option<&Candidate>) -> Vec<String> {
-    let mut caveats = Vec::new();
+    let mut caveats = review::caveats(record);
     let own = leader.and_then(|leader| record.trial(Some(&leader.id), None));
     if own.is_some_and(|trial| trial.passed == 0) {
         caveats.push("Only the command's exit status is known, not which tests ran.".into());
@@ -211,7 +224,7 @@ fn caveats(record: &Record, leader: Option<&Candidate>) -> Vec<String> {
     }
     for seat in seats(record, Role::Skeptic) {
         if let Some(TurnEnd::Failed { problem, .. }) =
-            last_end(record, seat, Role::Skeptic).filter(|_| leader.is_some())
+            last_end(record, seat, Role::Skeptic).filter(|_| leader.is_some() || record.review.is_some())
         {
             caveats.push(format!("{seat} failed as skeptic: {}", problem.cause));
         }
@@ -222,7 +235,7 @@ fn caveats(record: &Record, leader: Option<&Candidate>) -> Vec<String> {
     caveats
 }
 
-fn some_of(names: &[String]) -> String {
+pub(super) fn some_of(names: &[String]) -> String {
     match names.split_at_checked(4) {
         Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
         _ => names.join(", "),

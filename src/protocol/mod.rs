@@ -1,6 +1,7 @@
 //! The orders of turns, one short file each.
 
 mod duel;
+mod review;
 
 use crate::config;
 use crate::floor::Floor;
@@ -27,6 +28,12 @@ impl Protocol {
     }
 
     pub async fn run(self, floor: &Floor) -> Result<()> {
+        if floor.is_review() {
+            return review::review(floor).await;
+        }
+        if floor.nothing_fails() && !review::expose(floor).await? {
+            return Ok(());
+        }
         match self {
             Self::Duel => duel::duel(floor).await,
         }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Answer, Arbiter, Attack, AttackId, AttackState, Baseline, Candidate, CandidateId, Cell, Confinement,
-    Patch, Piece, SeatId, SeatInfo, Trial, TurnEnd, TurnKey, Usage, Verdict,
+    Patch, Piece, Review, SeatId, SeatInfo, Trial, TurnEnd, TurnKey, Usage, Verdict,
 };
 use crate::problem::Problem;
 
@@ -24,6 +24,8 @@ pub enum Event {
     /// No seat is asked until `Command::Begin`.
     Planned(Plan),
     Confirmed,
+    /// The debate is a review of this.
+    ChangeEntered(Review),
     /// The snapshot is taken and the seats are known.
     Opened(Opening),
     /// The baseline trial has settled what must come to pass.
@@ -138,6 +140,7 @@ impl Event {
             Self::CandidateEntered(Candidate { patch, held, .. }) => {
                 std::iter::once(patch).chain(held.as_mut().map(|held| &mut held.whole)).collect()
             }
+            Self::ChangeEntered(review) => vec![&mut review.change],
             Self::AttackEntered(attack) => vec![&mut attack.patch],
             _ => Vec::new(),
         }

@@ -191,6 +191,9 @@ pub struct Baseline {
     pub other_failures: Vec<String>,
     /// Whether only the command's exit status is known.
     pub exit_status_only: bool,
+    /// Whether there is no complaint among the tests, so that a skeptic has to show one.
+    #[serde(default)]
+    pub nothing_fails: bool,
 }
 
 /// What stands between a trial and the machine.

@@ -60,6 +60,12 @@ impl Patch {
         self.files.is_empty()
     }
 
+    /// What takes this patch back.
+    pub fn reversed(&self) -> Patch {
+        let undone = |change: &Change| Change { before: change.after.clone(), after: change.before.clone() };
+        Patch { files: self.files.iter().map(|(path, change)| (path.clone(), undone(change))).collect() }
+    }
+
     /// This patch followed by `later`, as one patch.
     pub fn then(&self, later: &Patch) -> Patch {
         let mut files = self.files.clone();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     Acceptance, Answer, Arbiter, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Note,
-    Opening, Piece, Plan, SeatId, Status, Steer, Trial, TurnEnd, TurnKey, Usage, Verdict,
+    Opening, Piece, Plan, Review, SeatId, Status, Steer, Trial, TurnEnd, TurnKey, Usage, Verdict,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -16,6 +16,7 @@ pub struct Record {
     /// What waits for `Command::Begin`.
     pub plan: Option<Plan>,
     pub opening: Option<Opening>,
+    pub review: Option<Review>,
     pub baseline: Option<Baseline>,
     pub attack_path: Option<String>,
     pub round: u32,
@@ -93,6 +94,7 @@ impl Record {
             Event::LimitReached => self.is_out_of_budget = true,
             Event::AttackPathChosen { path } => self.attack_path = Some(path),
             Event::Opened(opening) => self.opening = Some(opening),
+            Event::ChangeEntered(review) => self.review = Some(review),
             Event::Reproduced(baseline) => self.baseline = Some(baseline),
             Event::RoundBegan { round } => self.round = round,
             Event::TurnBegan { turn: key, prompt, ceiling } => {

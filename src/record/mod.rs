@@ -7,6 +7,7 @@ mod event;
 mod evidence;
 mod files;
 mod fold;
+mod review;
 mod turn;
 mod verdict;
 
@@ -15,5 +16,6 @@ pub use event::*;
 pub use evidence::*;
 pub use files::*;
 pub use fold::*;
+pub use review::*;
 pub use turn::*;
 pub use verdict::*;

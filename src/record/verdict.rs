@@ -16,13 +16,17 @@ pub enum Outcome {
     Unfixed,
     NotReproduced,
     Stopped,
+    /// Of a review.
+    Clean,
+    /// Of a review.
+    Faulty,
 }
 
 impl Outcome {
     pub fn exit_code(self) -> u8 {
         match self {
-            Self::Fixed => 0,
-            Self::Contested | Self::NeedsApproval | Self::Unfixed => 1,
+            Self::Fixed | Self::Clean => 0,
+            Self::Contested | Self::NeedsApproval | Self::Unfixed | Self::Faulty => 1,
             Self::NotReproduced => 3,
             Self::Stopped => 4,
         }
@@ -38,6 +42,8 @@ impl Display for Outcome {
             Self::Unfixed => "unfixed",
             Self::NotReproduced => "not_reproduced",
             Self::Stopped => "stopped",
+            Self::Clean => "clean",
+            Self::Faulty => "faulty",
         })
     }
 }

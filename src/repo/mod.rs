@@ -7,6 +7,7 @@ mod disk;
 mod git;
 mod merge;
 mod publish;
+mod revisions;
 mod snapshot;
 mod stored;
 #[cfg(test)]
@@ -20,6 +21,7 @@ pub use blobs::Blobs;
 pub use disk::{Stamp, is_build_cache, read as read_file, write_whole};
 pub use merge::{merge_patches, onto_working_tree};
 pub use publish::{check_committable, commit, create, text_diff};
+pub use revisions::change;
 pub use snapshot::{Drift, Snapshot};
 pub use transaction::{WRITER_ARGUMENT, writer_main};
 

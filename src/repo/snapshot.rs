@@ -13,7 +13,7 @@ use super::stored::{self, Description, Entry, Source};
 use super::{Repo, git};
 use crate::limits::KEPT_FILE_BYTES;
 use crate::problem::{Attempt, Problem, Result};
-use crate::record::{File, Files, Mode};
+use crate::record::{File, Files, Mode, Patch};
 
 const RESTORED_AT_ONCE: usize = 128;
 
@@ -50,14 +50,41 @@ impl Snapshot {
         while let Some(prefix) = waiting.pop() {
             snapshot.add(Checkout::open(&repo.root, prefix), &mut waiting)?;
         }
+        snapshot.save(folder)?;
+        Ok(snapshot.with_paths())
+    }
+
+    fn save(&self, folder: &Path) -> Result<()> {
         let describe = |each: &Checkout| (each.prefix.to_string_lossy().into_owned(), each.head.clone());
         let description = Description {
-            checkouts: snapshot.checkouts.iter().map(describe).collect(),
-            uncommitted_files: snapshot.uncommitted_files,
-            files: snapshot.entries.len(),
+            checkouts: self.checkouts.iter().map(describe).collect(),
+            uncommitted_files: self.uncommitted_files,
+            files: self.entries.len(),
         };
-        stored::save(folder, &description, &snapshot.entries)?;
-        Ok(snapshot.with_paths())
+        stored::save(folder, &description, &self.entries)
+    }
+
+    /// Makes `patch` part of the snapshot that is kept in `folder`. The disk, which lacks it, counts as edited since.
+    pub fn lay(&mut self, patch: &Patch, folder: &Path) -> Result<()> {
+        for (path, change) in &patch.files {
+            let copy = self.copies.join(path);
+            self.entries.remove(Path::new(path));
+            let Some(file) = &change.after else { continue };
+            let mode = if file.mode == Mode::Executable { 0o755 } else { 0o644 };
+            let written = make_room(&copy).and_then(|()| match file.mode {
+                Mode::Symlink => symlink(git::path(&file.bytes), &copy),
+                _ => fs::write(&copy, &file.bytes)
+                    .and_then(|()| fs::set_permissions(&copy, fs::Permissions::from_mode(mode))),
+            });
+            let stamp = written.and_then(|()| Stamp::of(&copy).ok_or(io::ErrorKind::NotFound.into()));
+            let stamp = stamp.cannot(|| format!("write {}", copy.display()))?;
+            self.entries.insert(path.into(), Entry { stamp, source: Source::Copy });
+        }
+        self.save(folder)?;
+        let repo = Repo { root: self.root.clone() };
+        let excluded: Vec<_> = self.excluded.iter().map(|own| self.root.join(own)).collect();
+        *self = Self::reopen(&repo, folder, &excluded.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+        Ok(())
     }
 
     /// The snapshot that was taken into `folder`, whatever the user has done since, or why it cannot be had.

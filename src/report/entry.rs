@@ -67,6 +67,9 @@ impl Entry {
 /// What the debate is about, in one line.
 pub(super) fn subject(record: &Record) -> String {
     let Some(opening) = &record.opening else { return String::new() };
+    if let Some(review) = &record.review {
+        return format!("review of {}", review.title);
+    }
     let complaint = opening.complaint.as_ref().and_then(|complaint| complaint.lines().next());
     match (complaint, record.baseline.as_ref().map(|baseline| &baseline.failing[..])) {
         (Some(complaint), _) => complaint.into(),

@@ -35,6 +35,8 @@ pub fn json(record: &Record) -> Value {
         "baseline": record.trial(None, None).map(trial),
         "candidates": record.candidates.iter().map(|each| candidate(record, each)).collect::<Vec<_>>(),
         "attacks": record.attacks.iter().map(|each| attack(record, each)).collect::<Vec<_>>(),
+        "review": record.review.as_ref().map(|review| json!({ "of": review.title, "files": review.change.files.keys().collect::<Vec<_>>() })),
+        "findings": super::findings::json(record),
         "notes": record.notes.iter()
             .map(|note| json!({ "seat": note.seat, "target": note.target, "text": note.text })).collect::<Vec<_>>(),
         "notices": record.notices,

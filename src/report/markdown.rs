@@ -2,6 +2,7 @@
 //! be no link, mention, image or tag.
 
 use super::entry::subject;
+use super::findings::{Finding, findings};
 use super::progress::one_line;
 use super::summary::{NO_VERDICT, cells};
 use crate::context::{inline, quote};
@@ -27,6 +28,18 @@ pub fn markdown(record: &Record) -> String {
         ];
         blocks.push("### The case".into());
         blocks.push(facts.into_iter().chain(seats).collect::<Vec<_>>().join("\n"));
+    }
+    for Finding { name, facts, failure } in findings(record) {
+        let facts = facts.iter().map(|(label, words)| format!("- {label}: {}", span(words)));
+        blocks.extend([
+            format!("### Finding: {name}"),
+            facts.collect::<Vec<_>>().join("\n"),
+            quote(&failure, None),
+        ]);
+    }
+    if record.review.is_some() && !record.notes.is_empty() {
+        let notes = record.notes.iter().map(|note| format!("- {}: {}", note.seat, span(&note.text)));
+        blocks.extend(["### Notes, which no test backs".into(), notes.collect::<Vec<_>>().join("\n")]);
     }
     if let [titles, rows @ ..] = &cells(record)[..] {
         let line = |cells: &[String]| format!("| {} |", cells.join(" | "));

@@ -1,12 +1,14 @@
 //! A record as text, JSON or Markdown.
 
 mod entry;
+mod findings;
 mod json;
 mod markdown;
 mod progress;
 mod summary;
 
 pub use entry::Entry;
+pub use findings::findings_text;
 pub use json::json;
 pub use markdown::markdown;
 pub use progress::progress;

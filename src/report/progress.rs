@@ -21,7 +21,12 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
             };
             let lines = [
                 format!("debate    {}", record.id),
-                format!("snapshot  the files on disk, {} uncommitted", opening.uncommitted_files),
+                match &record.review {
+                    Some(review) => {
+                        format!("review    {}, {}", review.title, counted(review.change.files.len(), "file"))
+                    }
+                    None => format!("snapshot  the files on disk, {} uncommitted", opening.uncommitted_files),
+                },
                 format!("tests     {}{place}", opening.test_command),
                 format!("sandbox   {}", opening.sandbox),
             ];

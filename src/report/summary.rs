@@ -22,6 +22,7 @@ pub fn text(record: &Record) -> String {
     head.extend(record.notes.iter().map(|note| format!("note from {}: {}", note.seat, note.text)));
     let mut blocks =
         vec![head.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n"), summary(record)];
+    blocks.extend((!record.findings().is_empty()).then(|| super::findings_text(record)));
     blocks.extend(record.accepted.iter().map(acceptance));
     blocks.extend(record.leader().map(|leader| crate::text::plain(&repo::text_diff(&leader.patch))));
     blocks.iter().map(|block| block.trim_end_matches('\n')).collect::<Vec<_>>().join("\n\n") + "\n"
@@ -69,7 +70,7 @@ pub fn acceptance(accepted: &Acceptance) -> String {
 
 /// The matrix, with its titles as the first row. Every cell is in rdebate's own words.
 pub(super) fn cells(record: &Record) -> Vec<Vec<String>> {
-    if record.candidates.is_empty() {
+    if record.candidates.is_empty() && (record.attacks.is_empty() || !record.seeks_faults()) {
         return Vec::new();
     }
     let titles = record.attacks.iter().map(|attack| match attack.state {

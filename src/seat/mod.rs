@@ -30,9 +30,9 @@ use recorded::Recorded;
 use search::Search;
 use tuning::Tuning;
 
-use crate::context::{Prompt, Turn};
+use crate::context::{Case, Prompt, Turn};
 use crate::problem::{Problem, Result};
-use crate::record::{Answer, Piece, SeatInfo, Usage};
+use crate::record::{Answer, Piece, Role, SeatInfo, Usage};
 use crate::trial::Lab;
 
 /// A shorter one is a stand-in such as `EMPTY`, and masking it would garble code.
@@ -124,6 +124,11 @@ impl Seat {
     /// Whether this is the built-in search, which reads no prompt and cannot rank.
     pub fn is_search(&self) -> bool {
         matches!(self.occupant, Occupant::Search(_))
+    }
+
+    /// Whether it could bring a test against the code of `case`.
+    pub fn can_attack(&self, case: &Case) -> bool {
+        self.info.roles.contains(&Role::Skeptic) && (!self.is_search() || Search::can_attack(case))
     }
 
     /// How many tokens a prompt may hold, where that is known.

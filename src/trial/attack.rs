@@ -1,8 +1,9 @@
 //! An attack against a candidate, or against the snapshot.
 
-use super::expected::{Score, failing_status, failure, is_failure};
+use super::expected::{Expected, Score, failing_status, failure, is_failure};
+use super::flaky::Repeats;
 use super::guard;
-use super::lab::{Lab, Ran, Share, Subject};
+use super::lab::{Aim, Lab, Ran, Share, Subject};
 use super::probe::breaking;
 use super::runner::{Ending, Results, Selection, TestState};
 use super::tree::{Live, Tree};
@@ -17,7 +18,7 @@ impl Lab {
         let kind = sha256(&serde_json::to_vec(attack).unwrap_or_default());
         self.once(&kind, subject, async {
             let mut ran = self.run_attack(subject, attack, Share::OneCore, live).await?;
-            if ran.value.status == Status::TimedOut && !subject.patch.is_empty() {
+            if ran.value.status == Status::TimedOut && self.may_decide(subject)? {
                 ran = self.run_attack(subject, attack, Share::Alone, live).await?;
             }
             if ran.value.status == Status::Passed && ran.value.passed == 0 {
@@ -39,6 +40,23 @@ impl Lab {
         .await
     }
 
+    /// With no baseline, for an attack whose tests the snapshot may have already.
+    pub async fn try_attack_alone(&self, code: &Patch, attack: &Patch) -> Result<Trial> {
+        let nothing = Results { ending: Ending::Succeeded, tests: Default::default() };
+        _ = self.expected.set(Expected::new(nothing, None, false));
+        self.try_attack(Subject::new(code), attack, &None).await
+    }
+
+    /// Whether an attack that fails on the snapshot is a finding.
+    fn seeks_faults(&self) -> Result<bool> {
+        Ok(matches!(self.aim, Aim::Review { .. }) || !self.expected()?.fails)
+    }
+
+    /// Whether a failure on `subject` can decide anything.
+    fn may_decide(&self, subject: Subject<'_>) -> Result<bool> {
+        Ok(!subject.patch.is_empty() || self.seeks_faults()?)
+    }
+
     async fn run_attack(
         &self,
         subject: Subject<'_>,
@@ -49,16 +67,26 @@ impl Lab {
         let files = guard::combine(subject.patch, attack);
         let run = async |tree: &mut Tree| {
             let mut score = self.score_attack(&self.runner.run(Selection::Attack(attack), tree).await?)?;
-            // Only on a candidate can a failure decide anything.
-            if matches!(score.status, Status::Failed | Status::Crashed) && !subject.patch.is_empty() {
-                let output = std::mem::take(&mut tree.output);
-                let live = tree.live.take();
-                let again = self.score_attack(&self.runner.run(Selection::Attack(attack), tree).await?)?;
-                if again.status == Status::Passed {
-                    (score.status, score.summary) = (Status::Flaky, "failed once, then passed".into());
+            let (first, time) = (score.status, tree.test_time);
+            let mut repeats = match first {
+                Status::Failed | Status::Crashed if self.seeks_faults()? && subject.patch.is_empty() => {
+                    Repeats::of_failure(Some(time))
                 }
-                (tree.output, tree.live) = (output, live);
+                Status::Failed | Status::Crashed if self.may_decide(subject)? => Repeats::once(),
+                // Here an attack may be all that shows the bug to be gone.
+                Status::Passed if self.seeks_faults()? && !subject.patch.is_empty() => {
+                    Repeats::of_pass(time, false).at_least(1)
+                }
+                _ => return Ok(score),
+            };
+            let (output, live) = (std::mem::take(&mut tree.output), tree.live.take());
+            while score.status != Status::Flaky && repeats.again() {
+                let again = self.score_attack(&self.runner.run(Selection::Attack(attack), tree).await?)?;
+                if (again.status == Status::Passed) != (first == Status::Passed) {
+                    (score.status, score.summary) = (Status::Flaky, "both failed and passed".into());
+                }
             }
+            (tree.output, tree.live) = (output, live);
             Ok(score)
         };
         self.in_tree(Subject { patch: &files, ..subject }, share, self.patience(&files, share)?, live, run)

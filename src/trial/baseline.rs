@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::expected::{Expected, Score, failing_status, failure, is_failure, passed_count};
 use super::flaky::Repeats;
-use super::lab::{Lab, Ran, Share, Subject};
+use super::lab::{Aim, Lab, Ran, Share, Subject};
 use super::runner::{Ending, Results, Selection, TestState};
 use super::tree::{Live, Patience, Tree};
 use crate::limits::KEPT_FAILURES;
@@ -31,7 +31,7 @@ static NO_NETWORK: LazyLock<Option<Regex>> = LazyLock::new(|| {
 
 pub struct Reproduction {
     pub trial: Trial,
-    /// `None` when nothing fails, or nothing that was picked.
+    /// `None` when there is nothing to debate.
     pub baseline: Option<Baseline>,
     /// What the user should know about why the tests may fail here and not in their shell.
     pub warning: Option<String>,
@@ -51,27 +51,40 @@ impl Lab {
                 .hint("check that it runs in your shell, from this folder, or give another with --test"));
         }
         let finished = matches!(results.ending, Ending::Succeeded | Ending::Failed).then_some(test_time);
-        let mut expected = Expected {
-            complaint: pick(&results, picked)?,
-            flaky: BTreeSet::new(),
-            exit_status_only: results.tests.is_empty() && self.runner.name().is_none(),
-            runs_alone: false,
-            suite_time: finished,
-            complaint_time: finished,
-            rewritten,
-            baseline: results,
-        };
+        let exit_status_only = results.tests.is_empty() && self.runner.name().is_none();
+        let complaint = pick(&results, picked)?;
+        let mut expected =
+            Expected { complaint, rewritten, ..Expected::new(results, finished, exit_status_only) };
         let has_named_failures = expected.baseline.tests.values().any(is_failure);
-        let whole_command_fails = !has_named_failures && expected.baseline.ending != Ending::Succeeded;
+        let mut whole_command_fails = !has_named_failures && expected.baseline.ending != Ending::Succeeded;
+        let mut is_old_news = false;
+        if let Aim::Review { undo } = &self.aim
+            && (whole_command_fails || has_named_failures)
+        {
+            let (before, _) = self.run_on(undo, Selection::All).await?;
+            expected.complaint.retain(|name| !before.tests.get(name).is_some_and(is_failure));
+            is_old_news = whole_command_fails && before.ending == expected.baseline.ending;
+            whole_command_fails &= !is_old_news;
+        }
         let fails =
             (whole_command_fails || !expected.complaint.is_empty()) && self.confirm(&mut expected).await?;
+        expected.fails = fails;
 
-        let trial = Ran { value: describe(&expected, fails), output, time }
-            .into_trial(expected.flaky.iter().cloned().collect());
+        let mut score = describe(&expected, fails);
+        if is_old_news {
+            (score.status, score.summary) = (Status::NotRun, "it fails without the change too".into());
+        }
+        let trial = Ran { value: score, output, time }.into_trial(expected.flaky.iter().cloned().collect());
+        let goes_on = match self.aim {
+            Aim::Fix => fails,
+            Aim::Reproduce => fails || trial.status == Status::Passed,
+            Aim::Review { .. } => true,
+        };
         let others = expected.baseline.tests.iter().filter(|(name, result)| {
             is_failure(result) && !expected.complaint.contains(name) && !expected.flaky.contains(*name)
         });
-        let baseline = fails.then(|| Baseline {
+        let baseline = goes_on.then(|| Baseline {
+            nothing_fails: !fails,
             failing: expected.complaint.clone(),
             other_failures: others.map(|(name, _)| name.clone()).collect(),
             exit_status_only: expected.exit_status_only,
@@ -83,7 +96,13 @@ impl Lab {
         let warning = warning.or_else(|| self.grove.missed(&trial.output).filter(|_| fails));
         let names: Vec<_> = expected.baseline.tests.keys().map(String::as_str).collect();
         self.guard.learn(&names, &expected.complaint, self.runner.sees_exits(), &*self.snapshot);
-        _ = self.expected.set(expected);
+        let expected = self.expected.get_or_init(|| expected);
+        // Otherwise a review of code that the tests never load would come out clean.
+        if let Aim::Review { undo } = &self.aim
+            && trial.status == Status::Passed
+        {
+            self.check_code_is_run(undo, &expected.baseline, &trial.output).await?;
+        }
         Ok(Reproduction { trial, baseline, warning })
     }
 
@@ -104,12 +123,12 @@ impl Lab {
     }
 
     pub(super) async fn rerun_snapshot(&self, selection: Selection<'_>) -> Result<(Results, Duration)> {
+        self.run_on(&Patch::default(), selection).await
+    }
+
+    async fn run_on(&self, patch: &Patch, selection: Selection<'_>) -> Result<(Results, Duration)> {
         let run = async |tree: &mut Tree| Ok((self.runner.run(selection, tree).await?, tree.test_time));
-        let unpatched = Patch::default();
-        Ok(self
-            .in_tree(Subject::new(&unpatched), Share::OneCore, self.first_patience(), &None, run)
-            .await?
-            .value)
+        Ok(self.in_tree(Subject::new(patch), Share::OneCore, self.first_patience(), &None, run).await?.value)
     }
 
     /// Takes the flaky tests out of the complaint, and returns whether anything still fails.

@@ -36,7 +36,9 @@ impl Lab {
                 false => (run, Vec::new()),
             };
             let Ran { value: (score, results), output, time } = run;
-            if score.status == Status::Passed || results.ending != expected.baseline.ending {
+            if (expected.fails && score.status == Status::Passed)
+                || results.ending != expected.baseline.ending
+            {
                 _ = self.proof.set(());
             }
             let trial = Ran { value: score, output, time }.into_trial(flaky);
@@ -62,7 +64,7 @@ impl Lab {
             let patience = Patience::For(limit + self.build_allowance(patch).min(Duration::from_secs(5)));
             Ok(self.in_tree(subject, Share::OneCore, patience, &None, run).await?.into_trial(Vec::new()))
         };
-        if self.once("glance", subject, glance).await?.status != Status::Passed {
+        if expected.fails && self.once("glance", subject, glance).await?.status != Status::Passed {
             return Ok(false);
         }
         for attack in attacks {
@@ -128,7 +130,7 @@ impl Lab {
             Ok((expected.score(&results, scope, &BTreeSet::new()), results, std::mem::take(&mut tree.output)))
         };
         let mut kept = run(tree, expected.first_look()).await?;
-        if kept.0.meets_complaint() {
+        if expected.fails && kept.0.meets_complaint() {
             let changes_nothing = fingerprint(patch) == fingerprint(&Patch::default());
             let mut repeats =
                 Repeats::of_pass(tree.test_time, changes_nothing || self.is_in_doubt.load(Ordering::Relaxed))

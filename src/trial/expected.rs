@@ -15,6 +15,8 @@ pub struct Expected {
     pub baseline: Results,
     /// Empty when the command as a whole is the complaint: it gave only an exit status, or did not build.
     pub complaint: Vec<String>,
+    /// Whether there is a complaint at all.
+    pub fails: bool,
     /// Seen to both fail and pass on the snapshot.
     pub flaky: BTreeSet<String>,
     pub exit_status_only: bool,
@@ -74,6 +76,21 @@ pub fn failing_status(ending: Ending, any_failed: bool) -> Status {
 }
 
 impl Expected {
+    /// With no test picked as the complaint yet.
+    pub fn new(baseline: Results, time: Option<Duration>, exit_status_only: bool) -> Self {
+        Self {
+            baseline,
+            complaint: Vec::new(),
+            fails: false,
+            flaky: BTreeSet::new(),
+            exit_status_only,
+            runs_alone: false,
+            suite_time: time,
+            complaint_time: time,
+            rewritten: Vec::new(),
+        }
+    }
+
     /// Whether `name` ran and passed. A file that did not load on the snapshot passes by the tests in it.
     pub fn passes(&self, name: &str, results: &Results) -> bool {
         if self.baseline.tests.get(name).is_some_and(|old| old.state == TestState::Unloadable) {

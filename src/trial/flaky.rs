@@ -26,6 +26,10 @@ impl Repeats {
         Self { least, most, budget, began: Instant::now(), done: 0 }
     }
 
+    pub fn once() -> Self {
+        Self::new(1, 1, Duration::ZERO)
+    }
+
     /// The failing tests on the snapshot, given how long they took.
     pub fn of_failure(time: Option<Duration>) -> Self {
         let is_quick = time.is_some_and(|time| time < Duration::from_secs(2));

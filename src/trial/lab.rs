@@ -26,6 +26,8 @@ pub struct Lab {
     pub snapshot: Arc<Snapshot>,
     pub runner: Runner,
     pub guard: Guard,
+    /// To be set before the baseline trial.
+    pub aim: Aim,
     pub(super) command: String,
     pub(super) grove: Arc<Grove>,
     /// The user's `--test-timeout`.
@@ -42,6 +44,17 @@ pub struct Lab {
     width: usize,
     cores: Semaphore,
     trials: Mutex<HashMap<String, Arc<OnceCell<Trial>>>>,
+}
+
+/// What the trials are for.
+#[derive(PartialEq)]
+pub enum Aim {
+    /// To mend the tests that fail. With none, there is nothing to do.
+    Fix,
+    /// The same, but with none an attack may show the fault.
+    Reproduce,
+    /// To find fault with the change that `undo` takes out of the snapshot.
+    Review { undo: Patch },
 }
 
 /// What a trial is held on.
@@ -97,6 +110,7 @@ impl Lab {
         Ok(Self {
             runner: Runner::recognise(command, dir, &*snapshot),
             guard: Guard::new(command, dir, &*snapshot),
+            aim: Aim::Fix,
             command: command.into(),
             grove: Grove::open(snapshot.clone(), dir, settings, folders).await?,
             snapshot,

@@ -12,6 +12,6 @@ pub mod runner;
 mod sandbox;
 mod tree;
 
-pub use lab::{Lab, Subject};
+pub use lab::{Aim, Lab, Subject};
 pub use sandbox::{SUPERVISOR_ARGUMENT, supervisor_main};
 pub use tree::Live;

@@ -1,7 +1,7 @@
 //! Rule 3: the tests must be seen to run the tree's code, and not the original or an installed copy.
 
 use super::guard;
-use super::lab::{Lab, Share, Subject};
+use super::lab::{Aim, Lab, Share, Subject};
 use super::runner::Results;
 use super::tree::Tree;
 use crate::problem::{Problem, Result};
@@ -64,8 +64,9 @@ impl Lab {
             if is_silent || notices(breaking(own.clone())).await? || notices(breaking(others)).await? {
                 return Ok(());
             }
+            let whose = if matches!(self.aim, Aim::Review { .. }) { "changed" } else { "candidate's" };
             let cause = format!(
-                "the tests do not run the candidate's code: they give the same results with {} and the repo's \
+                "the tests do not run the {whose} code: they give the same results with {} and the repo's \
                  other sources broken on purpose",
                 own.iter().take(3).map(|path| path.as_str()).collect::<Vec<_>>().join(", ")
             );

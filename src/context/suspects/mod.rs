@@ -9,13 +9,14 @@ mod words;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
+use std::time::Duration;
 
 use failure::Failure;
 use index::{Index, prior};
 use reach::{Use, reach};
 use words::{identifiers, stem, words};
 
-use crate::record::{Files, Trial};
+use crate::record::{Files, Patch, Trial};
 use crate::syntax::outline::{Kind, Mention};
 use crate::trial::guard::Guard;
 
@@ -45,6 +46,23 @@ pub struct Leads {
 }
 
 impl Leads {
+    /// Where `change` leaves its mark, as words for [`Self::find`].
+    pub fn places(change: &Patch) -> String {
+        let mut places = String::new();
+        for (path, change) in &change.files {
+            let [old, new] =
+                [&change.before, &change.after].map(|file| file.as_ref().map_or(&[][..], |file| &file.bytes));
+            let diff = similar::TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
+            for run in diff.ops().iter().filter(|run| run.tag() != similar::DiffTag::Equal) {
+                let lines = run.new_range();
+                // A long run of new lines may hold several functions.
+                let marks = (lines.start..lines.end.max(lines.start + 1)).rev().step_by(5).take(SUSPECTS);
+                places.extend(marks.map(|line| format!("{path}:{}\n", line + 1)));
+            }
+        }
+        places
+    }
+
     /// `words` are the test command and the user's complaint.
     pub fn find(files: &dyn Files, guard: &Guard, baseline: &Trial, words: &str) -> Self {
         let mut index = Index::new(files, guard);

@@ -61,6 +61,12 @@ pub fn attack(case: &Case, target: Option<&Candidate>, known: &[Attack], paths: 
     reply(&format!("These tests are the examples that document {}.", names.join(" and ")), &patch, closing)
 }
 
+pub fn has_examples(case: &Case) -> bool {
+    subjects(case, None)
+        .iter()
+        .any(|subject| test_code::write(case, subject, &subject.examples, "a").is_some())
+}
+
 pub fn rule(
     case: &Case,
     attack: &Attack,
@@ -80,10 +86,14 @@ pub fn rule(
         .ok_or_else(|| cannot_judge("rule on an attack that is not an example from a doc comment"))?;
 
     let name = &subject.function.name;
-    let is_changed = felled
-        .iter()
-        .flat_map(|(patch, _)| changed_by(patch))
-        .any(|(path, found)| *path == subject.path && found == subject.function);
+    let is_in = |patch: &Patch| {
+        changed_by(patch).any(|(path, found)| *path == subject.path && found == subject.function)
+    };
+    let is_changed = felled.iter().any(|(patch, _)| is_in(patch));
+    let is_reviewed = case.change.as_ref().is_some_and(|change| is_in(&change.reversed()));
+    let mut words =
+        case.complaint.iter().flat_map(|words| words.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let is_named = words.any(|word| word == name);
     let is_called = case.leads.tests.iter().any(|test| {
         let Some((language, file)) = Language::of(&test.path).zip(case.files.read(&test.path)) else {
             return false;
@@ -97,7 +107,11 @@ pub fn rule(
         ("stands", "it held before the patch")
     } else if is_changed {
         ("stands", "the patch changes that function")
-    } else if is_called {
+    } else if is_reviewed {
+        ("stands", "the change is to that function")
+    } else if is_named {
+        ("stands", "the complaint names that function")
+    } else if is_called && !case.nothing_fails {
         ("stands", "the failing test calls that function")
     } else {
         ("unrelated", "it failed before, in a function that neither the patch nor the failing test touches")
@@ -129,7 +143,11 @@ fn changed_by(patch: &Patch) -> impl Iterator<Item = (&String, Definition)> {
 
 /// The functions with examples: those that `patches` change, then the likeliest suspects.
 fn subjects<'p>(case: &Case, patches: impl IntoIterator<Item = &'p Patch>) -> Vec<Subject> {
-    let changed = patches.into_iter().flat_map(changed_by).map(|(path, found)| (path.clone(), found.bytes));
+    let places = |patch: &Patch| {
+        changed_by(patch).map(|(path, found)| (path.clone(), found.bytes)).collect::<Vec<_>>()
+    };
+    let reviewed = case.change.iter().flat_map(|change| places(&change.reversed()));
+    let changed = patches.into_iter().flat_map(places).chain(reviewed);
     let suspects = case.leads.suspects.iter().zip(&case.leads.weights).take(SUSPECTS);
     let suspects = suspects
         .filter(|(_, weight)| **weight >= LEAST_WEIGHT)

@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Stream;
-use crate::context::{Task, Turn};
+use crate::context::{Case, Task, Turn};
 use crate::patch::git_diff;
 use crate::problem::{Problem, Result};
 use crate::record::{Change, File, Patch, Piece};
@@ -31,6 +31,11 @@ impl Search {
         Self { time_limit }
     }
 
+    /// Whether it has an example to make an attack of.
+    pub fn can_attack(case: &Case) -> bool {
+        attack::has_examples(case)
+    }
+
     /// A reply in the common grammar; an error where it has nothing to say, such as a ranking.
     pub async fn answer(&self, turn: &Turn, lab: &Lab, stream: Stream<'_>) -> Result<String> {
         let reply = match &turn.task {
@@ -39,7 +44,12 @@ impl Search {
                     Task::Answer { blocking, .. } => {
                         blocking.iter().map(|attack| attack.patch.clone()).collect()
                     }
-                    _ => Vec::new(),
+                    _ => turn
+                        .findings
+                        .iter()
+                        .filter(|each| each.stands())
+                        .map(|each| each.attack.patch.clone())
+                        .collect(),
                 };
                 let screen = |patch: Patch| async move { lab.screen(&patch, attacks).await };
                 self.propose(turn, lab.width(), screen, stream).await?

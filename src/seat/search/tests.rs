@@ -33,6 +33,8 @@ fn turn(task: Task) -> Turn {
     let leads = Leads::find(&files, &Guard::new("pytest", "", &files), &baseline, "");
     let (test_command, test_dir) = ("pytest".into(), String::new());
     let case = Case {
+        nothing_fails: false,
+        change: None,
         files: Arc::new(files),
         complaint: None,
         test_command,
@@ -42,6 +44,7 @@ fn turn(task: Task) -> Turn {
         leads,
     };
     Turn {
+        findings: Vec::new(),
         case: Arc::new(case),
         task,
         pins: Vec::new(),

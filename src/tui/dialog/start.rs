@@ -180,6 +180,11 @@ pub fn draw(canvas: &mut Canvas, start: &Start, form: &mut Form, mut area: Rect)
                 ink.problem("strong", &Problem { cause: verdict.summary.clone(), hint }),
             )
         }
+        (.., Some(baseline)) if baseline.nothing_fails => (
+            "READY",
+            "badge.good",
+            ink.paras("strong", &format!("Your tests pass, so a seat will first write one that shows the bug. Press {enter} to begin.")),
+        ),
         (.., Some(_)) => (
             "READY",
             "badge.good",

@@ -46,6 +46,7 @@ pub fn header(canvas: &mut Canvas, area: Rect) {
     let words =
         record.opening.as_ref().map(|opening| opening.complaint.as_ref().unwrap_or(&opening.test_command));
     let subject = match record.baseline.as_ref().map(|found| &found.failing[..]) {
+        _ if let Some(review) = &record.review => format!("review of {}", review.title),
         Some([only]) => only.clone(),
         Some([first, rest @ ..]) => format!("{first} and {} more", rest.len()),
         _ => words.and_then(|words| words.lines().next()).unwrap_or_default().into(),

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::matrix::{self, candidate_name, state_style};
 use super::pane::Titles;
 use super::{Canvas, Pane, Spot};
-use crate::record::{Arbiter, Attack, AttackState, Candidate, Change, Patch, Pin, Record, Role, Status};
+use crate::record::{Arbiter, Attack, AttackState, Candidate, Pin, Record, Role, Status};
 use crate::text::counted;
 use crate::tui::ink::{Cached, Ink, Pager, Para, diff, reply};
 
@@ -83,6 +83,12 @@ pub fn diff(canvas: &mut Canvas, area: Rect) {
         } else {
             Vec::new()
         };
+    } else if let Some(review) = &record.review {
+        let split = view.split;
+        view.diff.show("change".into(), format!("{epoch} {split}"), ink, || {
+            diff::paras(ink, &review.change, split, true)
+        });
+        titles.left = vec![ink.span("strong", format!("Under review: {}", review.title))];
     } else {
         view.diff.show("case".into(), app.timeline.revision.to_string(), ink, || case(ink, record));
         titles.left = vec![ink.span("strong", "The case")];
@@ -145,7 +151,7 @@ fn candidate_paras(
         ink.marked(ink.span("warn", format!("  ✎ {}: ", note.seat)), "warn", &note.text)
     };
     let lines = match base {
-        Some(base) => diff::paras(ink, &between(&base.patch, patch), split, true),
+        Some(base) => diff::paras(ink, &base.patch.reversed().then(patch), split, true),
         None => diff::paras(ink, patch, split, held.is_some()),
     };
     let mut lines = lines.into_iter().peekable();
@@ -156,12 +162,6 @@ fn candidate_paras(
     }
     paras.extend(notes().filter(|note| note.pin.is_none()).flat_map(note_paras));
     paras
-}
-
-/// What turns the snapshot with `from` on it into the snapshot with `to` on it.
-fn between(from: &Patch, to: &Patch) -> Patch {
-    let undone = |change: &Change| Change { before: change.after.clone(), after: change.before.clone() };
-    Patch { files: from.files.iter().map(|(path, change)| (path.clone(), undone(change))).collect() }.then(to)
 }
 
 pub fn case(ink: &Ink, record: &Record) -> Vec<Para> {
@@ -190,7 +190,8 @@ pub fn attack(canvas: &mut Canvas, area: Rect) {
     canvas.view.attack.show(attack.id.clone(), state, ink, || {
         [attack_words(ink, attack), diff::source(ink, &attack.patch)].concat()
     });
-    let aim = attack.target.as_ref().map_or("written blind".into(), |target| format!("aimed at {target}"));
+    let untargeted = if app.record().seeks_faults() { "aimed at the code" } else { "written blind" };
+    let aim = attack.target.as_ref().map_or(untargeted.into(), |target| format!("aimed at {target}"));
     let left =
         vec![ink.span("strong", &attack.id), ink.span("muted", format!("  by {}, {aim}", attack.author))];
     let right = vec![ink.span(state_style(attack.state), attack.state.to_string())];

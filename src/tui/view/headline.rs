@@ -63,8 +63,8 @@ fn standing(record: &Record) -> (String, &'static str, String) {
     }
     if let Some(verdict) = &record.verdict {
         let style = match verdict.outcome {
-            Outcome::Fixed => "badge.good",
-            Outcome::Unfixed => "badge.bad",
+            Outcome::Fixed | Outcome::Clean => "badge.good",
+            Outcome::Unfixed | Outcome::Faulty => "badge.bad",
             _ => "badge.warn",
         };
         return (
@@ -79,6 +79,7 @@ fn standing(record: &Record) -> (String, &'static str, String) {
         None if record.baseline.is_none() => {
             ("STARTING", "badge", "Running your tests to see what fails".into())
         }
+        None if !record.has_fault() => ("OPEN", "badge", "No test has shown a fault yet".into()),
         None if record.candidates.is_empty() => ("OPEN", "badge", "No patch has been proposed yet".into()),
         None => ("OPEN", "badge", "No patch passes your tests yet".into()),
     };
@@ -147,7 +148,7 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
         };
         let keys = [(Action::Undo, "undo"), (Action::Approve, "approve it"), (Action::Accept, &accept)];
         let is_done = record.accepted.is_some()
-            || record.verdict.as_ref().is_some_and(|verdict| verdict.outcome == Outcome::Fixed);
+            || record.verdict.as_ref().is_some_and(|verdict| verdict.outcome.exit_code() == 0);
         let resume = (!is_done)
             .then_some((Action::Resume, if record.is_out_of_budget { "raise the limit" } else { "go on" }));
         let unchanged = record.accepted.is_none().then(|| ink.span("muted", "Your files are unchanged. "));

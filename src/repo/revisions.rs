@@ -1,0 +1,142 @@
+//! What `rdebate review` looks at: uncommitted work, a commit or a range.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use super::Snapshot;
+use super::checkout::Checkout;
+use super::git::{self, Git};
+use crate::limits::{EDITED_FILE_BYTES, REVIEWED_FILES};
+use crate::problem::{Problem, Result};
+use crate::record::{Change, File, Files, Mode, Patch};
+
+/// Makes the snapshot that of the last of `revisions`, and returns what they changed. Without `revisions`, it
+/// returns the uncommitted work. Files that `is_left_out` names stay as they are on disk.
+pub fn change(
+    snapshot: &mut Snapshot,
+    folder: &Path,
+    revisions: Option<&str>,
+    is_left_out: impl Fn(&str) -> bool,
+) -> Result<Patch> {
+    let checkout = Checkout::open(&snapshot.root, "".into());
+    let history = History { dir: &checkout.dir };
+    let names =
+        |paths: Vec<std::path::PathBuf>| paths.into_iter().filter_map(|path| path.to_str().map(String::from));
+    let mut modified: BTreeSet<_> = names(checkout.modified()?.into_iter().collect()).collect();
+    let head = checkout.head.clone().map_or_else(|| history.empty_tree(), Ok)?;
+    let (base, mut paths) = match revisions {
+        None => {
+            let is_kept = |path: &String| snapshot.paths().binary_search(path).is_ok();
+            modified.extend(names(checkout.untracked()?).filter(is_kept));
+            (head, modified)
+        }
+        Some(revisions) => {
+            let (base, tip) = history.ends(revisions)?;
+            modified.extend(history.differing(&head, &tip)?);
+            modified.retain(|path| !is_left_out(path));
+            snapshot.lay(&history.towards(&tip, &modified, snapshot)?, folder)?;
+            let paths = history.differing(&base, &tip)?;
+            (base, paths)
+        }
+    };
+    paths.retain(|path| !is_left_out(path));
+    if paths.len() > REVIEWED_FILES {
+        let cause = format!("the change is to {} files, and a review takes {REVIEWED_FILES}", paths.len());
+        return Err(
+            Problem::new(cause).hint("review it commit by commit, or have git ignore what is generated")
+        );
+    }
+    Ok(history.towards(&base, &paths, snapshot)?.reversed())
+}
+
+struct History<'a> {
+    dir: &'a Path,
+}
+
+impl History<'_> {
+    fn git(&self) -> Git {
+        Git::reading(self.dir)
+    }
+
+    fn empty_tree(&self) -> Result<String> {
+        self.git().line(&["hash-object", "-t", "tree", "--stdin"])
+    }
+
+    fn commit(&self, name: &str) -> Result<String> {
+        let name = if name.is_empty() { "HEAD" } else { name };
+        let found =
+            self.git().line(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]);
+        found.map_err(|_| {
+            Problem::new(format!("git knows no commit `{name}`"))
+                .hint("give a commit such as HEAD, a range such as main.., or a diff with --patch FILE")
+        })
+    }
+
+    /// Where the change starts and ends. A range starts where its ends parted, as a pull request does.
+    fn ends(&self, revisions: &str) -> Result<(String, String)> {
+        const DEEPEN: &str = "in a shallow clone, run `git fetch --unshallow`";
+        if let Some((from, to)) = revisions.split_once("...").or_else(|| revisions.split_once("..")) {
+            let (from, tip) = (self.commit(from)?, self.commit(to)?);
+            let base = self.git().line(&["merge-base", &from, &tip]);
+            let unrelated = |_| Problem::new(format!("the ends of {revisions} share no commit")).hint(DEEPEN);
+            return Ok((base.map_err(unrelated)?, tip));
+        }
+        let tip = self.commit(revisions)?;
+        let text = self.git().line(&["cat-file", "commit", &tip])?;
+        let parent =
+            text.lines().take_while(|line| !line.is_empty()).find_map(|line| line.strip_prefix("parent "));
+        let missing = |_| Problem::new(format!("the parent of {revisions} is not in this repo")).hint(DEEPEN);
+        Ok((parent.map_or_else(|| self.empty_tree(), |parent| self.commit(parent).map_err(missing))?, tip))
+    }
+
+    fn differing(&self, one: &str, other: &str) -> Result<BTreeSet<String>> {
+        let listing =
+            self.git().run(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", one, other])?;
+        Ok(git::items(&listing).filter_map(|path| path.to_str().ok().map(String::from)).collect())
+    }
+
+    /// What gives `paths` their content in `revision`. Submodules, LFS files and huge ones stay as they are.
+    fn towards(&self, revision: &str, paths: &BTreeSet<String>, snapshot: &Snapshot) -> Result<Patch> {
+        let listing = self.git().run(&["ls-tree", "-r", "-z", "--full-tree", revision])?;
+        let entry = |item| {
+            let (facts, path) = <[u8]>::to_str(item).ok()?.split_once('\t')?;
+            Some((path, (facts.split(' ').next()?, facts.rsplit(' ').next()?)))
+        };
+        let stored: HashMap<_, _> =
+            git::items(&listing).filter_map(entry).filter(|(path, _)| paths.contains(*path)).collect();
+        let mut patch = Patch::default();
+        for path in paths {
+            let before = snapshot.read(path);
+            if before.is_none() && snapshot.paths().binary_search(path).is_ok() {
+                continue;
+            }
+            let after = match stored.get(path.as_str()) {
+                None => None,
+                Some(("160000", _)) => continue,
+                Some((mode, id)) => {
+                    let bytes = self.git().run(&["cat-file", "blob", id])?;
+                    if bytes.len() > EDITED_FILE_BYTES || bytes.starts_with(b"version https://git-lfs") {
+                        continue;
+                    }
+                    Some(as_checked_out(bytes, mode, before.as_ref()))
+                }
+            };
+            patch.files.extend((before != after).then(|| (path.clone(), Change { before, after })));
+        }
+        Ok(patch)
+    }
+}
+
+/// Git may store LF where the working tree has CRLF.
+fn as_checked_out(stored: Vec<u8>, mode: &str, on_disk: Option<&File>) -> File {
+    let has_crlf = |bytes: &[u8]| bytes.contains_str("\r\n") && !bytes.contains(&0);
+    let is_converted = on_disk.is_some_and(|file| has_crlf(&file.bytes)) && !has_crlf(&stored);
+    let mode = match mode {
+        "120000" => Mode::Symlink,
+        "100755" => Mode::Executable,
+        _ => Mode::Regular,
+    };
+    File::new(if is_converted { stored.replace("\n", "\r\n") } else { stored }, mode)
+}
