@@ -28,8 +28,7 @@ pub struct App {
     pub notices_read: usize,
     /// Whether a replay moves on by itself.
     pub playing: bool,
-    /// Whether the engine still takes commands.
-    pub is_connected: bool,
+    pub events_have_ended: bool,
     /// A patch of the user's that is on its way through the trials.
     pub own_patch: Option<OwnPatch>,
     /// The plan that was sent, until it is known to open.
@@ -100,7 +99,7 @@ impl App {
             message: None,
             notices_read: 0,
             playing: false,
-            is_connected: mode == Mode::Debate,
+            events_have_ended: false,
             own_patch: None,
             clock: Clock::default(),
             effects: Vec::new(),
@@ -146,7 +145,7 @@ impl App {
     }
 
     pub fn on_events_ended(&mut self) {
-        self.is_connected = false;
+        self.events_have_ended = true;
         self.clock.run(false);
         if self.mode == Mode::Replay {
             self.timeline.go_to(0);

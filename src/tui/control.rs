@@ -12,7 +12,7 @@ use super::input::Input;
 use super::view::{Pane, Spot};
 use crate::patch;
 use crate::problem::Problem;
-use crate::record::{Cell, Command, Status};
+use crate::record::{Cell, Command, Role, Status};
 
 /// Terminals drop a longer text, or choke on it.
 const COPIED_BYTES: usize = 512 * 1024;
@@ -85,7 +85,7 @@ impl App {
         let why = match action {
             Pause | Step if self.mode == Mode::Replay => return None,
             _ if is_command && self.mode != Mode::Debate => "This view is read-only.",
-            _ if is_command && !self.is_connected => "This debate has ended.",
+            _ if is_command && self.events_have_ended => "This debate has ended.",
             Branch if record.baseline.is_none() => "The tests have not shown the bug at this point.",
             Branch => return None,
             _ if is_command && self.timeline.past().is_some() => {
@@ -107,7 +107,7 @@ impl App {
                 "Nothing has been written."
             }
             Attack if record.baseline.is_none() => "Wait for your tests to run.",
-            Edit if record.awaited().next().is_some() => return None,
+            Edit if record.awaited().any(|turn| turn.key.role == Role::Proposer) => return None,
             Veto if self.attack().is_some() => return None,
             Approve | Accept | Veto | Edit | Pin | Copy | Split | Compare if candidate.is_none() => {
                 "Select a candidate first."
@@ -155,7 +155,9 @@ impl App {
             Action::Interrupt if self.dialog.as_ref().is_some_and(Dialog::lets_quit) => {
                 self.effects.push(Effect::Quit)
             }
-            Action::Quit | Action::Interrupt if self.is_connected && self.timeline.now.verdict.is_none() => {
+            Action::Quit | Action::Interrupt
+                if self.mode == Mode::Debate && self.timeline.now.verdict.is_none() =>
+            {
                 self.open(Action::Quit);
             }
             Action::Quit | Action::Interrupt => self.effects.push(Effect::Quit),

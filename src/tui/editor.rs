@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::IsTerminal;
 use std::path::Path;
 
 use super::app::{App, OwnPatch};
@@ -83,6 +84,10 @@ impl Draft {
         // Through the shell, as git does it, so that the variable may hold arguments.
         let mut command = tokio::process::Command::new("sh");
         command.args(["-c", &format!("{editor} \"$@\""), &editor]).args(self.files.keys().map(place));
+        // Standard input may have been the complaint's pipe.
+        if !std::io::stdin().is_terminal() {
+            command.stdin(fs::File::open("/dev/tty").cannot(|| "open the terminal")?);
+        }
         let status = command.kill_on_drop(true).status().await.cannot(|| format!("start {editor}"))?;
         if !status.success() {
             return Err(Problem::new(format!(

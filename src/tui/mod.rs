@@ -125,7 +125,7 @@ impl Screen {
     }
 
     async fn run(&mut self) -> Result<()> {
-        let (mut has_events, mut next_frame) = (true, Some(Instant::now()));
+        let mut next_frame = Some(Instant::now());
         let (mut drawn, mut played) = (Instant::now(), Instant::now());
         loop {
             if next_frame.is_some_and(|due| due <= Instant::now()) {
@@ -151,14 +151,11 @@ impl Screen {
                     self.app.on_input(input);
                     drawn
                 }
-                event = self.events.recv(), if has_events => {
+                event = self.events.recv(), if !self.app.events_have_ended => {
                     match event {
                         Some(event) => self.app.on_event(&event),
                         None if self.app.mode == Mode::Debate && self.app.timeline.now.verdict.is_none() => return Ok(()),
-                        None => {
-                            has_events = false;
-                            self.app.on_events_ended();
-                        }
+                        None => self.app.on_events_ended(),
                     }
                     drawn + FRAME
                 }

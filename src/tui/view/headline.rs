@@ -125,6 +125,9 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
             &[(Action::Branch, "branch from here"), (Action::Back, "come back")],
         );
     }
+    if app.events_have_ended && record.verdict.is_none() {
+        return calls(format!("It is no longer running. To go on: rdebate resume {}", record.id), &[]);
+    }
     if let Some(turn) = record.awaited().next() {
         return calls(
             format!("Your turn: {}.", doing(&turn.key)),

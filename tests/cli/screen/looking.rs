@@ -5,7 +5,7 @@ use nix::sys::signal::Signal;
 use super::pty::{DOWN, ENTER, ESC, Pty, RIGHT, TAB, UP};
 use super::{LARGE, ROOMY, SMALL, debate, felled_then_fixed, fixed, launch, program, seat};
 use crate::pages::{self, patch};
-use crate::world::World;
+use crate::world::{World, edit};
 
 #[track_caller]
 fn snapshot(pty: &Pty, name: &str) {
@@ -141,8 +141,11 @@ fn a_killed_debate_resumes_without_asking_again() {
     let seat = felled_then_fixed(&mut world);
     let mut killed = debate(&world, SMALL, &[&seat], &["--step"]);
     killed.sees("Next: A proposes").press("n", "Next: B attacks").press("n", "Next: A rules on T1");
-    killed.sees("A1 passes").signal(Signal::SIGKILL);
+    let watcher = launch(&world, SMALL, &["watch", "last"]);
+    watcher.sees("A1 passes");
+    killed.signal(Signal::SIGKILL);
     killed.exit_status();
+    watcher.sees("no longer running");
 
     let mut pty = launch(&world, SMALL, &["resume", "last"]);
     pty.sees("FIXED").press("a", "Accept A2").press(ENTER, "ACCEPTED").send("q");
@@ -158,4 +161,22 @@ fn the_recorded_demo_says_that_it_is_recorded() {
     let pty = launch(&world, (124, 38), &["demo", "--recorded"]);
     pty.sees("The replies are recorded").sees("FIXED").send(ESC).loses("The replies are recorded");
     pty.sees("recorded replies").picture("screen");
+}
+
+#[test]
+fn a_long_diff_is_moved_through_by_hunk_and_by_file() {
+    let numbers: String = (100..200).map(|n| format!("n{n}=0\n")).collect();
+    let mut world = World::new(&[&pages::FILES[..], &[("a.sh", &numbers), ("b.sh", &numbers)]].concat());
+    let set = |path, n| edit(path, &format!("n{n}=0\n"), &format!("n{n}=1\n"));
+    let edits = [set("a.sh", 110), set("a.sh", 150), set("a.sh", 190), set("b.sh", 130), patch(pages::RIGHT)];
+    let replies = [("proposer", "```look\nread a.sh 1-2\n```"), ("proposer", &edits.concat())];
+    let seat = seat(&mut world, "scripted", &replies);
+    let pty = debate(&world, ROOMY, &[&seat], &[]);
+    pty.sees("FIXED").sees("A1  3 files").click("11 + n110=1").sees("▸ 11 +");
+    pty.press("]", "53   n152=0")
+        .loses("11 + n110=1")
+        .press("}", "31 + n130=1")
+        .picture("files")
+        .press("{", "11 + n110=1");
+    pty.click("A  cmd:").press("g", "↳ read a.sh 1-2");
 }

@@ -40,7 +40,10 @@ fn only_the_ticked_tests_must_be_fixed() {
     let seat = felled_then_fixed(&mut world);
     let pty = launch(&world, ROOMY, &["--seat", &seat]);
     pty.sees("CANNOT BEGIN").paste(COMMAND).press(ENTER, "READY").click("[x] footer").sees("[ ] footer");
-    pty.press(ENTER, "FIXED").sees("not part of the complaint: footer").press("i", "Verdict: fixed").picture("details");
+    pty.press(ENTER, "FIXED")
+        .sees("not part of the complaint: footer")
+        .press("i", "Verdict: fixed")
+        .picture("details");
 }
 
 #[test]

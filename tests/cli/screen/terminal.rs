@@ -172,3 +172,32 @@ fn nothing_is_drawn_while_the_debate_waits() {
     std::thread::sleep(Duration::from_secs(1));
     assert_eq!(pty.seen().frames, frames);
 }
+
+#[test]
+fn no_run_of_keys_clicks_and_sizes_brings_it_down() {
+    let mut world = pages::world();
+    world.set_env("RDEBATE_THEME", "colour-blind");
+    let pty = fixed(&mut world, ROOMY);
+    pty.picture("colour_blind");
+    let specials = [
+        ENTER, ESC, ESC, "\t", "\x1b[Z", "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D", "\x1b[5~", "\x1b[6~", "\x7f",
+    ];
+    let letters = "trya ubnRsvox,,,.zpifd=c?gG[]{}123漢";
+    let (mut random, mut size) = (fastrand::Rng::with_seed(1), ROOMY);
+    for _ in 0..600 {
+        // The last row has the button that quits.
+        let (column, row) = (random.u16(1..=size.0), random.u16(1..size.1));
+        match random.u8(..20) {
+            0 => {
+                size = (random.u16(1..160), random.u16(2..50));
+                pty.resize(size.0, size.1)
+            }
+            1..4 => pty.send(&format!("\x1b[<{};{column};{}M", random.choice([0, 0, 64, 65]).unwrap(), row)),
+            4..10 => pty.send(random.choice(specials).unwrap()),
+            _ => pty.send(&random.choice(letters.chars().collect::<Vec<_>>()).unwrap().to_string()),
+        };
+        std::thread::sleep(Duration::from_millis(12));
+    }
+    pty.resize(ROOMY.0, ROOMY.1).sees("rdebate  leftovers");
+    assert!(pty.seen().screen().alternate_screen());
+}
