@@ -5,6 +5,7 @@
 
 mod limits;
 mod machine;
+mod real_bugs;
 mod trees;
 mod walls;
 
