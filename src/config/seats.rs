@@ -153,8 +153,11 @@ fn one_of(words: &'static [&str]) -> impl Fn(String) -> Checked<String> {
     }
 }
 
-/// Keys are told from names by their small letters, so that one pasted here is never repeated in a message.
+/// A key that is pasted here fails this, and so is never repeated. The ending is what keeps it from trials.
 fn key_variable(text: String) -> Checked<String> {
     let is_name = text.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
-    if is_name { Ok(text) } else { Err("takes the name of a variable, in capitals, and not the key".into()) }
+    match is_name && (text.ends_with("_KEY") || text.ends_with("_TOKEN")) {
+        true => Ok(text),
+        false => Err("takes the name of a variable that ends in _KEY or _TOKEN, and not the key".into()),
+    }
 }

@@ -27,7 +27,8 @@ pub struct Provider {
     pub no_role_temperature: bool,
     pub unbounded_reasoning: bool,
     pub window: Option<WindowQuery>,
-    pub priced_as: Option<String>,
+    priced_as: Option<String>,
+    resells: HashMap<String, String>,
     pub debater: Option<String>,
     pub judge: Option<String>,
     example: Option<String>,
@@ -86,6 +87,18 @@ impl Provider {
         let hint =
             self.when_missing.as_deref().unwrap_or("check the address, and that your account has MODEL");
         hint.replace("MODEL", model)
+    }
+
+    /// The names under which the price of `model` may stand, the closest first.
+    pub fn price_names(&self, model: &str) -> Vec<String> {
+        let model = model.to_lowercase();
+        let own = std::iter::once(&self.name).chain(&self.priced_as).map(|name| format!("{name}:{model}"));
+        let resold = model.split_once('/').and_then(|(maker, model)| Some((self.resells.get(maker)?, model)));
+        // Anthropic writes 5-5 where resellers write 5.5.
+        let spellings = |(maker, model): (&String, &str)| {
+            [model.into(), model.replace('.', "-")].map(|model| format!("{maker}:{model}"))
+        };
+        own.chain(resold.into_iter().flat_map(spellings)).collect()
     }
 
     /// Those that say where its requests go and who pays for them.

@@ -109,8 +109,7 @@ impl Server {
     }
 
     pub fn billing(&self, model: &str, settings: &Settings) -> Billing {
-        let mut names = std::iter::once(&self.provider.name).chain(&self.provider.priced_as);
-        match names.find_map(|name| settings.prices.get(&format!("{name}:{model}").to_lowercase())) {
+        match self.provider.price_names(model).iter().find_map(|name| settings.prices.get(name)) {
             Some(price) => Billing::Priced(price.clone()),
             None if self.relays(model) => Billing::Login,
             None if self.provider.window.is_some() || self.is_loopback() && self.secrets.is_empty() => {

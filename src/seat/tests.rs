@@ -74,7 +74,7 @@ fn a_setting_that_a_seat_cannot_take_is_an_error_at_its_table() {
     for (lines, words) in [
         ("spec = 'anthropic:m@http://localhost:1'\ntemperature = 1", "anthropic takes no temperature"),
         ("spec = 'cmd:sh'\neffort = 'low'", "cmd:sh takes no `effort`"),
-        ("spec = 'vllm:m'\nkey_variable = 'UNSET'", "set UNSET"),
+        ("spec = 'vllm:m'\nkey_variable = 'UNSET_KEY'", "set UNSET_KEY"),
         ("spec = 'olama:m'", "did you mean `ollama:MODEL`?"),
     ] {
         let settings = configured(&format!("seats = ['a']\n[seat.a]\n{lines}"));
@@ -106,15 +106,21 @@ fn local_only_takes_nothing_but_loopback() {
 }
 
 #[test]
-fn every_model_that_discovery_picks_from_its_maker_has_a_price() {
+fn the_budget_can_hold_every_model_that_discovery_picks_but_groqs() {
     let prices = Settings::for_tests().prices;
-    for provider in
-        provider::all().iter().filter(|provider| !["openrouter", "groq"].contains(&&*provider.name))
-    {
+    let is_priced = |provider: &provider::Provider, model: &str| {
+        provider.price_names(model).iter().any(|name| prices.contains_key(name))
+    };
+    for provider in provider::all() {
         for model in provider.debater.iter().chain(&provider.judge) {
-            assert!(prices.contains_key(&format!("{}:{model}", provider.name)), "{model}");
+            assert_eq!(is_priced(provider, model), provider.name != "groq", "{model}");
         }
     }
+    let openrouter = provider::named("openrouter").unwrap();
+    assert!(
+        is_priced(openrouter, "Anthropic/claude-opus-5.5")
+            && !is_priced(openrouter, "deepseek/deepseek-flash")
+    );
 }
 
 #[test]

@@ -59,7 +59,7 @@ pub enum Trouble {
 /// Words in an error's type, code or message that say more than its status. The first match counts.
 const SIGNS: &[(Trouble, &[&str])] = &[
     (Trouble::Quota, &["insufficient_quota", "spend_limit", "billing_", "credit_balance", "credit balance"]),
-    (Trouble::Quota, &["perday", "daily", "limit: 0,", "limit: 0\\n", "limit: 0\""]),
+    (Trouble::Quota, &["limit: 0,", "limit: 0\\n", "limit: 0\""]),
     (Trouble::Key, &["authentication_error", "permission_error", "invalid_api_key"]),
     (Trouble::Key, &["api_key_invalid", "incorrect api key"]),
     (Trouble::Missing, &["not_found_error", "model_not_found"]),
@@ -86,7 +86,7 @@ impl Failure {
             _ => Trouble::Passing,
         };
         let wait = retry_delay(error);
-        let trouble = match by_signs(&error.to_string()).unwrap_or(otherwise) {
+        let trouble = match by_signs(error).unwrap_or(otherwise) {
             Trouble::Passing if wait.is_some_and(|wait| wait > LONGEST_WAIT) => Trouble::Quota,
             trouble => trouble,
         };
@@ -96,10 +96,12 @@ impl Failure {
 
 impl Rejection {
     pub fn of_status(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
-        let error: Option<Value> = serde_json::from_str(body).ok();
-        let wait = asked_wait(headers).or_else(|| retry_delay(&error.as_ref()?["error"]));
+        // A web page says nothing that the status does not.
+        let body = if body.trim_start().starts_with('<') { "" } else { body.trim() };
+        let answer: Value = serde_json::from_str(body).unwrap_or(body.into());
+        let wait = asked_wait(headers).or_else(|| retry_delay(&answer["error"]));
         let should_retry = headers.get("x-should-retry").map(|value| value == "true");
-        let trouble = match (by_signs(body).unwrap_or(by_status(status.as_u16().into())), should_retry) {
+        let trouble = match (by_signs(&answer).unwrap_or(by_status(status.as_u16().into())), should_retry) {
             (Trouble::Passing, _) if wait.is_some_and(|wait| wait > LONGEST_WAIT) => Trouble::Quota,
             (Trouble::Passing, Some(false)) => Trouble::Request,
             (Trouble::Request, Some(true)) if wait.is_none_or(|wait| wait <= LONGEST_WAIT) => {
@@ -107,10 +109,8 @@ impl Rejection {
             }
             (trouble, _) => trouble,
         };
-        let words = error.as_ref().map_or_else(|| body.to_owned(), message);
-        let said = match words.trim() {
-            // A web page says nothing that the status does not.
-            words if words.is_empty() || words.starts_with('<') => format!("HTTP {}", status.as_u16()),
+        let said = match message(&answer).trim() {
+            "" => format!("HTTP {}", status.as_u16()),
             words => format!("HTTP {}, {words}", status.as_u16()),
         };
         Self { trouble, wait, said }
@@ -123,8 +123,16 @@ fn retry_delay(error: &Value) -> Option<Duration> {
     Duration::try_from_secs_f64(list(&error["details"]).find_map(seconds)?).ok()
 }
 
-fn by_signs(error: &str) -> Option<Trouble> {
-    let error = error.to_lowercase();
+fn by_signs(error: &Value) -> Option<Trouble> {
+    let violations =
+        list(&error.get("error").unwrap_or(error)["details"]).flat_map(|detail| list(&detail["violations"]));
+    if violations
+        .map(|violation| text(&violation["quotaId"]))
+        .any(|id| id.contains("PerDay") || id.contains("Daily"))
+    {
+        return Some(Trouble::Quota);
+    }
+    let error = error.to_string().to_lowercase();
     SIGNS.iter().find(|(_, signs)| signs.iter().any(|sign| error.contains(sign))).map(|&(trouble, _)| trouble)
 }
 
@@ -159,7 +167,8 @@ impl Model {
         let passing = |cause: String, hint: &str| Fault::passing(Problem::new(cause).hint(hint));
         let later = "try again later, or use another seat";
         let reword = "reword the complaint, or use another seat";
-        let more_room = "use a model with a larger context, or name fewer tests with --failing";
+        let more_room = "give the seat its `window` in your configuration, use a model with a larger one, or name \
+                         fewer tests with --failing";
 
         match failure {
             Failure::Unreachable { why, .. } => {

@@ -131,3 +131,13 @@ fn local_only_leaves_out_a_login_and_a_repo_may_ask_for_it() {
     assert_eq!(machine.lineup(&[]), ["A proposer, judge ollama:qwen3:8b", "B skeptic ollama:qwen3:8b"]);
     assert_eq!(machine.debate(&["cli:claude"], &[]).says("`local_only` is set").code, 2);
 }
+
+#[test]
+fn a_debate_that_was_local_only_stays_so_when_it_is_resumed() {
+    let mut machine = Machine::new();
+    machine.install("claude", "exit 0");
+    let _ollama = machine.server("OLLAMA_HOST", Wire::Ollama, tags(&[("qwen3:8b", "8B")]));
+    machine.debate(&[], &["--local-only", "--max-tokens", "1"]).ends("stopped");
+    let resumed = machine.world.rdebate(&["resume", "--json", "--max-tokens", "1000000"]).ends("fixed");
+    assert!(!resumed["seats"].to_string().contains("claude"));
+}

@@ -141,7 +141,7 @@ async fn it_waits_as_long_as_the_server_asks() {
 #[tokio::test]
 async fn retries_come_to_an_end() {
     for wire in every_wire() {
-        let heard = wire.ask(&[Reply::status(502, "<html>Bad gateway</html>")]).await;
+        let heard = wire.ask(&[Reply::status(502, "<html id=billing_page>Bad gateway</html>")]).await;
         assert!(!heard.fails(PASSING, "HTTP 502").contains("html"));
         assert!(heard.waits().is_sorted() && heard.usage.requests == 5);
     }

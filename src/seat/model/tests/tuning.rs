@@ -173,8 +173,8 @@ async fn a_small_budget_shortens_replies_and_a_cut_one_says_so() {
 async fn a_seats_own_key_goes_to_its_address_in_place_of_the_vendors() {
     for wire in every_wire() {
         let mock = Mock::start(&[Reply::ok(wire.whole("ok"))]);
-        let table = format!("[seat.mine]\nspec = '{}:m@{}'\nkey_variable = 'MINE'", wire.0.name, mock.url);
-        let env = [wire.env(&mock.url), vec![("MINE", "sk-my-own-key")]].concat();
+        let table = format!("[seat.mine]\nspec = '{}:m@{}'\nkey_variable = 'MY_KEY'", wire.0.name, mock.url);
+        let env = [wire.env(&mock.url), vec![("MY_KEY", "sk-my-own-key")]].concat();
         ask(&model_with("mine", &configured(&table), &env)).await.text();
         let seen = format!("{:?}", mock.chats());
         assert!(seen.contains("sk-my-own-key") && !seen.contains(KEY));
