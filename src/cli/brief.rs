@@ -44,7 +44,7 @@ pub fn brief(
     }
     settings.step &= is_attended;
     let is_settled = !is_attended
-        || place.is_throwaway
+        || place.is_throwaway && (!settings.seats.is_empty() || !settings.discover)
         || settings.test.is_some() && (!settings.seats.is_empty() || settings.rounds == 0);
     let (test_command, test_dir) = match &settings.test {
         Some(command) if settings.origins.get("test").is_some_and(|origin| origin.is_repo()) => {

@@ -9,6 +9,7 @@ use super::args::Options;
 use super::debate::{self, View};
 use super::{Place, brief};
 use crate::config::Folders;
+use crate::floor::Start;
 use crate::problem::{Attempt, Result};
 use crate::repo;
 
@@ -27,7 +28,7 @@ pub async fn run(options: &Options, is_recorded: bool, view: View) -> Result<u8>
     let mut brief = brief::brief(&place, None, options, matches!(view, View::Screen))?;
     if is_recorded {
         brief.settings.seats = vec!["recorded:first".into(), "recorded:second".into()];
-        brief.settings.judge = None;
+        (brief.settings.judge, brief.start) = (None, Start::Afresh);
         brief.settings.notices.push(RECORDED.into());
     }
     debate::hold(&place, brief, view).await

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::look::readable;
 use super::{Excerpt, Finding, RANK_LABELS, Task, Turn};
 use crate::record::{Attack, Patch, Trial};
 use crate::{patch, text};
@@ -13,6 +14,9 @@ use crate::{patch, text};
 const WHOLE_FILE_BYTES: usize = 3000;
 const SHOWN_FAILURES: usize = 3;
 const OUTLINED: usize = 25;
+const GUIDANCE: &str = "AGENTS.md";
+/// No proposer is sent to a suspect that is less likely than this beside the first.
+const LEAST_START_WEIGHT: f64 = 0.1;
 
 pub struct Facts<'a> {
     pub turn: &'a Turn,
@@ -53,7 +57,8 @@ impl Facts<'_> {
             "steers": steers,
             "pins": pins.iter().map(|(pin, text)| json!({ "place": format!("{}:{}", pin.path, pin.line), "text": text })).collect::<Vec<_>>(),
             "vetoes": vetoes.collect::<Vec<_>>(),
-            "task": self.task(),
+            "guidance": self.guidance(),
+            "task": self.task(&left_out),
         })
     }
 
@@ -83,15 +88,33 @@ impl Facts<'_> {
         }
     }
 
-    fn task(&self) -> Value {
+    /// What the repo tells those who work on it.
+    fn guidance(&self) -> Option<Value> {
+        let files = &*self.turn.case.files;
+        let path = files
+            .paths()
+            .iter()
+            .find(|path| path.eq_ignore_ascii_case(GUIDANCE))
+            .filter(|_| !self.is_small)?;
+        let words = encoding_rs::UTF_8.decode(&readable(files, path).ok()?).0.replace("\r\n", "\n");
+        Some(json!({ "path": path, "text": text::head_and_tail(words.trim(), self.bytes / 10) }))
+    }
+
+    fn task(&self, left_out: &[&Excerpt]) -> Value {
         match &self.turn.task {
-            Task::Propose => Value::Null,
+            Task::Propose => {
+                let (place, leads) = (self.turn.place, &self.turn.case.leads);
+                let is_likely =
+                    place > 0 && leads.weights.get(place).is_some_and(|weight| *weight >= LEAST_START_WEIGHT);
+                let start = leads.suspects.get(place).filter(|start| is_likely && !left_out.contains(start));
+                json!({ "start": start.map(Excerpt::suspect) })
+            }
             Task::Answer { latest, attack, trial, .. } => json!({
                 "latest": self.diff(latest.held.as_ref().map_or(&latest.patch, |held| &held.whole)),
                 "attack": attack.as_ref().map(|attack| self.attack(attack)),
                 "failure": trial.as_ref().map(|trial| self.failure(trial)),
             }),
-            Task::Attack { target, known, paths } => {
+            Task::Attack { target, rival, known, paths } => {
                 let line = |attack: &Attack| {
                     let words: Vec<_> =
                         [&attack.claim, &attack.reason].into_iter().flatten().map(String::as_str).collect();
@@ -100,11 +123,12 @@ impl Facts<'_> {
                 let known = known.iter().map(line).collect::<Vec<_>>().join("\n");
                 json!({
                     "target": target.as_ref().map(|target| self.diff(&target.patch)),
+                    "rival": rival.as_ref().map(|rival| self.diff(&rival.patch)),
                     "known": text::head_and_tail(&known, self.bytes / 10),
                     "paths": paths,
                 })
             }
-            Task::Rule { attack, on_snapshot, felled } => {
+            Task::Rule { attack, on_snapshot, felled, passed_by } => {
                 let felled = felled.iter().take(2).map(
                     |(patch, trial)| json!({ "diff": self.diff(patch), "failure": self.failure(trial) }),
                 );
@@ -112,12 +136,19 @@ impl Facts<'_> {
                     "attack": self.attack(attack),
                     "before": self.turn.findings.iter().find(|each| each.attack.id == attack.id).and_then(|each| Some(each.before?.to_string())),
                     "on_snapshot": on_snapshot.as_ref().map(|trial| self.failure(trial)),
+                    "passed_by": passed_by.as_ref().map(|patch| self.diff(patch)),
                     "felled": felled.collect::<Vec<_>>(),
                 })
             }
-            Task::Rank { first, second } => {
+            Task::Rank { first, second, differences } => {
                 let labelled = RANK_LABELS.into_iter().zip([first, second]);
-                json!({ "patches": labelled.map(|(label, patch)| json!({ "label": label, "diff": self.diff(patch) })).collect::<Vec<_>>() })
+                let difference = |(attack, trials): &(Attack, [Trial; 2])| {
+                    let results =
+                        RANK_LABELS.into_iter().zip(trials.each_ref().map(|trial| self.failure(trial)));
+                    json!({ "attack": self.attack(attack), "results": results.collect::<Vec<_>>() })
+                };
+                let differences: Vec<_> = differences.iter().take(2).map(difference).collect();
+                json!({ "differences": differences, "patches": labelled.map(|(label, patch)| json!({ "label": label, "diff": self.diff(patch) })).collect::<Vec<_>>() })
             }
         }
     }

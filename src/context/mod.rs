@@ -8,5 +8,5 @@ mod turn;
 
 pub use look::{is_in_code, look_up};
 pub use prompt::{Templates, inline, quote};
-pub use suspects::{Excerpt, Leads};
+pub use suspects::{Excerpt, Leads, Signs};
 pub use turn::*;

@@ -9,6 +9,7 @@ use crate::record::{Attack, Candidate, Files, Patch, Pin, Role, Status, Trial};
 pub const RANK_LABELS: [&str; 2] = ["X", "Y"];
 
 /// What stays the same through a debate.
+#[derive(Clone)]
 pub struct Case {
     pub files: Arc<dyn Files>,
     pub complaint: Option<String>,
@@ -44,6 +45,8 @@ pub struct Turn {
     pub task: Task,
     /// Where the skeptics have to show the fault, all that they have tried.
     pub findings: Vec<Finding>,
+    /// The seat's place among those in its role, from 0.
+    pub place: usize,
     pub steers: Vec<String>,
     /// The user's notes on lines of the patch that the turn is about.
     pub pins: Vec<(Pin, String)>,
@@ -75,6 +78,8 @@ pub enum Task {
     Attack {
         /// `None` for the blind attacks of the opening.
         target: Option<Candidate>,
+        /// Another survivor, if the attack is to tell it from `target`.
+        rival: Option<Box<Candidate>>,
         /// The attacks so far, which need no repeating.
         known: Vec<Attack>,
         /// New files in which the runner would find an attack.
@@ -85,11 +90,15 @@ pub enum Task {
         on_snapshot: Option<Trial>,
         /// The candidates that fail it.
         felled: Vec<(Patch, Trial)>,
+        /// The best candidate that passes it.
+        passed_by: Option<Patch>,
     },
     /// Say which of two survivors is better.
     Rank {
         first: Patch,
         second: Patch,
+        /// The attacks that do not count and that only one of them passes, with the trial of each.
+        differences: Vec<(Attack, [Trial; 2])>,
     },
 }
 

@@ -19,9 +19,7 @@ pub enum Motion {
     Patch(Proposal),
     Attacks {
         tests: Vec<Patch>,
-        target: Option<CandidateId>,
-        claim: Option<String>,
-        basis: Option<String>,
+        aim: Aim,
     },
     Dispute {
         attack: AttackId,
@@ -41,6 +39,15 @@ pub enum Motion {
     },
     /// Which of the two; `None` for a tie.
     Choice(Option<usize>),
+}
+
+/// What the attacks of one turn are meant to show.
+#[derive(Default)]
+pub struct Aim {
+    target: Option<CandidateId>,
+    rival: Option<CandidateId>,
+    claim: Option<String>,
+    basis: Option<String>,
 }
 
 pub struct Proposal {
@@ -96,17 +103,16 @@ impl Floor {
                 }))
             }
             Task::Attack { .. } if closing.r#move == Some(Move::NoObjection) => Ok(Motion::NoObjection),
-            Task::Attack { target, paths, .. } if !reply.edits.is_empty() => {
+            Task::Attack { target, rival, paths, .. } if !reply.edits.is_empty() => {
                 let unnamed = Unnamed::NewFile(paths.first().map_or("", String::as_str));
                 let edits = patch::apply(&reply.edits, &*self.case.files, unnamed)?.patch;
-                let target = target.as_ref().map(|target| target.id.clone());
-                let tests = self.lab.guard.attacks(&edits)?;
-                Ok(Motion::Attacks {
-                    tests,
-                    target,
+                let aim = Aim {
+                    target: target.as_ref().map(|target| target.id.clone()),
+                    rival: rival.as_ref().map(|rival| rival.id.clone()),
                     claim: closing.claim.clone(),
                     basis: closing.basis.clone(),
-                })
+                };
+                Ok(Motion::Attacks { tests: self.lab.guard.attacks(&edits)?, aim })
             }
             Task::Attack { target, .. } => match reply.closing.as_ref().map(|closing| closing.r#move) {
                 // Rule 7: words that are not understood are not "no objection".
@@ -247,7 +253,11 @@ impl Floor {
         let tests = self.lab.guard.attacks(&Patch { files: [(path, change)].into() });
         let tests =
             tests.map_err(|Refusal(reason)| Problem::new(format!("the attack cannot be used: {reason}")))?;
-        match self.enter_attacks(USER, tests, None, None, Some("the user wrote it".into())) {
+        match self.enter_attacks(
+            USER,
+            tests,
+            Aim { basis: Some("the user wrote it".into()), ..Aim::default() },
+        ) {
             true => Ok(()),
             false => Err(Problem::new("that attack is in the matrix already")),
         }
@@ -264,9 +274,7 @@ impl Floor {
     pub(super) fn enter(&self, seat: SeatId, motion: Motion) -> bool {
         match motion {
             Motion::Patch(proposal) => self.enter_candidate(seat, proposal),
-            Motion::Attacks { tests, target, claim, basis } => {
-                self.enter_attacks(seat, tests, target, claim, basis)
-            }
+            Motion::Attacks { tests, aim } => self.enter_attacks(seat, tests, aim),
             Motion::Dispute { attack, reason } => self.dispute(seat, attack, reason),
             Motion::Ruling { attack, state, reason } => {
                 // The user may have ruled while the judge was at work.
@@ -297,7 +305,8 @@ impl Floor {
                 Event::CandidateEntered(Candidate { id, votes: vec![seat], claim, ..candidate })
             }
         });
-        self.enter_attacks(seat, tests, None, claim, basis.or_else(|| Some("it came with a patch".into())));
+        let basis = basis.or_else(|| Some("it came with a patch".into()));
+        self.enter_attacks(seat, tests, Aim { claim, basis, ..Aim::default() });
         true
     }
 
@@ -305,9 +314,7 @@ impl Floor {
         &self,
         author: SeatId,
         tests: Vec<Patch>,
-        target: Option<CandidateId>,
-        claim: Option<String>,
-        basis: Option<String>,
+        Aim { target, rival, claim, basis }: Aim,
     ) -> bool {
         let mut seen: Vec<_> =
             self.read(|record| record.attacks.iter().map(|each| guard::fingerprint(&each.patch)).collect());
@@ -328,6 +335,7 @@ impl Floor {
                 author,
                 round: self.read(|record| record.round),
                 target: target.clone(),
+                rival: rival.clone(),
                 claim: claim.clone(),
                 basis: basis.clone(),
                 patch,

@@ -38,6 +38,7 @@ impl Inbox {
                 Command::Begin(plan) if log.read(|record| record.plan.as_ref() == Some(&plan)) => {
                     log.emit(Event::Confirmed);
                 }
+                Command::Mark { suspect, mark } => log.emit(Event::SuspectMarked { suspect, mark }),
                 command if command == Command::Cancel || command.leads_on() => return command,
                 command => self.waiting.push_back(command),
             }
@@ -156,6 +157,7 @@ impl Floor {
                 self.steps.forget_permits(1);
                 self.emit(Event::Unpaused);
             }
+            Command::Mark { suspect, mark } => self.emit(Event::SuspectMarked { suspect, mark }),
             Command::Steer(steer) => self.emit(Event::Steered(steer)),
             Command::Propose { patch, claim } => return self.enter_users_patch(patch, claim).map(|()| true),
             Command::Attack { source } => return self.enter_users_attack(&source).map(|()| true),

@@ -2,6 +2,7 @@
 
 mod accept;
 mod admit;
+mod ask;
 mod brief;
 mod budget;
 mod commands;
@@ -20,13 +21,13 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use accept::{retest_notice, retest_stored, write_candidate};
+pub use ask::Ask;
 pub use brief::{Brief, Reviewed, Start};
 pub use debate::hold;
 use globset::GlobSet;
 use log::Log;
 pub use review::rerun;
 use tokio::sync::{Semaphore, oneshot};
-pub use turn::Ask;
 
 use crate::config::Settings;
 use crate::context::{Case, Templates};

@@ -9,7 +9,7 @@ use super::admit::Proposal;
 use super::log::snapshot_folder;
 use super::stage::Past;
 use super::{Brief, Floor, Log, Memory, review, verdict};
-use crate::context::{Case, Leads, Templates};
+use crate::context::{Case, Excerpt, Leads, Signs, Templates};
 use crate::patch::{self, Refusal};
 use crate::problem::{Problem, Result};
 use crate::record::{Cell, Event, Opening, PATCH_FILE_AUTHOR, Patch, Record, Trial, Verdict};
@@ -84,13 +84,14 @@ pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floo
         Err(verdict) => return Ok(Err(verdict)),
     };
 
-    let places = change.as_ref().map(Leads::places).unwrap_or_default();
-    let words = format!("{test_command}\n{places}{}", complaint.as_deref().unwrap_or_default());
-    let leads = if seats.is_empty() {
-        Leads::default()
-    } else {
-        Leads::find(&*snapshot, &lab.guard, &baseline, &words)
-    };
+    let mut leads = Leads::default();
+    if !seats.is_empty() {
+        let places = change.as_ref().map(Leads::places).unwrap_or_default();
+        let words = format!("{test_command}\n{places}{}", complaint.as_deref().unwrap_or_default());
+        let signs = Signs { words, recent_paths: snapshot.recent_paths(), calls: lab.calls().await? };
+        leads = Leads::find(&*snapshot, &lab.guard, &baseline, &signs);
+        log.emit(Event::Suspected { suspects: leads.suspects.iter().map(Excerpt::suspect).collect() });
+    }
     let case = Case {
         files: snapshot,
         complaint,

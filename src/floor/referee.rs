@@ -99,6 +99,18 @@ impl Floor {
         self.fallen().into_iter().any(is_owed)
     }
 
+    /// Asks for an input on which the two best survivors differ, unless that has been tried.
+    pub fn separations(&self) -> Vec<Ask> {
+        let [first, second, ..] = &self.survivors()[..] else { return Vec::new() };
+        let (first, second) = if first.id < second.id { (first, second) } else { (second, first) };
+        let skeptics = self.seats(Role::Skeptic);
+        let able = || self.seats.iter().filter(|seat| skeptics.contains(&seat.info.id) && !seat.is_search());
+        let seats =
+            able().filter(|seat| !seat.is_solver()).take(1).chain(able().filter(|seat| seat.is_solver()));
+        let asks = seats.map(|seat| Ask::Separate(seat.info.id, first.id.clone(), second.id.clone()));
+        asks.filter(|ask| !self.read(|record| ask.was_heard(record))).collect()
+    }
+
     /// Has the judge compare each survivor with the best so far, in both orders. A flip is a tie.
     pub async fn rank_survivors(&self) -> Result<()> {
         self.stage("ranking", async { self.compare_survivors().await.map(|()| false) }).await.map(drop)
@@ -145,6 +157,8 @@ fn by_the_rules(record: &Record, attack: &Attack) -> Option<(AttackState, Option
         (AttackState::Broken, Some(on_snapshot.summary.clone()))
     } else if passing.iter().all(|candidate| record.fails(candidate, attack)) {
         (AttackState::Disputed, Some("every candidate fails it".into()))
+    } else if record.separates(attack) {
+        (AttackState::Disputed, Some("two survivors differ on it, and either may be right".into()))
     } else {
         (AttackState::Standing, None)
     })

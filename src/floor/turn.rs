@@ -2,75 +2,17 @@
 
 use futures_util::future::join_all;
 
-use super::Floor;
 use super::admit::Motion;
 use super::request::Heard;
-use crate::context::{self, Feedback, Task, Turn};
-use crate::limits::{ATTACKS_PER_TURN, LOOKS_PER_TURN, TRIES_PER_TURN};
+use super::{Ask, Floor};
+use crate::context::{self, Feedback, Task};
+use crate::limits::{LOOKS_PER_TURN, TRIES_PER_TURN};
 use crate::patch::{Look, Refusal, Reply};
 use crate::problem::Result;
-use crate::record::{
-    Arbiter, AttackId, AttackState, CandidateId, Event, Patch, Record, Role, SeatId, TurnEnd, TurnKey,
-};
+use crate::record::{Event, Patch, SeatId, TurnEnd, TurnKey};
 use crate::{secrets, text};
 
 const EXPERIMENT_OUTPUT_BYTES: usize = 6000;
-
-/// What a protocol can ask of a seat.
-#[derive(Clone, Debug)]
-pub enum Ask {
-    Propose(SeatId),
-    /// Revise this fallen candidate, or dispute the attack that felled it.
-    Answer(SeatId, CandidateId),
-    /// With no candidate, the attack is written blind.
-    Attack(SeatId, Option<CandidateId>),
-    /// Attack the code as it is: the change under review, or the bug that no test shows yet.
-    Expose(SeatId),
-    Rule(SeatId, AttackId),
-    Rank(SeatId, CandidateId, CandidateId),
-}
-
-impl Ask {
-    fn key(&self, record: &Record) -> TurnKey {
-        let (seat, role, subject) = match self {
-            Self::Propose(seat) => (seat, Role::Proposer, None),
-            Self::Answer(seat, fallen) => (seat, Role::Proposer, Some(fallen.clone())),
-            Self::Attack(seat, target) => (seat, Role::Skeptic, target.clone()),
-            Self::Expose(seat) => (
-                seat,
-                Role::Skeptic,
-                Some(if record.review.is_some() { "the change" } else { "the code" }.into()),
-            ),
-            Self::Rule(seat, attack) => (seat, Role::Judge, Some(attack.clone())),
-            Self::Rank(seat, first, second) => (seat, Role::Judge, Some(format!("{first} or {second}"))),
-        };
-        TurnKey { round: record.round, seat: *seat, role, subject: subject.unwrap_or_default(), exchange: 0 }
-    }
-
-    fn describe(&self, key: &TurnKey) -> String {
-        let TurnKey { seat, subject, .. } = key;
-        match self {
-            Self::Propose(_) => format!("{seat} proposes a patch"),
-            Self::Answer(..) => format!("{seat} answers for {subject}"),
-            Self::Attack(_, None) => format!("{seat} attacks blind"),
-            Self::Attack(..) | Self::Expose(_) => format!("{seat} attacks {subject}"),
-            Self::Rule(..) => format!("{seat} rules on {subject}"),
-            Self::Rank(..) => format!("{seat} ranks {subject}"),
-        }
-    }
-
-    /// Whether the user has since done away with what the turn is about.
-    pub(super) fn is_moot(&self, record: &Record) -> bool {
-        let is_vetoed = |id: &str| record.candidate(id).is_none_or(|candidate| candidate.veto.is_some());
-        match self {
-            Self::Propose(_) | Self::Attack(_, None) | Self::Expose(_) => false,
-            Self::Answer(_, id) => record.candidate(id).is_some_and(|fallen| record.survives(fallen)),
-            Self::Attack(_, Some(target)) => is_vetoed(target),
-            Self::Rule(_, id) => record.attack(id).is_none_or(|attack| attack.state != AttackState::Disputed),
-            Self::Rank(_, first, second) => is_vetoed(first) || is_vetoed(second),
-        }
-    }
-}
 
 impl Floor {
     /// Holds the turns at the same time. Returns whether they brought anything new.
@@ -179,84 +121,5 @@ impl Floor {
             results.push((look.to_string(), self.log.secrets.mask(&result)));
         }
         Ok(results)
-    }
-
-    /// All that the seat may see. `None` if the turn is no longer needed.
-    fn turn(
-        &self,
-        ask: &Ask,
-        key: &TurnKey,
-        record: &Record,
-        exchanges: Vec<(String, Feedback)>,
-    ) -> Option<Turn> {
-        if ask.is_moot(record) {
-            return None;
-        }
-        let task = match ask {
-            Ask::Propose(_) => Task::Propose,
-            Ask::Answer(_, id) => {
-                let latest = record.candidate(id)?;
-                let attack = record.felled_by(latest).first().copied().filter(|_| latest.veto.is_none());
-                Task::Answer {
-                    trial: record
-                        .trial(Some(&latest.id), attack.map(|attack| &*attack.id))
-                        .filter(|_| latest.veto.is_none())
-                        .cloned(),
-                    attack: attack.cloned().map(Box::new),
-                    blocking: record.attacks.iter().filter(|attack| attack.state.blocks()).cloned().collect(),
-                    latest: latest.clone(),
-                }
-            }
-            Ask::Attack(seat, target) => {
-                let label = |n| format!("{}{}_{n}", seat.to_ascii_lowercase(), key.round);
-                Task::Attack {
-                    target: target.as_ref().and_then(|id| record.candidate(id)).cloned(),
-                    // A blind attack is written without sight of any patch, or of the tests that came with one.
-                    known: if target.is_some() { record.attacks.clone() } else { Vec::new() },
-                    paths: (1..=ATTACKS_PER_TURN).map(|n| self.attack_path(&label(n))).collect(),
-                }
-            }
-            Ask::Expose(seat) => {
-                let label = |n| format!("{}{:02}", seat.to_ascii_lowercase(), record.attacks.len() + n);
-                let paths = (1..=ATTACKS_PER_TURN).map(|n| self.attack_path(&label(n))).collect();
-                Task::Attack { target: None, known: record.attacks.clone(), paths }
-            }
-            Ask::Rule(_, id) => {
-                let attack = record.attack(id)?;
-                let felled = record.ranking().into_iter().filter(|candidate| record.fails(candidate, attack));
-                let with_trial = |candidate: &crate::record::Candidate| {
-                    Some((candidate.patch.clone(), record.trial(Some(&candidate.id), Some(id))?.clone()))
-                };
-                let felled = felled.filter_map(with_trial).collect();
-                Task::Rule {
-                    attack: attack.clone(),
-                    on_snapshot: record.trial(None, Some(id)).cloned(),
-                    felled,
-                }
-            }
-            Ask::Rank(_, first, second) => Task::Rank {
-                first: record.candidate(first)?.patch.clone(),
-                second: record.candidate(second)?.patch.clone(),
-            },
-        };
-        let steers = record.steers.iter().filter(|steer| steer.reaches(key.seat));
-        let pins = record.notes.iter().filter(|note| note.target.as_ref() == Some(&key.subject));
-        let pins = pins.filter_map(|note| Some((note.pin.clone()?, note.text.clone())));
-        let candidates =
-            record.candidates.iter().filter_map(|each| Some((each.patch.clone(), each.veto.clone()?)));
-        let attacks = record
-            .attacks
-            .iter()
-            .filter(|each| each.state == AttackState::Struck && each.ruled_by == Some(Arbiter::User));
-        let attacks = attacks.map(|each| (each.patch.clone(), each.reason.clone().unwrap_or_default()));
-        Some(Turn {
-            case: self.case.clone(),
-            task,
-            findings: super::review::tried(record),
-            steers: steers.map(|steer| steer.text.clone()).collect(),
-            pins: pins.collect(),
-            vetoes: candidates.chain(attacks).collect(),
-            exchanges,
-        })
     }
 }

@@ -3,7 +3,8 @@
 use super::review::{self, Ruling};
 use crate::problem::Problem;
 use crate::record::{
-    Attack, AttackState, Candidate, Level, Outcome, Record, Role, SeatId, Status, Trial, TurnEnd, Verdict,
+    Attack, AttackState, Candidate, Level, Outcome, Record, Role, SeatId, Status, Trial, TurnEnd, TurnKey,
+    Verdict,
 };
 use crate::text::counted;
 
@@ -49,10 +50,13 @@ pub fn decide(record: &Record, stop: Option<&Problem>) -> Verdict {
 
     let (outcome, leader, problem) = match (best, waiting) {
         _ if stop.is_some() => (Outcome::Stopped, best, stop.cloned()),
-        (Some(leader), _) if record.survives(leader) => match every_skeptic_failed(record) {
-            Some(problem) => (Outcome::Stopped, best, Some(problem)),
-            None => (Outcome::Fixed, best, None),
-        },
+        (Some(leader), _) if record.survives(leader) => {
+            match (every_skeptic_failed(record), undecided(record)) {
+                (Some(problem), _) => (Outcome::Stopped, best, Some(problem)),
+                (None, Some(problem)) => (Outcome::Contested, best, Some(problem)),
+                (None, None) => (Outcome::Fixed, best, None),
+            }
+        }
         // No attack decides the outcome before the proposer has had its answer.
         (Some(leader), _) => match all_failed(record, &leader.votes) {
             Some(problem) => (Outcome::Stopped, best, Some(problem)),
@@ -93,7 +97,9 @@ fn seats(record: &Record, role: Role) -> Vec<SeatId> {
 /// How the seat's latest turn in `role` ended. A seat that failed in another role and was not asked again
 /// has failed in this one too.
 fn last_end(record: &Record, seat: SeatId, role: Role) -> Option<&TurnEnd> {
-    let ends = record.turns.iter().rev().filter(|turn| turn.key.seat == seat);
+    // Telling two survivors apart is a turn beside the seat's attack, and does not speak for it.
+    let is_aside = |key: &TurnKey| key.role == Role::Skeptic && key.subject.contains(" or ");
+    let ends = record.turns.iter().rev().filter(|turn| turn.key.seat == seat && !is_aside(&turn.key));
     let mut ends = ends.filter_map(|turn| Some((turn.key.role, turn.end.as_ref()?)));
     let counts = |(own, end): &(Role, &TurnEnd)| match end {
         TurnEnd::Failed { is_lasting: true, .. } => true,
@@ -137,6 +143,24 @@ fn contested(record: &Record, leader: &Candidate) -> Problem {
     };
     let cause = record.felled_by(leader).into_iter().map(describe).collect::<Vec<_>>().join("; ");
     Problem::new(cause).hint("read the attack; if it is wrong, the patch can still be accepted")
+}
+
+/// Two candidates that differ on a test on which no one has ruled, while nothing else tells against either.
+fn undecided(record: &Record) -> Option<Problem> {
+    let is_open = |attack: &Attack| attack.state == AttackState::Disputed && record.separates(attack);
+    let is_given_up = |candidate: &Candidate| {
+        let has_moved_on = |seat: &SeatId| {
+            seats(record, Role::Proposer).contains(seat)
+                && record.latest_of(*seat).is_some_and(|latest| latest.id != candidate.id)
+        };
+        candidate.votes.iter().all(has_moved_on)
+    };
+    let against =
+        record.ranking().into_iter().filter(|each| !is_given_up(each)).map(|each| record.felled_by(each));
+    let attack = against.filter(|attacks| attacks.iter().all(|attack| is_open(attack))).flatten().next()?;
+    let pair = [attack.target.as_deref()?, attack.rival.as_deref()?].join(" and ");
+    let cause = format!("{pair} behave differently on {}, and no one could rule which is right", attack.id);
+    Some(Problem::new(cause).hint("rule on it yourself with `rdebate resume`, or name a model with --judge"))
 }
 
 fn needs_approval(candidate: &Candidate) -> Problem {

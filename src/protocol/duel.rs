@@ -16,8 +16,8 @@ pub async fn duel(floor: &Floor) -> Result<()> {
     for round in 1..=floor.settings.rounds {
         floor.begin_round(round);
 
-        // Each seat attacks another's surviving candidate.
-        floor.ask(attacks(floor)).await?;
+        // Each seat attacks another's surviving candidate, and one looks for an input on which two differ.
+        floor.ask(attacks(floor).into_iter().chain(floor.separations())).await?;
         floor.try_everything().await?;
         if !floor.survivors().is_empty() && !floor.is_answer_owed() {
             break;

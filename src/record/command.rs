@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{AttackId, AttackState, CandidateId, Patch, Pin, Plan, Steer, TurnKey};
+use super::{AttackId, AttackState, CandidateId, Mark, Patch, Pin, Plan, Steer, Suspect, TurnKey};
 
 /// Commands are taken until the channel closes, after the verdict too. One that cannot be carried out is
 /// answered with `Event::Declined`.
@@ -28,6 +28,8 @@ pub enum Command {
     Reply { turn: TurnKey, text: String },
     /// A note on one line of a candidate. The seats that answer for it or attack it are told.
     Pin { candidate: CandidateId, pin: Pin, text: String },
+    /// Holds for every later turn. `None` takes a mark back.
+    Mark { suspect: Suspect, mark: Option<Mark> },
     /// `target` is a candidate or an attack.
     Veto { target: String, reason: String },
     /// The user's ruling: `Standing`, `Struck` or `Unrelated`. It outranks the judge's.

@@ -30,6 +30,14 @@ pub enum Event {
     Opened(Opening),
     /// The baseline trial has settled what must come to pass.
     Reproduced(Baseline),
+    /// Where the fault may be, likeliest first.
+    Suspected {
+        suspects: Vec<Suspect>,
+    },
+    SuspectMarked {
+        suspect: Suspect,
+        mark: Option<Mark>,
+    },
     /// Where the runner would find a new test file.
     AttackPathChosen {
         path: String,
@@ -187,6 +195,23 @@ pub struct Terms {
     pub max_tokens: Option<u64>,
     /// They become candidates only once the baseline is known.
     pub has_patch_files: bool,
+}
+
+/// A function or table that may hold the fault.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Suspect {
+    pub path: String,
+    pub line: usize,
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mark {
+    /// Seats see it first.
+    Pinned,
+    /// Seats see it only if they look it up.
+    Dropped,
 }
 
 /// What the user can change before a debate begins.

@@ -47,6 +47,8 @@ pub struct Attack {
     pub round: u32,
     /// `None` for an attack written blind.
     pub target: Option<CandidateId>,
+    /// The other survivor, if it was written to tell that one and `target` apart.
+    pub rival: Option<CandidateId>,
     pub claim: Option<String>,
     pub basis: Option<String>,
     /// Adds the test to the snapshot.

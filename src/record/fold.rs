@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Acceptance, Answer, Arbiter, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Note,
-    Opening, Piece, Plan, Review, SeatId, Status, Steer, Trial, TurnEnd, TurnKey, Usage, Verdict,
+    Acceptance, Answer, Arbiter, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Mark, Note,
+    Opening, Piece, Plan, Review, SeatId, Status, Steer, Suspect, Trial, TurnEnd, TurnKey, Usage, Verdict,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,8 @@ pub struct Record {
     pub opening: Option<Opening>,
     pub review: Option<Review>,
     pub baseline: Option<Baseline>,
+    pub suspects: Vec<Suspect>,
+    pub marks: BTreeMap<Suspect, Mark>,
     pub attack_path: Option<String>,
     pub round: u32,
     /// In the order in which they began.
@@ -90,6 +92,9 @@ impl Record {
                 }
             }
             Event::Planned(plan) => self.plan = Some(plan),
+            Event::Suspected { suspects } => self.suspects = suspects,
+            Event::SuspectMarked { suspect, mark: Some(mark) } => _ = self.marks.insert(suspect, mark),
+            Event::SuspectMarked { suspect, mark: None } => _ = self.marks.remove(&suspect),
             Event::Confirmed => self.plan = None,
             Event::LimitReached => self.is_out_of_budget = true,
             Event::AttackPathChosen { path } => self.attack_path = Some(path),
@@ -231,6 +236,12 @@ impl Record {
     /// The standing and disputed attacks that `candidate` fails.
     pub fn felled_by(&self, candidate: &Candidate) -> Vec<&Attack> {
         self.attacks.iter().filter(|attack| attack.state.blocks() && self.fails(candidate, attack)).collect()
+    }
+
+    /// Whether `attack` was written to tell two candidates apart, and does.
+    pub fn separates(&self, attack: &Attack) -> bool {
+        let fails = |id: &Option<CandidateId>| Some(self.fails(self.candidate(id.as_ref()?)?, attack));
+        fails(&attack.target).zip(fails(&attack.rival)).is_some_and(|(one, other)| one != other)
     }
 
     /// The standing and disputed attacks that `candidate` passes.

@@ -7,6 +7,7 @@ mod disk;
 mod git;
 mod merge;
 mod publish;
+mod recent;
 mod revisions;
 mod snapshot;
 mod stored;

@@ -153,6 +153,11 @@ impl Snapshot {
         self.checkouts.first()?.head.clone()
     }
 
+    pub(super) fn copied_paths(&self) -> Vec<String> {
+        let copied = self.entries.iter().filter(|(_, entry)| matches!(entry.source, Source::Copy));
+        copied.map(|(path, _)| path.to_string_lossy().into()).collect()
+    }
+
     fn add(&mut self, checkout: Checkout, nested: &mut Vec<PathBuf>) -> Result<()> {
         // Stamps come before git's word on what is modified, so that an edit in between shows in one or the other.
         let indexed = checkout.indexed()?;

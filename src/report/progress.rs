@@ -39,6 +39,11 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
         Event::Reproduced(baseline) if !baseline.failing.is_empty() => {
             format!("to fix: {}", baseline.failing.join(", "))
         }
+        Event::Suspected { suspects } if !suspects.is_empty() => {
+            let named =
+                suspects.iter().take(3).map(|each| format!("{} ({}:{})", each.name, each.path, each.line));
+            format!("suspects: {}", named.collect::<Vec<_>>().join(", "))
+        }
         Event::Resumed { .. } => return Some("\nresumed".into()),
         Event::Steered(steer) => format!("steer: {}", steer.text),
         Event::RoundBegan { round: round @ 1.. } => return Some(format!("\nround {round}")),

@@ -13,6 +13,7 @@ mod provider;
 mod recorded;
 mod search;
 mod server;
+mod solver;
 mod spec;
 #[cfg(test)]
 mod tests;
@@ -51,6 +52,7 @@ enum Occupant {
     CodingCli(Box<CodingCli>),
     Program(Program),
     Search(Search),
+    Solver,
     Human,
     Recorded(Recorded),
 }
@@ -110,7 +112,7 @@ impl Occupant {
             Self::Model(model) => model.recipient(),
             Self::CodingCli(cli) => cli.recipient(),
             Self::Program(_) => "your own program".into(),
-            Self::Search(_) | Self::Human | Self::Recorded(_) => THIS_MACHINE.into(),
+            Self::Search(_) | Self::Solver | Self::Human | Self::Recorded(_) => THIS_MACHINE.into(),
         }
     }
 }
@@ -128,7 +130,17 @@ impl Seat {
 
     /// Whether it could bring a test against the code of `case`.
     pub fn can_attack(&self, case: &Case) -> bool {
-        self.info.roles.contains(&Role::Skeptic) && (!self.is_search() || Search::can_attack(case))
+        self.info.roles.contains(&Role::Skeptic)
+            && !self.is_solver()
+            && (!self.is_search() || Search::can_attack(case))
+    }
+
+    pub fn is_solver(&self) -> bool {
+        matches!(self.occupant, Occupant::Solver)
+    }
+
+    fn can_be(&self, role: Role) -> bool {
+        self.tuning.allows(role) && (role == Role::Skeptic || !self.is_solver())
     }
 
     /// How many tokens a prompt may hold, where that is known.
@@ -156,6 +168,7 @@ impl Seat {
             Occupant::CodingCli(cli) => cli.check().await,
             Occupant::Program(_) => Ok("the program exists; it was not run".into()),
             Occupant::Search(_) | Occupant::Recorded(_) => Ok("built in".into()),
+            Occupant::Solver => Ok("CrossHair is looked for when it is first asked".into()),
             Occupant::Human => Ok("you, on the screen".into()),
         }
     }
@@ -176,6 +189,9 @@ impl Seat {
             Occupant::Model(model) => model.answer(prompt, stream).await,
             Occupant::CodingCli(cli) => cli.answer(prompt, stream).await,
             Occupant::Program(program) => program.answer(prompt, stream).await,
+            Occupant::Solver => {
+                Response { usage: Usage::default(), answer: solver::answer(turn, lab, stream).await }
+            }
             Occupant::Recorded(recorded) => recorded.answer(turn, stream).await,
             Occupant::Search(search) => {
                 let text = search.answer(turn, lab, stream).await.map_err(Fault::passing);

@@ -82,14 +82,13 @@ impl Panel {
         let mut seats = Vec::new();
         for (spec, id) in specs.iter().zip(DEBATERS) {
             let mut seat = take("seats", spec, id)?;
-            seat.info.roles = [Role::Proposer, Role::Skeptic]
-                .into_iter()
-                .filter(|&role| seat.tuning.allows(role))
-                .collect();
+            seat.info.roles =
+                [Role::Proposer, Role::Skeptic].into_iter().filter(|&role| seat.can_be(role)).collect();
             seats.push(seat);
         }
-        let debaters: Vec<_> =
-            (0..seats.len()).filter(|&index| !seats[index].info.roles.is_empty()).collect();
+        let debaters: Vec<_> = (0..seats.len())
+            .filter(|&index| !seats[index].info.roles.is_empty() && !seats[index].is_solver())
+            .collect();
         if let [alone] = debaters[..]
             && seats[alone].info.roles.len() == 2
             && let Some(&id) = DEBATERS.get(seats.len())
@@ -105,7 +104,7 @@ impl Panel {
         let unfitness = |seat: &&mut Seat| {
             (seat.info.id != JUDGE, !seat.tuning.names(Role::Judge), seat.is_search(), seat.info.is_human())
         };
-        let able = seats.iter_mut().filter(|seat| seat.info.id == JUDGE || seat.tuning.allows(Role::Judge));
+        let able = seats.iter_mut().filter(|seat| seat.info.id == JUDGE || seat.can_be(Role::Judge));
         able.min_by_key(unfitness).into_iter().for_each(|judge| judge.info.roles.push(Role::Judge));
         seats.retain(|seat| !seat.info.roles.is_empty());
         let known = settings.seats.iter().chain(settings.named_seats.keys()).cloned();

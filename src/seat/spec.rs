@@ -15,6 +15,7 @@ use crate::text::plain;
 
 pub const SEARCH: &str = "search";
 pub const HUMAN: &str = "human";
+const SOLVER: &str = "solver";
 const CODING_CLI: &str = "cli";
 const PROGRAM: &str = "cmd";
 
@@ -61,7 +62,8 @@ fn occupant(
         SEARCH if rest.is_empty() => (kind.clone(), Occupant::Search(Search::new(settings.search_time))),
         HUMAN if rest.is_empty() => (kind.clone(), Occupant::Human),
         "recorded" => (format!("{kind}:{rest}"), Occupant::Recorded(super::Recorded::named(rest)?)),
-        SEARCH | HUMAN => {
+        SOLVER if rest.is_empty() => (kind.clone(), Occupant::Solver),
+        SEARCH | HUMAN | SOLVER => {
             return Err(
                 Problem::new(format!("`{kind}` takes nothing after it")).hint(format!("write just {kind}"))
             );
@@ -117,12 +119,12 @@ fn unknown(kind: &str, settings: &Settings) -> Problem {
     // What follows an `@` may be an address with a password.
     let kind: String = plain(kind).chars().take_while(|&c| c != '@').take(60).collect();
     let forms = format!(
-        "a seat is PROVIDER:MODEL[@URL], cli:NAME, cmd:COMMAND, search, human or a [seat.NAME] of your \
+        "a seat is PROVIDER:MODEL[@URL], cli:NAME, cmd:COMMAND, search, solver, human or a [seat.NAME] of your \
          configuration, and the providers are {}",
         providers.join(", ")
     );
     let by_example = || provider::all().iter().find(|provider| family(provider.example()) == family(&kind));
-    let words = settings.named_seats.keys().map(String::as_str).chain([SEARCH, HUMAN]);
+    let words = settings.named_seats.keys().map(String::as_str).chain([SEARCH, SOLVER, HUMAN]);
     let meant = closest(&kind, providers.iter().copied().chain(words).chain([PROGRAM, CODING_CLI]));
     let hint = match meant.or_else(|| by_example().map(|provider| provider.name.as_str())) {
         _ if coding_cli::names().any(|name| name == kind) => format!("did you mean `cli:{kind}`?"),

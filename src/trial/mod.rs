@@ -2,6 +2,7 @@
 
 mod attack;
 mod baseline;
+mod calls;
 mod candidate;
 mod expected;
 mod flaky;
@@ -12,6 +13,7 @@ pub mod runner;
 mod sandbox;
 mod tree;
 
+pub use calls::Calls;
 pub use lab::{Aim, Lab, Subject};
 pub use sandbox::{SUPERVISOR_ARGUMENT, supervisor_main};
 pub use tree::Live;

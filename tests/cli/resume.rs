@@ -122,7 +122,7 @@ fn a_limit_on_tokens_is_never_passed_and_can_be_raised() {
         let hint = result["problem"]["hint"].as_str().unwrap();
         // The hint asks for twice what the next request needs.
         let (command, raised) = hint.strip_prefix("to go on: rdebate ").unwrap().rsplit_once(' ').unwrap();
-        (limit, stops) = (raised.parse::<u64>().unwrap() / 2, stops + 1);
+        (limit, stops) = (raised.parse::<u64>().unwrap() * 3 / 4, stops + 1);
         assert!(stops < 12);
         run = world.rdebate(&command.split(' ').chain([&*limit.to_string(), "--json"]).collect::<Vec<_>>());
     }

@@ -7,7 +7,7 @@ mod reach;
 mod tests;
 mod words;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -16,13 +16,20 @@ use index::{Index, prior};
 use reach::{Use, reach};
 use words::{identifiers, stem, words};
 
-use crate::record::{Files, Patch, Trial};
+use crate::record::{Files, Mark, Patch, Suspect, Trial};
 use crate::syntax::outline::{Kind, Mention};
+use crate::trial::Calls;
 use crate::trial::guard::Guard;
 
 const SUSPECTS: usize = 30;
 /// The weight of a definition that the failure does not reach, so that words alone can still raise it.
 const UNREACHED: f64 = 0.01;
+/// Added to a function's weight, which is 0.7 for a failing test itself.
+const CALLED_ONLY_BY_FAILING: f64 = 0.3;
+const CALLED: f64 = 0.05;
+/// Factors of a weight.
+const NOT_CALLED: f64 = 0.1;
+const RECENT: f64 = 1.5;
 
 /// A function, or a definition outside any function.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +52,21 @@ pub struct Leads {
     pub weights: Vec<f64>,
 }
 
+/// What points at the fault, beside the baseline's output.
+#[derive(Default)]
+pub struct Signs {
+    /// The test command and the user's complaint.
+    pub words: String,
+    pub recent_paths: HashSet<String>,
+    pub calls: Calls,
+}
+
+impl Excerpt {
+    pub fn suspect(&self) -> Suspect {
+        Suspect { path: self.path.clone(), line: self.lines.start, name: self.name.clone() }
+    }
+}
+
 impl Leads {
     /// Where `change` leaves its mark, as words for [`Self::find`].
     pub fn places(change: &Patch) -> String {
@@ -63,8 +85,17 @@ impl Leads {
         places
     }
 
-    /// `words` are the test command and the user's complaint.
-    pub fn find(files: &dyn Files, guard: &Guard, baseline: &Trial, words: &str) -> Self {
+    /// With the pinned suspects first, and without those that the user has dropped.
+    pub fn marked(&self, marks: &BTreeMap<Suspect, Mark>) -> Self {
+        let mark = |excerpt: &Excerpt| marks.get(&excerpt.suspect()).copied();
+        let all = || self.suspects.iter().cloned().zip(self.weights.iter().copied());
+        let pinned = all().filter(|(each, _)| mark(each) == Some(Mark::Pinned)).map(|(each, _)| (each, 1.0));
+        let (suspects, weights) = pinned.chain(all().filter(|(each, _)| mark(each).is_none())).unzip();
+        Self { tests: self.tests.clone(), suspects, weights }
+    }
+
+    pub fn find(files: &dyn Files, guard: &Guard, baseline: &Trial, signs: &Signs) -> Self {
+        let words = &signs.words;
         let mut index = Index::new(files, guard);
         let failure = Failure::read(&mut index, baseline, words);
         let nearness = nearness(&index, &failure, words);
@@ -73,10 +104,21 @@ impl Leads {
         let code = index.paths().filter(|path| !guard.guards(path));
         index.open_best(code.map(|path| (path, nearness(path))).collect());
 
+        let (by_failing, by_passing) =
+            (called(&mut index, &signs.calls.by_failing), called(&mut index, &signs.calls.by_passing));
         let likeness = likeness(&index, &failure, words);
         let score = |(unit, likeness): (usize, f64)| {
             let (definition, path) = (&index.units[unit].definition, &index.source_of(unit).path);
-            let weight = reached.get(&unit).unwrap_or(&0.0) + UNREACHED * prior(path);
+            let named = reached.get(&unit).unwrap_or(&0.0) + UNREACHED * prior(path);
+            let is_traced =
+                !by_failing.is_empty() && definition.kind == Kind::Function && path.ends_with(".py");
+            let weight = match (by_failing.contains(&unit), by_passing.contains(&unit)) {
+                _ if !is_traced => named,
+                (true, false) => named + CALLED_ONLY_BY_FAILING,
+                (true, true) => named + CALLED,
+                (false, _) => named * NOT_CALLED,
+            };
+            let weight = if signs.recent_paths.contains(path) { weight * RECENT } else { weight };
             let by_kind = match definition.kind {
                 Kind::Type => 0.2,
                 _ => 1.0,
@@ -92,6 +134,15 @@ impl Leads {
             weights: ranked.iter().map(|(_, score)| score / ranked[0].1).collect(),
         }
     }
+}
+
+fn called(index: &mut Index, functions: &BTreeSet<(String, usize)>) -> HashSet<usize> {
+    let unit = |(path, line): &(String, usize)| {
+        index.files.paths().binary_search(path).ok()?;
+        let source = index.open(path)?;
+        index.unit_at(source, *line)
+    };
+    functions.iter().filter_map(unit).collect()
 }
 
 /// The failing tests and the frames, and the names on the failing lines and in the complaint.

@@ -12,7 +12,12 @@ fn baseline(failures: &[(&str, &str)], output: &str) -> Trial {
 /// The names of the failing tests and of the suspects.
 fn find(files: &[(&str, &str)], command: &str, baseline: Trial) -> (Vec<String>, Vec<String>) {
     let files = TestFiles::new(files);
-    let leads = Leads::find(&files, &Guard::new(command, "", &files), &baseline, command);
+    let leads = Leads::find(
+        &files,
+        &Guard::new(command, "", &files),
+        &baseline,
+        &super::Signs { words: command.into(), ..Default::default() },
+    );
     let names = |excerpts: Vec<Excerpt>| excerpts.into_iter().map(|excerpt| excerpt.name).collect();
     (names(leads.tests), names(leads.suspects))
 }

@@ -19,6 +19,7 @@ use crate::record::{Change, File, Patch, Piece};
 use crate::syntax::Language;
 use crate::syntax::outline::{Definition, Kind, outline};
 use crate::trial::Lab;
+pub(super) use test_code::{python_module, python_test, quoted, relative};
 
 const ADD_A_MODEL: &str = "add a model with --seat, as in --seat ollama:qwen3:8b";
 
@@ -54,10 +55,10 @@ impl Search {
                 let screen = |patch: Patch| async move { lab.screen(&patch, attacks).await };
                 self.propose(turn, lab.width(), screen, stream).await?
             }
-            Task::Attack { target, known, paths } => {
+            Task::Attack { target, known, paths, .. } => {
                 attack::attack(&turn.case, target.as_ref(), known, paths)
             }
-            Task::Rule { attack, on_snapshot, felled } => {
+            Task::Rule { attack, on_snapshot, felled, .. } => {
                 attack::rule(&turn.case, attack, on_snapshot.as_ref(), felled)?
             }
             Task::Rank { .. } => return Err(cannot_judge("tell which of two patches is better")),
@@ -72,7 +73,7 @@ fn cannot_judge(what: &str) -> Problem {
         .hint("decide it yourself, or name a model with --judge")
 }
 
-fn reply(prose: &str, patch: &Patch, closing: Value) -> String {
+pub(super) fn reply(prose: &str, patch: &Patch, closing: Value) -> String {
     let diff = String::from_utf8_lossy(&git_diff(patch)).into_owned();
     let edits = if patch.is_empty() { String::new() } else { format!("```diff\n{diff}```\n\n") };
     format!("{prose}\n\n{edits}```json\n{closing}\n```\n")
@@ -84,7 +85,7 @@ fn rewritten(path: &str, before: &File, bytes: Vec<u8>) -> Patch {
 }
 
 /// The functions and tables of `file` that differ in `other`.
-fn changed(language: Language, file: &[u8], other: &[u8]) -> Vec<Definition> {
+pub(super) fn changed(language: Language, file: &[u8], other: &[u8]) -> Vec<Definition> {
     let others = outline(language, other).definitions;
     let others: HashSet<&[u8]> = others.into_iter().map(|found| &other[found.bytes]).collect();
     let all = outline(language, file).definitions.into_iter();

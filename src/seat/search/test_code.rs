@@ -101,7 +101,7 @@ fn stem(path: &str) -> &str {
 }
 
 /// The way from the folder of the file `from` to `to`.
-fn relative(from: &str, to: &str) -> String {
+pub fn relative(from: &str, to: &str) -> String {
     let shared = folder(from).split_inclusive('/').zip(to.split_inclusive('/')).take_while(|(a, b)| a == b);
     let shared: usize = shared.map(|(part, _)| part.len()).sum();
     let up = from[shared..].matches('/').count();
@@ -109,8 +109,30 @@ fn relative(from: &str, to: &str) -> String {
 }
 
 /// A string that Python and JavaScript both read.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
+}
+
+/// The folder from which a Python file is imported, and its name there.
+pub fn python_module<'a>(case: &Case, path: &'a str) -> (&'a str, String) {
+    let mut root = folder(path);
+    while !root.is_empty() && case.files.read(&format!("{root}__init__.py")).is_some() {
+        root = folder(root.trim_end_matches('/'));
+    }
+    (root, path[root.len()..].trim_end_matches(".py").trim_end_matches("/__init__").replace('/', "."))
+}
+
+/// A test file for `path`, whose `methods` know the file `subject` as `module`.
+pub fn python_test(case: &Case, path: &str, subject: &str, class: &str, methods: &str) -> String {
+    let (root, module) = python_module(case, subject);
+    format!(
+        "import importlib\nimport os\nimport sys\nimport unittest\n\n\
+         sys.path.insert(0, os.path.normpath(os.path.join(os.path.abspath(__file__), \"..\", {})))\n\
+         module = importlib.import_module({})\n\n\nclass {class}(unittest.TestCase):{methods}\n\n\
+         if __name__ == \"__main__\":\n    unittest.main()\n",
+        quoted(&relative(path, root)),
+        quoted(&module),
+    )
 }
 
 /// The name under which tests import the crate of a Rust file.
@@ -181,13 +203,6 @@ impl Draft<'_> {
     }
 
     fn python(&self) -> String {
-        let path = &self.subject.path;
-        let mut root = folder(path);
-        while !root.is_empty() && self.case.files.read(&format!("{root}__init__.py")).is_some() {
-            root = folder(root.trim_end_matches('/'));
-        }
-        let module =
-            path[root.len()..].trim_end_matches(".py").trim_end_matches("/__init__").replace('/', ".");
         let forms = Forms {
             around: ("\n    def test_example_{n}(self):\n        # {label}\n        ", "\n"),
             equal: "self.assertEqual({call}, {expected})",
@@ -199,15 +214,8 @@ impl Draft<'_> {
                      doctest.DocTestRunner(verbose=False, optionflags=flags).run(session, out=report.append)\n        \
                      self.assertFalse(report, \"\".join(report))",
         };
-        format!(
-            "import importlib\nimport os\nimport sys\nimport unittest\n\n\
-             sys.path.insert(0, os.path.normpath(os.path.join(os.path.abspath(__file__), \"..\", {})))\n\
-             module = importlib.import_module({})\n\n\nclass DocExamples(unittest.TestCase):{}\n\n\
-             if __name__ == \"__main__\":\n    unittest.main()\n",
-            quoted(&relative(self.path, root)),
-            quoted(&module),
-            self.checks(&format!("module.{}", self.subject.function.name), forms, quoted),
-        )
+        let checks = self.checks(&format!("module.{}", self.subject.function.name), forms, quoted);
+        python_test(self.case, self.path, &self.subject.path, "DocExamples", &checks)
     }
 
     fn javascript(&self) -> Option<String> {

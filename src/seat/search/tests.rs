@@ -30,7 +30,7 @@ fn trial(status: Status) -> Trial {
 fn turn(task: Task) -> Turn {
     let files = TestFiles::new(&[("a.py", CODE), ("test_a.py", "def test_a():\n    assert is_adult(18)\n")]);
     let baseline = trial(Status::Failed);
-    let leads = Leads::find(&files, &Guard::new("pytest", "", &files), &baseline, "");
+    let leads = Leads::find(&files, &Guard::new("pytest", "", &files), &baseline, &Default::default());
     let (test_command, test_dir) = ("pytest".into(), String::new());
     let case = Case {
         nothing_fails: false,
@@ -47,6 +47,7 @@ fn turn(task: Task) -> Turn {
         findings: Vec::new(),
         case: Arc::new(case),
         task,
+        place: 0,
         pins: Vec::new(),
         steers: Vec::new(),
         vetoes: Vec::new(),
@@ -123,6 +124,7 @@ fn attacks(turn: &Turn, known: &[Attack]) -> Vec<Attack> {
         author: 'B',
         round: 0,
         target: None,
+        rival: None,
         claim: None,
         basis: None,
         patch: Patch { files: [file].into() },

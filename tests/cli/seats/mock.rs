@@ -18,9 +18,9 @@ static SERVERS: LazyLock<Runtime> =
 
 #[derive(Clone)]
 pub struct Reply {
-    status: u16,
+    pub status: u16,
     headers: String,
-    body: String,
+    pub body: String,
     chunk_bytes: usize,
     end: End,
 }

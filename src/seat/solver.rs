@@ -1,0 +1,297 @@
+//! A skeptic for Python that needs no model: CrossHair finds inputs, and each becomes a test.
+
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use futures_util::future::try_join_all;
+use regex::Regex;
+use serde_json::json;
+
+use super::search::{changed, python_module, python_test, quoted, relative, reply};
+use super::{Fault, Stream};
+use crate::context::{Case, Task, Turn};
+use crate::patch::patched;
+use crate::problem::{Problem, Result};
+use crate::record::{Answer, Change, File, Files, Mode, Patch, Piece};
+use crate::syntax::Language;
+use crate::syntax::outline::Kind;
+use crate::text;
+use crate::trial::Lab;
+
+const FUNCTIONS: usize = 3;
+/// CrossHair's own clock counts the processor's time.
+const SECONDS: u32 = 5;
+const NOT_FOUND: &str = "[exit status 127]";
+const GAVE_UP: &str = "[exit status 2]";
+/// Other exceptions may be meant, or come from an argument of a type that no caller passes.
+const CRASHES: &str =
+    "IndexError KeyError ZeroDivisionError UnboundLocalError NameError RecursionError OverflowError";
+
+static DIFFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^Given: (\(.*\)),\n +\S+ : (returns|raises) (.*)\n +\S+ : (returns|raises) (.*)$")
+        .expect("a fixed pattern")
+});
+static BREACH: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^.*?:(\d+): error: (false|\w+:).*? when calling \w+(\(.*?\))(?: \(which returns .*\))?$")
+        .expect("a fixed pattern")
+});
+
+struct Function {
+    path: String,
+    name: String,
+}
+
+#[derive(Debug, PartialEq)]
+struct Finding {
+    claim: String,
+    basis: &'static str,
+    /// Python statements.
+    check: String,
+}
+
+pub async fn answer(turn: &Turn, lab: &Lab, stream: Stream<'_>) -> Result<Answer, Fault> {
+    let Task::Attack { target: Some(target), rival, paths, .. } = &turn.task else {
+        return Ok(say(
+            "The solver waits for a patch.",
+            &Patch::default(),
+            json!({ "move": "no_objection" }),
+            stream,
+        ));
+    };
+    let (case, unpatched) = (&*turn.case, Patch::default());
+    let other = rival.as_ref().map_or(&unpatched, |rival| &rival.patch);
+    let functions = differing(&*case.files, &target.patch, other);
+    if functions.is_empty() {
+        let problem = Problem::new("the solver reads only top-level Python functions, and none is changed");
+        return Err(Fault::passing(problem.hint("add another --seat as skeptic")));
+    }
+    let search = |function| examine(case, lab, function, [&target.patch, other], rival.is_some());
+    let found = try_join_all(functions.iter().map(search)).await?;
+    let found =
+        functions.iter().zip(&found).flat_map(|(function, all)| all.iter().map(move |each| (function, each)));
+
+    let (mut tests, mut claims, mut bases) = (Patch::default(), Vec::new(), Vec::new());
+    for (path, (function, finding)) in paths.iter().zip(found) {
+        let method = format!(
+            "\n    def test_{}(self):\n        {}\n",
+            function.name,
+            finding.check.replace('\n', "\n        ")
+        );
+        let source = python_test(case, path, &function.path, "FoundBySolver", &method);
+        tests.files.insert(
+            path.clone(),
+            Change { before: None, after: Some(File::new(source.as_bytes(), Mode::Regular)) },
+        );
+        claims.push(&*finding.claim);
+        bases.extend(Some(finding.basis).filter(|basis| !bases.contains(basis)));
+    }
+    Ok(if tests.is_empty() {
+        let names: Vec<_> = functions.iter().map(|function| &*function.name).collect();
+        let claim = format!("CrossHair found nothing in {}.", names.join(", "));
+        say(&claim, &tests, json!({ "move": "no_objection", "claim": claim }), stream)
+    } else {
+        let closing = json!({ "move": "attack", "claim": claims.join("; "), "basis": bases.join("; ") });
+        say("CrossHair found these inputs.", &tests, closing, stream)
+    })
+}
+
+fn say(prose: &str, tests: &Patch, closing: serde_json::Value, stream: Stream) -> Answer {
+    let text = reply(prose, tests, closing);
+    stream(Piece::Answer(text.clone()));
+    Answer { text, ..Answer::default() }
+}
+
+/// The top-level functions that the two patches leave different.
+fn differing(files: &dyn Files, one: &Patch, other: &Patch) -> Vec<Function> {
+    let paths: std::collections::BTreeSet<_> = one.files.keys().chain(other.files.keys()).collect();
+    let in_file = |path: &String| {
+        let [one, other] = [one, other].map(|patch| patched(files, patch).read(path));
+        let found =
+            changed(Language::of(path).filter(|it| *it == Language::Python)?, &one?.bytes, &other?.bytes);
+        let found = found.into_iter().filter(|each| each.kind == Kind::Function && each.owner.is_none());
+        Some(found.map(|each| Function { path: path.clone(), name: each.name }).collect::<Vec<_>>())
+    };
+    paths.into_iter().filter_map(in_file).flatten().take(FUNCTIONS).collect()
+}
+
+async fn examine(
+    case: &Case,
+    lab: &Lab,
+    function: &Function,
+    [own, other]: [&Patch; 2],
+    is_rival: bool,
+) -> Result<Vec<Finding>, Fault> {
+    // The other version lies beside the first, where its relative imports work too.
+    let twin = format!("{}_rdebate_other.py", function.path.trim_end_matches(".py"));
+    let mut both = own.clone();
+    both.files.insert(
+        twin.clone(),
+        Change { before: None, after: patched(&*case.files, other).read(&function.path) },
+    );
+    let [name, twin_name] =
+        [&function.path, &twin].map(|path| format!("{}.{}", python_module(case, path).1, function.name));
+    let run = async |arguments: &[&str]| {
+        let output =
+            lab.experiment(&both, &script(case, function, arguments)).await.map_err(Fault::passing)?;
+        if output.ends_with(NOT_FOUND) {
+            let problem = Problem::new("the solver needs CrossHair, which was not found");
+            return Err(Fault::lasting(
+                problem.hint("pip install crosshair-tool, in the environment of your tests"),
+            ));
+        }
+        Ok(text::plain(&output))
+    };
+    let compared = run(&["diffbehavior", &name, &twin_name]).await?;
+    let mut findings = differences(&compared, &function.name, is_rival);
+    if !is_rival {
+        let source =
+            patched(&*case.files, own).read(&function.path).map(|file| file.bytes).unwrap_or_default();
+        let checked = run(&["check", &name, "--analysis_kind", "PEP316,asserts,icontract,deal"]).await?;
+        findings.extend(breaches(&checked, &function.name, &source));
+    }
+    // It also ends so for a function that is new, which then has only its contract to go by.
+    match compared.strip_suffix(GAVE_UP).filter(|_| findings.is_empty()) {
+        Some(why) => Err(Fault::passing(Problem::new(format!(
+            "CrossHair failed: {}",
+            text::head_and_tail(why.trim(), 400)
+        )))),
+        None => Ok(findings),
+    }
+}
+
+/// CrossHair is looked for beside the program of the test command, then in a virtual environment, then on PATH.
+fn script(case: &Case, function: &Function, arguments: &[&str]) -> String {
+    let quote = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
+    let here = format!("{}/", case.test_dir);
+    let from_here = |path: &str| quote(&relative(here.trim_start_matches('/'), path));
+    let program =
+        shlex::split(&case.test_command).unwrap_or_default().into_iter().find(|word| word.contains("/bin/"));
+    let beside =
+        program.as_deref().and_then(|program| program.rsplit_once('/')).map(|(folder, _)| quote(folder));
+    let folders: Vec<_> = beside.into_iter().chain([".venv/bin".into(), from_here(".venv/bin")]).collect();
+    format!(
+        "PATH={}:\"$PATH\" PYTHONPATH={} crosshair {} --per_condition_timeout {SECONDS}",
+        folders.join(":"),
+        from_here(python_module(case, &function.path).0),
+        arguments.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
+    )
+}
+
+fn call(name: &str, arguments: &str) -> String {
+    format!("eval({}, vars(module))", quoted(&format!("{name}{arguments}")))
+}
+
+/// Beside a rival every difference counts; beside the old code, only a new crash.
+fn differences(output: &str, name: &str, is_rival: bool) -> Vec<Finding> {
+    let finding = |found: regex::Captures| {
+        let (_, [arguments, does, what, other_does, other_what]) = found.extract();
+        let claim = format!("{name}{arguments} {does} {what}");
+        if !is_rival {
+            let is_crash = does == "raises" && CRASHES.split(' ').any(|crash| what.starts_with(crash));
+            let basis = "the old code did not crash there";
+            return (is_crash && other_does == "returns").then(|| Finding {
+                claim,
+                basis,
+                check: call(name, arguments),
+            });
+        }
+        let expected =
+            [(does, what), (other_does, other_what)].into_iter().find(|(does, _)| *does == "returns")?.1;
+        Some(Finding {
+            claim: format!("{claim} with one patch, and {other_does} {other_what} with the other"),
+            basis: "the two patches differ there",
+            check: format!(
+                "self.assertEqual({}, eval({}, vars(module)))",
+                call(name, arguments),
+                quoted(expected)
+            ),
+        })
+    };
+    DIFFERENCE.captures_iter(output).filter_map(finding).collect()
+}
+
+fn breaches(output: &str, name: &str, source: &[u8]) -> Vec<Finding> {
+    let finding = |found: regex::Captures| {
+        let (_, [line, kind, arguments]) = found.extract();
+        let basis = "the contract of the function";
+        if kind != "false" {
+            let claim = format!("{name}{arguments} raises {}", kind.trim_end_matches(':'));
+            return Some(Finding { claim, basis, check: call(name, arguments) });
+        }
+        let line = source.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)?.to_str_lossy();
+        // Contracts that are decorators check themselves when the function is called.
+        let Some((_, condition)) = line.split_once(':').filter(|(label, _)| label.trim().starts_with("post"))
+        else {
+            return Some(Finding {
+                claim: format!("{name}{arguments} breaks its contract"),
+                basis,
+                check: call(name, arguments),
+            });
+        };
+        let check = format!(
+            "import inspect\nbind = inspect.signature(module.{name}).bind\n\
+             given = eval({}, vars(module), {{\"bind\": bind}})\ngiven.apply_defaults()\n\
+             result = module.{name}(*given.args, **given.kwargs)\n\
+             names = {{**vars(module), **given.arguments, \"_\": result, \"__return__\": result}}\n\
+             self.assertTrue(eval({}, names), result)",
+            quoted(&format!("bind{arguments}")),
+            quoted(condition.trim())
+        );
+        (!condition.contains("__old__")).then(|| Finding {
+            claim: format!("{name}{arguments} breaks `{}`", condition.trim()),
+            basis,
+            check,
+        })
+    };
+    BREACH.captures_iter(output).filter_map(finding).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const COMPARED: &str = "Given: (xs=[1, 2]),\n  m.mean : returns 2\n  o.mean : returns 1\n\
+        Given: (xs=[]),\n  m.mean : raises ZeroDivisionError()\n  o.mean : returns 0\n\
+        Given: (xs=[-1]),\n  m.mean : raises ValueError('negative')\n  o.mean : returns -1\n[exit status 1]";
+
+    #[test]
+    fn beside_the_old_code_only_a_new_crash_is_a_finding() {
+        let claims: Vec<_> =
+            differences(COMPARED, "mean", false).into_iter().map(|each| each.claim).collect();
+        assert_eq!(claims, ["mean(xs=[]) raises ZeroDivisionError()"]);
+    }
+
+    #[test]
+    fn beside_a_rival_the_side_that_returns_is_expected() {
+        let checks: Vec<_> = differences(COMPARED, "mean", true).into_iter().map(|each| each.check).collect();
+        assert_eq!(checks.len(), 3);
+        assert_eq!(
+            checks[1],
+            r#"self.assertEqual(eval("mean(xs=[])", vars(module)), eval("0", vars(module)))"#
+        );
+    }
+
+    #[test]
+    fn a_breach_names_its_input_and_its_condition() {
+        let output = "/r/m.py:1: error: '(' was never closed (<string>, line 1)\n\
+            /r/m.py:9: error: AssertionError:  when calling h(1, ')')\n\
+            /r/m.py:2: error: false when calling h(0, (1, 2)) (which returns (2,))\n";
+        let claims: Vec<_> =
+            breaches(output, "h", b"\r\n    post: _ != a\r\n").into_iter().map(|each| each.claim).collect();
+        assert_eq!(claims, ["h(1, ')') raises AssertionError", "h(0, (1, 2)) breaks `_ != a`"]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), cases: 64, ..Default::default() })]
+
+        #[test]
+        fn whatever_is_printed_stays_inside_a_string(arguments in "[^\r\n]{0,30}", line in "[0-9]{1,25}") {
+            let output = format!("m.py:{line}: error: KeyError: 1 when calling f({arguments})\n");
+            let [finding] = &breaches(&output, "f", b"")[..] else { panic!("{output}") };
+            let literal = finding.check.strip_prefix("eval(").unwrap().strip_suffix(", vars(module))").unwrap();
+            prop_assert_eq!(serde_json::from_str::<String>(literal).unwrap(), format!("f({arguments})"));
+        }
+    }
+}
