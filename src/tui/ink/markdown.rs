@@ -38,10 +38,10 @@ pub fn paras(ink: &Ink, source: &str) -> Vec<Para> {
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                 page.link = dest_url.to_string()
             }
-            Event::End(TagEnd::Link | TagEnd::Image) => {
-                if page.line.last().is_none_or(|text| text.content != page.link) {
-                    page.write(&format!(" ({})", page.link), ink.theme.get("muted"));
-                }
+            Event::End(TagEnd::Link | TagEnd::Image)
+                if page.line.last().is_none_or(|text| text.content != page.link) =>
+            {
+                page.write(&format!(" ({})", page.link), ink.theme.get("muted"));
             }
             Event::Start(Tag::List(first)) => {
                 page.end_line();

@@ -174,3 +174,67 @@ impl<'a> Part<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::tui::ink::Highlighter;
+    use crate::tui::theme::Theme;
+
+    fn ink() -> Ink {
+        Ink { theme: Theme::load("none", None, false).unwrap(), highlighter: Highlighter::start() }
+    }
+
+    fn shown(ink: &Ink, reply: &str, streaming: bool) -> Vec<String> {
+        let rows = paras(ink, reply, streaming).into_iter().flat_map(|para| para.rows(40));
+        rows.map(|row| row.to_string().trim_end().to_owned()).filter(|row| !row.is_empty()).collect()
+    }
+
+    const REPLY: &str = "Call `__init__`, *not* __new__.\n\nSee the loop:\n\n```c\nint a;\n\nint b;\n```\nSo it is.\n\n\
+        a.c\n<<<<<<< SEARCH\nint a;\nint b;\n=======\nint a;\nlong b;\n>>>>>>> REPLACE\n```json\n{\"claim\": \"c\"}\n```\n";
+
+    #[test]
+    fn an_edit_is_a_diff_and_the_closing_block_is_left_out() {
+        let expected = [
+            "Call __init__, not __new__.",
+            "See the loop:",
+            "▏ int a;",
+            "▏ int b;",
+            "So it is.",
+            "± a.c",
+            "  int a;",
+            "- int b;",
+            "+ long b;",
+        ];
+        assert_eq!(shown(&ink(), REPLY, false), expected);
+    }
+
+    #[test]
+    fn a_reply_reads_the_same_wherever_it_was_settled() {
+        let ink = ink();
+        let cuts: Vec<_> = (0..REPLY.len()).filter_map(|end| settled(&REPLY[..end])).collect();
+        assert!(!cuts.is_empty());
+        for cut in cuts {
+            let halves = [shown(&ink, &REPLY[..cut], false), shown(&ink, &REPLY[cut..], false)];
+            assert_eq!(halves.concat(), shown(&ink, REPLY, false));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn no_reply_gets_a_control_character_onto_the_screen(
+            reply in "(\n|\r| |a b|漢|\x1b|&#27;|```|diff|json|<<<<<<< SEARCH\n|=======\n|>>>>>>>\n|- |1\\. |> |\\*|\\[a\\]\\(\x07\\)){0,40}",
+            streaming: bool,
+        ) {
+            prop_assert!(!shown(&ink(), &reply, streaming).concat().contains(char::is_control));
+            prop_assert!(settled(&reply).is_none_or(|cut| reply[..cut].ends_with('\n')));
+        }
+    }
+}

@@ -98,6 +98,7 @@ fn seats_that_do_not_fit_become_tabs() {
 #[test]
 fn the_timeline_goes_back_and_a_branch_goes_on_from_there() {
     let mut world = pages::world();
+    let other = seat(&mut world, "other", &[("proposer", &patch(pages::ALSO_RIGHT))]);
     let pty = fixed(&mut world, ROOMY);
     pty.press(",", "This is the past.").press("a", "to come back, or b");
     while pty.text().contains("A2") {
@@ -106,8 +107,9 @@ fn the_timeline_goes_back_and_a_branch_goes_on_from_there() {
     }
     pty.sees("A1 passes your 2 tests but fails T1").picture("past");
     pty.press("b", "Branch from here").paste("use no division").picture("branch");
-    pty.press(ENTER, "FIXED").sees("branch ");
-    assert!(world.prompts("scripted", "proposer").last().unwrap().contains("use no division"));
+    pty.press(TAB, "▸ Seats").paste(&other).press(ENTER, "FIXED").sees("branch ").sees(pages::ALSO_RIGHT);
+    let prompts = world.prompts("other", "proposer");
+    assert!(prompts[0].contains("use no division") && prompts[0].contains(pages::HASTY), "{prompts:?}");
     assert_eq!(world.rdebate(&["log"]).stdout.lines().count(), 2);
 }
 
