@@ -202,6 +202,7 @@ mod tests {
             "Call __init__, not __new__.",
             "See the loop:",
             "▏ int a;",
+            "▏",
             "▏ int b;",
             "So it is.",
             "± a.c",
