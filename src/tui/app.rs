@@ -8,7 +8,7 @@ use super::dialog::Dialog;
 use super::editor::Draft;
 use super::ink::Ink;
 use super::timeline::Timeline;
-use super::view::{Pane, View};
+use super::view::{Pane, View, matrix};
 use crate::problem::Problem;
 use crate::record::{AcceptAs, Attack, Candidate, CandidateId, Cell, Command, Event, Plan, Record, USER};
 
@@ -209,7 +209,7 @@ impl App {
     pub fn cell(&self) -> Cell {
         let record = self.record();
         let exists = |cell: &&Cell| {
-            cell.candidate.as_ref().is_none_or(|id| record.candidate(id).is_some())
+            matrix::rows(record).contains(&cell.candidate.as_deref())
                 && cell.attack.as_ref().is_none_or(|id| record.attack(id).is_some())
         };
         self.chosen.as_ref().filter(exists).cloned().unwrap_or_else(|| self.timeline.telling_cell())
@@ -227,6 +227,6 @@ impl App {
     pub fn minds_attack(&self) -> bool {
         let cell = self.cell();
         let came_for_it = self.view.came_by_column || self.view.focus == Pane::Attack;
-        cell.attack.is_some() && (cell.candidate.is_none() || (self.chosen.is_some() && came_for_it))
+        cell.attack.is_some() && (self.candidate().is_none() || (self.chosen.is_some() && came_for_it))
     }
 }

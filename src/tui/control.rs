@@ -9,7 +9,7 @@ use super::app::{App, Effect};
 use super::dialog::Dialog;
 use super::editor::Draft;
 use super::input::Input;
-use super::view::{Pane, Spot};
+use super::view::{Pane, Spot, matrix};
 use crate::patch;
 use crate::problem::Problem;
 use crate::record::{Cell, Command, Role, Status};
@@ -64,24 +64,7 @@ impl App {
         use Action::*;
         let (record, candidate) = (self.record(), self.candidate());
         let is_over = record.verdict.is_some();
-        let is_command = matches!(
-            action,
-            Reply
-                | Rule
-                | Approve
-                | Accept
-                | Undo
-                | Resume
-                | Branch
-                | Pause
-                | Step
-                | Steer
-                | Veto
-                | Edit
-                | Attack
-                | Pin
-                | Cancel
-        );
+        let is_command = self.keys.scope(action) == Scope::Debate && action != Quit;
         let why = match action {
             Pause | Step if self.mode == Mode::Replay => return None,
             _ if is_command && self.mode != Mode::Debate => "This view is read-only.",
@@ -100,6 +83,8 @@ impl App {
                     self.keys.name(Resume)
                 ));
             }
+            Suspects if record.suspects.is_empty() => "No suspect is known.",
+            Split if record.review.is_some() => return None,
             Resume if !is_over => "The debate is still going.",
             Reply if record.awaited().next().is_none() => "No human seat is waiting for you.",
             Rule if self.attack_to_rule_on().is_none() => "Select an attack first, with ← and →.",
@@ -271,9 +256,8 @@ impl App {
                 (self.chosen, self.view.came_by_column) = (Some(cell), pane != Pane::Diff);
             }
             (Pane::Matrix, Action::Up | Action::Down | Action::Top | Action::Bottom) => {
-                let rows =
-                    [None].into_iter().chain(record.candidates.iter().map(|each| Some(each.id.clone())));
-                cell.candidate = neighbour(rows.collect(), cell.candidate, action);
+                let from = cell.candidate.as_deref();
+                cell.candidate = neighbour(matrix::rows(record), from, action).map(String::from);
                 (self.chosen, self.view.came_by_column) = (Some(cell), false);
             }
             (Pane::Matrix, _) => {

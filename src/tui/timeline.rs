@@ -120,7 +120,7 @@ fn telling_cell(record: &Record) -> Cell {
         record.running.iter().find_map(|cell| cell.candidate.as_ref().filter(|_| cell.attack.is_none()));
     let named = named.or(on_trial).and_then(|id| record.candidate(id));
     let Some(candidate) = named.or(record.leader()).or(record.candidates.last()) else {
-        return Cell::BASELINE;
+        return Cell::new(None, record.findings().first().map(|attack| &*attack.id));
     };
     let running = record.running.iter().find(|cell| cell.candidate.as_ref() == Some(&candidate.id));
     let felled =

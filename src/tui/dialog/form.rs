@@ -12,8 +12,27 @@ use crate::text;
 use crate::tui::actions::Action;
 use crate::tui::view::{Canvas, Spot, take_top};
 
-/// More boxes than this scroll.
-const SHOWN_BOXES: usize = 5;
+/// A list of things that each go round a few states.
+pub struct Boxes {
+    /// Each with the index of its face.
+    pub items: Vec<(String, usize)>,
+    pub faces: &'static [&'static str],
+    /// More items than this scroll.
+    pub rows: usize,
+}
+
+impl From<Vec<(String, bool)>> for Boxes {
+    fn from(items: Vec<(String, bool)>) -> Self {
+        let items = items.into_iter().map(|(name, is_ticked)| (name, is_ticked.into())).collect();
+        Self { items, faces: &["[ ]", "[x]"], rows: 4 }
+    }
+}
+
+impl Boxes {
+    fn turn(&mut self, item: usize) {
+        self.items[item].1 = (self.items[item].1 + 1) % self.faces.len();
+    }
+}
 
 #[derive(Default)]
 pub struct Form {
@@ -29,7 +48,7 @@ struct Field {
 enum Kind {
     Text { area: Box<TextArea<'static>>, rows: u16 },
     Choice { options: Vec<String>, chosen: usize },
-    Boxes { items: Vec<(String, bool)>, cursor: usize },
+    Boxes { boxes: Boxes, cursor: usize },
 }
 
 impl Form {
@@ -53,18 +72,20 @@ impl Form {
     }
 
     /// With no items, there is no field.
-    pub fn boxes(self, label: &'static str, items: Vec<(String, bool)>) -> Self {
-        if items.is_empty() { self } else { self.with(label, Kind::Boxes { items, cursor: 0 }) }
+    pub fn boxes(self, label: &'static str, boxes: impl Into<Boxes>) -> Self {
+        let boxes = boxes.into();
+        if boxes.items.is_empty() { self } else { self.with(label, Kind::Boxes { boxes, cursor: 0 }) }
     }
 
     /// Replaces the boxes of that label, or puts them above the field labelled `before`.
-    pub fn put_boxes(&mut self, label: &'static str, before: &str, items: Vec<(String, bool)>) {
+    pub fn put_boxes(&mut self, label: &'static str, before: &str, boxes: impl Into<Boxes>) {
+        let boxes = boxes.into();
         let focused = self.fields.get(self.focus).map_or("", |field| field.label);
         self.fields.retain(|field| field.label != label);
         if let Some(at) =
-            self.fields.iter().position(|field| field.label == before).filter(|_| !items.is_empty())
+            self.fields.iter().position(|field| field.label == before).filter(|_| !boxes.items.is_empty())
         {
-            self.fields.insert(at, Field { label, kind: Kind::Boxes { items, cursor: 0 } });
+            self.fields.insert(at, Field { label, kind: Kind::Boxes { boxes, cursor: 0 } });
         }
         self.focus_on(focused);
     }
@@ -94,9 +115,13 @@ impl Form {
         if let Some(Kind::Choice { chosen, .. }) = self.kind(label) { *chosen } else { 0 }
     }
 
+    pub fn faces(&self, label: &str) -> Vec<usize> {
+        let Some(Kind::Boxes { boxes, .. }) = self.kind(label) else { return Vec::new() };
+        boxes.items.iter().map(|(_, face)| *face).collect()
+    }
+
     pub fn ticks(&self, label: &str) -> Vec<bool> {
-        let Some(Kind::Boxes { items, .. }) = self.kind(label) else { return Vec::new() };
-        items.iter().map(|(_, is_ticked)| *is_ticked).collect()
+        self.faces(label).into_iter().map(|face| face > 0).collect()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -168,7 +193,7 @@ impl Form {
         let Some(kind) = self.focused_mut() else { return };
         match (action, kind) {
             (Action::NewLine, Kind::Text { area, rows: 2.. }) => area.insert_newline(),
-            (Action::Tick, Kind::Boxes { items, cursor }) => items[*cursor].1 ^= true,
+            (Action::Tick, Kind::Boxes { boxes, cursor }) => boxes.turn(*cursor),
             (Action::Tick | Action::Right, Kind::Choice { options, chosen }) => {
                 *chosen = (*chosen + 1) % options.len()
             }
@@ -176,7 +201,7 @@ impl Form {
                 *chosen = (*chosen + options.len() - 1) % options.len()
             }
             (Action::Up, Kind::Boxes { cursor: cursor @ 1.., .. }) => *cursor -= 1,
-            (Action::Down, Kind::Boxes { items, cursor }) if *cursor + 1 < items.len() => *cursor += 1,
+            (Action::Down, Kind::Boxes { boxes, cursor }) if *cursor + 1 < boxes.items.len() => *cursor += 1,
             (Action::Up, _) => self.focus = focus.saturating_sub(1),
             (Action::Down, _) => self.focus = (focus + 1).min(count - 1),
             (Action::NextField, _) => self.focus = (focus + 1) % count,
@@ -186,10 +211,14 @@ impl Form {
     }
 
     pub fn click(&mut self, field: usize, item: usize) {
-        self.focus = field;
+        // The form may have changed since the frame that was clicked on.
+        self.focus = field.min(self.fields.len().saturating_sub(1));
         match self.focused_mut() {
-            Some(Kind::Choice { chosen, .. }) => *chosen = item,
-            Some(Kind::Boxes { items, cursor }) => (*cursor, items[item].1) = (item, !items[item].1),
+            Some(Kind::Choice { options, chosen }) if item < options.len() => *chosen = item,
+            Some(Kind::Boxes { boxes, cursor }) if item < boxes.items.len() => {
+                *cursor = item;
+                boxes.turn(item);
+            }
             _ => {}
         }
     }
@@ -228,7 +257,7 @@ impl Field {
         match &self.kind {
             Kind::Text { rows, .. } => *rows,
             Kind::Choice { .. } => 1,
-            Kind::Boxes { items, .. } => items.len().min(SHOWN_BOXES) as u16,
+            Kind::Boxes { boxes, .. } => boxes.items.len().min(boxes.rows) as u16,
         }
     }
 }
@@ -261,15 +290,11 @@ impl Kind {
                     (place.x, place.width) = (own.right(), place.width - own.width);
                 }
             }
-            Self::Boxes { items, cursor } => {
+            Self::Boxes { boxes: Boxes { items, faces, .. }, cursor } => {
                 let first = (*cursor + 1).saturating_sub(place.height.into());
-                for ((item, (name, is_ticked)), row) in items.iter().enumerate().skip(first).zip(place.rows())
-                {
+                for ((item, (name, face)), row) in items.iter().enumerate().skip(first).zip(place.rows()) {
                     let style = if is_focused && item == *cursor { "badge" } else { "accent" };
-                    let mut spans = vec![
-                        ink.span(style, if *is_ticked { "[x]" } else { "[ ]" }),
-                        ink.span("", format!(" {name}")),
-                    ];
+                    let mut spans = vec![ink.span(style, faces[*face]), ink.span("", format!(" {name}"))];
                     if row.bottom() == place.bottom() && item + 1 < items.len() {
                         spans.push(ink.span("muted", format!("  ↓ {} more", items.len() - item - 1)));
                     }

@@ -5,6 +5,7 @@ mod hunks;
 mod pages;
 mod purpose;
 mod start;
+mod suspects;
 
 use crossterm::event::KeyEvent;
 use form::Form;

@@ -30,6 +30,7 @@ pub fn title(app: &App, purpose: &Purpose) -> String {
         Purpose::Rule(id) => format!("Is {id} right?"),
         Purpose::Accept(candidate, _) => format!("Accept {}", candidate.id),
         Purpose::Steer(_) => "Steer".into(),
+        Purpose::Suspects => "Where the fault may be".into(),
         Purpose::Veto(_) => "Veto".into(),
         Purpose::Pin(id, pin) => format!("Note on {id}, {}:{}", pin.path, pin.line),
         Purpose::File => "Edit a copy of which file?".into(),
@@ -73,6 +74,7 @@ pub fn page(app: &App, purpose: &Purpose, ticks: &[bool]) -> Vec<Para> {
             .concat();
         }
         Purpose::Quit => "The debate is still going. Quitting stops it and keeps what it has found.".into(),
+        Purpose::Suspects => "Likeliest first. In later turns the seats see a pinned one first, and a dropped one only if they look it up.".into(),
         Purpose::Cancel => "The verdict will rest on the evidence so far.".into(),
         Purpose::Steer(_) => "This goes into the prompt of every later turn.".into(),
         Purpose::Veto(_) => "A vetoed patch cannot come back, and a vetoed attack no longer counts.".into(),

@@ -4,6 +4,7 @@ use super::Dialog;
 use super::form::Form;
 use super::hunks::{self, Hunk};
 use super::start::Start;
+use super::suspects::{self, SUSPECTS};
 use crate::problem::{Problem, Result};
 use crate::record::{
     AcceptAs, AttackId, AttackState, Candidate, CandidateId, Command, Destination, Pin, SeatId, Sequel, Steer,
@@ -41,6 +42,7 @@ pub enum Purpose {
     Approve(CandidateId),
     Rule(AttackId),
     Accept(Box<Candidate>, Vec<Hunk>),
+    Suspects,
     Steer(Vec<SeatId>),
     Veto(Vec<String>),
     Pin(CandidateId, Pin),
@@ -57,6 +59,7 @@ impl Purpose {
             Self::Start(_) => "begin",
             Self::Accept(..) => "accept",
             Self::Veto(_) => "veto",
+            Self::Suspects => "apply",
             Self::Pin(..) => "pin",
             Self::File => "edit",
             Self::Resume(Some(_)) => "branch",
@@ -108,6 +111,7 @@ impl App {
         Some(match action {
             Action::Help => (Purpose::Help, form),
             Action::Details => (Purpose::Details, form),
+            Action::Suspects => (Purpose::Suspects, form.boxes(SUSPECTS, suspects::boxes(record, 12))),
             Action::Quit => (Purpose::Quit, form),
             Action::Cancel => (Purpose::Cancel, form),
             Action::Approve => (Purpose::Approve(self.candidate()?.id.clone()), form),
@@ -158,8 +162,8 @@ impl App {
                 let places =
                     ["to your files", "to your files and commit", "to a patch file"].map(String::from);
                 let form = form
-                    .boxes(HUNKS, parts.collect())
-                    .boxes(KEEP, (survived > 0).then_some((keep, false)).into_iter().collect());
+                    .boxes(HUNKS, parts.collect::<Vec<_>>())
+                    .boxes(KEEP, (survived > 0).then_some((keep, false)).into_iter().collect::<Vec<_>>());
                 (Purpose::Accept(candidate.clone().into(), hunks), form.choice(WRITE, places.into(), 0))
             }
             Action::Resume | Action::Branch => {
@@ -203,7 +207,15 @@ impl App {
             Purpose::Start(start) => {
                 let command = start.command(form, self.record())?;
                 self.begun = if let Command::Begin(plan) = &command { Some(plan.clone()) } else { None };
-                command
+                // A changed plan opens a new debate, which must get the marks; an unchanged one begins at once.
+                let mut commands = suspects::commands(self.record(), form);
+                commands.insert(if self.begun == self.record().plan { commands.len() } else { 0 }, command);
+                commands.into_iter().for_each(|command| self.send(command));
+                return Ok(());
+            }
+            Purpose::Suspects => {
+                suspects::commands(self.record(), form).into_iter().for_each(|command| self.send(command));
+                return Ok(());
             }
             Purpose::Cancel => Command::Cancel,
             Purpose::Approve(candidate) => Command::Approve { candidate: candidate.clone() },

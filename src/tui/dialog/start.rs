@@ -5,6 +5,7 @@ use ratatui::layout::{Margin, Rect};
 use super::Dialog;
 use super::form::Form;
 use super::purpose::{BUDGET, Purpose, SEATS, dollars, specs};
+use super::suspects::{self, SUSPECTS};
 use crate::problem::{Problem, Result};
 use crate::record::{Command, Event, Opening, Plan, Record, Role};
 use crate::seat::THIS_MACHINE;
@@ -91,7 +92,7 @@ impl Start {
                 BUILT_IN.iter().find(|(name, _)| name == spec).map(|(_, about)| format!("  ({about})"));
             (spec.clone() + &about.unwrap_or_default(), *is_seated)
         };
-        form.put_boxes(SEATS, MORE_SEATS, seats.iter().map(item).collect());
+        form.put_boxes(SEATS, MORE_SEATS, seats.iter().map(item).collect::<Vec<_>>());
         self.seats = seats;
     }
 }
@@ -134,7 +135,10 @@ impl App {
             Event::Reproduced(found) => {
                 start.failing = [&found.failing[..], &found.other_failures].concat();
                 let items = start.failing.iter().map(|name| (name.clone(), found.failing.contains(name)));
-                form.put_boxes(FIX, BUG, items.collect());
+                form.put_boxes(FIX, BUG, items.collect::<Vec<_>>());
+            }
+            Event::Suspected { .. } => {
+                form.put_boxes(SUSPECTS, SEATS, suspects::boxes(&self.timeline.now, 3));
             }
             _ => {}
         }

@@ -6,7 +6,7 @@ use ratatui::widgets::{Clear, Widget};
 
 use super::pane::{self, Titles};
 use super::{Canvas, Pane, Spot, take_bottom};
-use crate::record::{AttackState, Level, Outcome};
+use crate::record::{AttackState, Level};
 use crate::tui::Mode;
 use crate::tui::actions::{Action, MAIN, TABLE};
 use crate::tui::app::App;
@@ -66,7 +66,7 @@ pub fn offered(app: &App) -> Vec<(Action, &'static str)> {
     }
     let record = app.record();
     let is_disputed = record.attacks.iter().any(|attack| attack.state == AttackState::Disputed);
-    let is_fixed = record.verdict.as_ref().is_some_and(|verdict| verdict.outcome == Outcome::Fixed);
+    let is_fixed = record.verdict.as_ref().is_some_and(|verdict| verdict.outcome.exit_code() == 0);
     let bindings = TABLE
         .iter()
         .filter(|binding| MAIN.contains(&binding.scope) && app.hindrance(binding.action).is_none());
@@ -85,6 +85,7 @@ pub fn offered(app: &App) -> Vec<(Action, &'static str)> {
             Action::Rule if !is_disputed && !app.minds_attack() => "",
             Action::Pin if app.view.focus != Pane::Diff => "",
             Action::Resume if is_fixed => "",
+            Action::Suspects if record.verdict.is_some() => "",
             _ => binding.label,
         };
         (binding.action, label)

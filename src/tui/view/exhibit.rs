@@ -5,11 +5,12 @@ use ratatui::layout::Rect;
 use super::matrix::{self, candidate_name, state_style};
 use super::pane::Titles;
 use super::{Canvas, Pane, Spot};
-use crate::record::{Arbiter, Attack, AttackState, Candidate, Pin, Record, Role, Status};
+use crate::record::{Arbiter, Attack, AttackState, Candidate, Mark, Pin, Record, Role, Status};
 use crate::text::counted;
 use crate::tui::ink::{Cached, Ink, Pager, Para, diff, reply};
 
 const LABEL_WIDTH: usize = 9;
+const SHOWN_SUSPECTS: usize = 3;
 
 #[derive(Default)]
 pub struct Exhibit {
@@ -173,9 +174,12 @@ pub fn case(ink: &Ink, record: &Record) -> Vec<Para> {
         0 => String::new(),
         count => format!(", with {}", counted(count, "uncommitted file")),
     };
+    let suspects = record.suspects.iter().filter(|each| record.marks.get(each) != Some(&Mark::Dropped));
+    let suspects = suspects.take(SHOWN_SUSPECTS).map(ToString::to_string);
     let facts = [
         ("to fix", "bad", failing),
         ("you say", "", opening.complaint.clone().unwrap_or_default()),
+        ("suspects", "", suspects.collect::<Vec<_>>().join("\n")),
         ("tests", "", format!("{}{place}", opening.test_command)),
         ("code", "", format!("as it is on disk{uncommitted}")),
         ("sandbox", "", opening.sandbox.to_string()),
@@ -191,7 +195,11 @@ pub fn attack(canvas: &mut Canvas, area: Rect) {
         [attack_words(ink, attack), diff::source(ink, &attack.patch)].concat()
     });
     let untargeted = if app.record().seeks_faults() { "aimed at the code" } else { "written blind" };
-    let aim = attack.target.as_ref().map_or(untargeted.into(), |target| format!("aimed at {target}"));
+    let aim = match (&attack.target, &attack.rival) {
+        (Some(target), Some(rival)) => format!("to tell {target} from {rival}"),
+        (Some(target), None) => format!("aimed at {target}"),
+        (None, _) => untargeted.into(),
+    };
     let left =
         vec![ink.span("strong", &attack.id), ink.span("muted", format!("  by {}, {aim}", attack.author))];
     let right = vec![ink.span(state_style(attack.state), attack.state.to_string())];

@@ -194,6 +194,9 @@ pub fn doing(turn: &TurnKey) -> String {
         Role::Proposer if subject.is_empty() => format!("{seat} proposes a patch"),
         Role::Proposer => format!("{seat} answers for {subject}"),
         Role::Skeptic if subject.is_empty() => format!("{seat} attacks blind"),
+        Role::Skeptic if let Some((one, other)) = subject.split_once(" or ") => {
+            format!("{seat} tries to tell {one} from {other}")
+        }
         Role::Skeptic => format!("{seat} attacks {subject}"),
         Role::Judge => format!("{seat} judges {subject}"),
     }

@@ -6,7 +6,7 @@ use ratatui::text::Span;
 
 use super::pane::{self, Titles};
 use super::{Canvas, Pane, Spot, take_top};
-use crate::record::{Attack, AttackState, Candidate, Cell, Record, Size, Status};
+use crate::record::{Attack, AttackState, BEFORE, Candidate, Cell, Record, Size, Status};
 use crate::tui::ink::{Flow, Ink, Para};
 
 const NAME_WIDTH: u16 = 7;
@@ -65,10 +65,16 @@ pub fn width(record: &Record) -> u16 {
         + votes
 }
 
+/// The id of each row; `None` is the snapshot.
+pub fn rows(record: &Record) -> Vec<Option<&str>> {
+    let before = record.review.iter().map(|_| Some(BEFORE));
+    before.chain([None]).chain(record.candidates.iter().map(|each| Some(&*each.id))).collect()
+}
+
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     let (ink, record, cell) = (&canvas.app.ink, canvas.app.record(), canvas.cell.clone());
-    let rows: Vec<_> = [None].into_iter().chain(record.candidates.iter().map(Some)).collect();
-    let row = rows.iter().position(|each| each.map(|each| &each.id) == cell.candidate.as_ref());
+    let rows = rows(record);
+    let row = rows.iter().position(|id| *id == cell.candidate.as_deref());
     let column = record.attacks.iter().position(|each| Some(&each.id) == cell.attack.as_ref());
     let room = area.width.saturating_sub(EDGES + NAME_WIDTH + YOURS_WIDTH) / ATTACK_WIDTH;
     let shown_attacks = window(&record.attacks, column, room.into());
@@ -94,15 +100,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
             .spots
             .push((place, Spot::Cell(Cell { attack: attack.map(|each| each.id.clone()), ..cell.clone() })));
     }
-    let leader = record.leader().filter(|leader| record.survives(leader)).map(|leader| &leader.id);
-    for candidate in shown_rows {
-        draw_row(
-            canvas,
-            *candidate,
-            leader.is_some() && candidate.map(|each| &each.id) == leader,
-            &columns,
-            take_top(&mut area, 1),
-        );
+    let leader = record.leader().filter(|leader| record.survives(leader)).map(|leader| &*leader.id);
+    for id in shown_rows {
+        draw_row(canvas, *id, leader.is_some() && *id == leader, &columns, take_top(&mut area, 1));
     }
     take_top(&mut area, 1);
     let legend = legend(ink, record);
@@ -117,15 +117,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     canvas.rows(legend.iter().take(area.height.into()).flat_map(clipped).collect(), area);
 }
 
-fn draw_row(
-    canvas: &mut Canvas,
-    candidate: Option<&Candidate>,
-    leads: bool,
-    columns: &[Option<&Attack>],
-    area: Rect,
-) {
+fn draw_row(canvas: &mut Canvas, id: Option<&str>, leads: bool, columns: &[Option<&Attack>], area: Rect) {
     let (ink, record) = (&canvas.app.ink, canvas.app.record());
-    let id = candidate.map(|candidate| &*candidate.id);
+    let candidate = id.and_then(|id| record.candidate(id));
     let (is_chosen, is_vetoed) =
         (id == canvas.cell.candidate.as_deref(), candidate.is_some_and(|each| each.veto.is_some()));
     if is_chosen {
@@ -135,7 +129,7 @@ fn draw_row(
     let label = match candidate {
         Some(each) if is_vetoed => ink.span("muted", &each.id).patch_style(Modifier::CROSSED_OUT),
         Some(each) => candidate_name(ink, each),
-        None => ink.span("muted", "base"),
+        None => ink.span("muted", id.unwrap_or("base")),
     };
     let mut places = Places(area);
     canvas.line(

@@ -182,3 +182,17 @@ fn a_long_diff_is_moved_through_by_hunk_and_by_file() {
         .press("{", "11 + n110=1");
     pty.click("A  cmd:").press("g", "↳ read a.sh 1-2");
 }
+
+#[test]
+fn a_review_shows_the_change_and_what_its_finding_did_before_it() {
+    let mut world = World::new(&[("pages.sh", &pages::code(pages::RIGHT)), ("tests/run.sh", pages::TESTS)]);
+    world.write("pages.sh", pages::code(pages::HASTY));
+    let replies = [("skeptic", &*pages::attack(20, 2)), ("judge", &pages::ruling("stands"))];
+    let seat = seat(&mut world, "scripted", &replies);
+    let pty = launch(&world, LARGE, &["review", "--test", pages::COMMAND, "--seat", &seat]);
+    pty.sees("FAULTY")
+        .sees("Under review")
+        .sees("base × T1  ✗")
+        .picture("review")
+        .press(UP, "before × T1  ✓");
+}

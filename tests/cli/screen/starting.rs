@@ -3,7 +3,7 @@
 use super::pty::{ENTER, ESC};
 use super::{ROOMY, SMALL, felled_then_fixed, launch};
 use crate::pages::{self, COMMAND};
-use crate::world::World;
+use crate::world::{World, edit};
 
 #[test]
 fn no_seat_is_asked_until_enter_and_the_description_reaches_it() {
@@ -53,4 +53,30 @@ fn quitting_at_the_start_leaves_no_debate() {
     pty.sees("NO BUG SEEN").picture("start_no_bug").send(ESC);
     pty.exit_status();
     assert_eq!(world.rdebate(&["log"]).stdout, "");
+}
+
+#[test]
+fn suspects_are_dropped_before_the_debate_and_pinned_during_it() {
+    let [first, second] =
+        ["int first(void) {\n    return 111;\n}\n", "int second(void) {\n    return 222;\n}\n"];
+    let tests = "echo 1..1; echo not ok 1 - bug; echo '# a.c:2 b.c:2'; exit 1\n";
+    // A described bug changes the plan, and the marks must outlast that.
+    for description in [None, Some("it is wrong")] {
+        let mut world = World::new(&[("a.c", first), ("b.c", second), ("tests/run.sh", tests)]);
+        let seat = super::seat(
+            &mut world,
+            "scripted",
+            &[("proposer", &edit("b.c", "    return 222;\n", "    return 0;\n"))],
+        );
+        let pty = launch(&world, ROOMY, &["--step", "--seat", &seat]);
+        pty.sees("CANNOT BEGIN").paste(COMMAND).press(ENTER, "[ ] first  a.c:1");
+        description.into_iter().for_each(|words| _ = pty.paste(words));
+        pty.click("[ ] first").sees("[pinned] first").press(" ", "[dropped] first").picture("start_suspects");
+        pty.press(ENTER, "Next: A proposes").press("n", "→ patch").sees("Next: B attacks");
+        pty.press("S", "[dropped] first").click("[dropped]").sees("[ ] first").press(" ", "[pinned] first");
+        pty.picture("suspects");
+        assert!(!world.prompts("scripted", "proposer")[0].contains("return 111"));
+        pty.press(ENTER, "q quit").press("n", "no objection");
+        assert!(world.prompts("scripted", "skeptic")[0].contains("return 111"));
+    }
 }
