@@ -54,6 +54,7 @@ impl Facts<'_> {
             "code": code,
             "outline": outline.collect::<Vec<_>>().join("\n"),
             "tests": tests,
+            "remarks": self.turn.remarks.iter().map(|(name, remarks)| json!({ "name": name, "text": text::head_and_tail(&remarks.join("\n"), self.bytes / 15) })).collect::<Vec<_>>(),
             "steers": steers,
             "pins": pins.iter().map(|(pin, text)| json!({ "place": format!("{}:{}", pin.path, pin.line), "text": text })).collect::<Vec<_>>(),
             "vetoes": vetoes.collect::<Vec<_>>(),

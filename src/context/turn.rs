@@ -47,6 +47,8 @@ pub struct Turn {
     pub findings: Vec<Finding>,
     /// The seat's place among those in its role, from 0.
     pub place: usize,
+    /// What rdebate's own checks have noticed, by the name of what they are about.
+    pub remarks: Vec<(String, Vec<String>)>,
     pub steers: Vec<String>,
     /// The user's notes on lines of the patch that the turn is about.
     pub pins: Vec<(Pin, String)>,

@@ -167,6 +167,7 @@ impl Floor {
                 applied.patch
             }
         };
+        let whole = patch::without_reformatting(whole);
         let (candidate, _) = self.admit(&whole, false);
         if candidate.patch.is_empty() && candidate.held.is_none() {
             return Err(self.templates.refusal("no_code", ""));

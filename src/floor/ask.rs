@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Floor;
-use crate::context::{Case, Feedback, Task, Turn};
+use crate::context::{Case, Feedback, RANK_LABELS, Task, Turn};
 use crate::limits::ATTACKS_PER_TURN;
 use crate::record::{
     Arbiter, Attack, AttackId, AttackState, Candidate, CandidateId, Record, Role, SeatId, Status, TurnKey,
@@ -66,6 +66,20 @@ impl Ask {
             Self::Rule(..) => format!("{seat} rules on {subject}"),
             Self::Rank(..) => format!("{seat} ranks {subject}"),
         }
+    }
+
+    /// What rdebate's own checks have noticed of each thing that the turn is about, under its name in the prompt.
+    fn remarks(&self, record: &Record) -> Vec<(String, Vec<String>)> {
+        let subjects = match self {
+            Self::Answer(_, id) | Self::Attack(_, Some(id)) => vec![("the patch".into(), id)],
+            Self::Rule(_, id) => vec![("the test".into(), id)],
+            Self::Rank(_, first, second) => {
+                RANK_LABELS.iter().map(|label| format!("patch {label}")).zip([first, second]).collect()
+            }
+            _ => Vec::new(),
+        };
+        let remarks = subjects.into_iter().map(|(name, id): (String, _)| (name, record.remarks_on(id)));
+        remarks.filter(|(_, remarks)| !remarks.is_empty()).collect()
     }
 
     /// Whether the user has since done away with what the turn is about.
@@ -183,6 +197,7 @@ impl Floor {
                 .position(|seat| seat.info.id == key.seat)
                 .unwrap_or(0),
             task,
+            remarks: ask.remarks(record),
             findings: super::review::tried(record),
             steers: steers.map(|steer| steer.text.clone()).collect(),
             pins: pins.collect(),

@@ -44,7 +44,7 @@ impl Floor {
     async fn hold_trial(&self, cell: Cell) -> Result<()> {
         let live = self.log.live(cell.clone());
         let row = || self.read(|record| record.candidate(cell.candidate.as_deref()?).cloned());
-        let attack = self.read(|record| Some(record.attack(cell.attack.as_deref()?)?.patch.clone()));
+        let attack = self.read(|record| record.attack(cell.attack.as_deref()?).cloned());
         let undo = self.case.change.as_ref().filter(|_| cell.candidate.as_deref() == Some(BEFORE));
         let unpatched = undo.map(Patch::reversed).unwrap_or_default();
         loop {
@@ -55,13 +55,18 @@ impl Floor {
                 ..Subject::new(candidate.as_ref().map_or(&unpatched, |each| &each.patch))
             };
             let trial = match (&attack, &candidate) {
-                (Some(attack), _) => self.lab.try_attack(subject, attack, &live).await?,
+                (Some(attack), _) => self.lab.try_attack(subject, &attack.patch, &live).await?,
                 (None, Some(candidate)) => self.try_under_rule_one(candidate, subject, &live).await?,
                 (None, None) => return Ok(()),
             };
             // The user's approval may have changed the candidate meanwhile.
-            if row().map(|now| now.held) == candidate.map(|then| then.held) {
-                self.emit(Event::TrialEnded { cell: cell.clone(), trial });
+            if row().map(|now| now.held) == candidate.as_ref().map(|then| then.held.clone()) {
+                self.emit(Event::TrialEnded { cell: cell.clone(), trial: trial.clone() });
+                match (&attack, &candidate) {
+                    (None, Some(candidate)) => self.flag_candidate(candidate, &trial).await?,
+                    (Some(attack), None) if undo.is_none() => self.flag_attack(attack, &trial),
+                    _ => {}
+                }
                 return Ok(());
             }
         }

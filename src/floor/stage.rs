@@ -93,7 +93,7 @@ impl Floor {
         self.memory().past.present = Some(self.log.record.send_replace(Record::default()));
         let ended = protocol(self).await;
         if ended.is_ok() {
-            self.stage(END, async { Ok(false) }).await?;
+            self.stage(END, self.try_leaders_mutants()).await?;
         }
         self.go_live();
         if ended.is_ok() || self.read(|record| record.is_out_of_budget) {

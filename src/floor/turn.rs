@@ -38,6 +38,11 @@ impl Floor {
             return Ok(self.recall(ask, &key, &text).map(|motion| (key.seat, motion)));
         }
         self.wait_for_step(ask.describe(&key)).await;
+        if let Ask::Attack(_, Some(target)) = ask
+            && !seat.is_search()
+        {
+            self.try_mutants(target).await?;
+        }
         let mut exchanges = Vec::new();
         let (mut tries, mut looks_left) = (0, LOOKS_PER_TURN);
         while tries < TRIES_PER_TURN && self.read(|record| !record.out.contains(&key.seat)) {

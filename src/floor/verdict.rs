@@ -3,7 +3,7 @@
 use super::review::{self, Ruling};
 use crate::problem::Problem;
 use crate::record::{
-    Attack, AttackState, Candidate, Level, Outcome, Record, Role, SeatId, Status, Trial, TurnEnd, TurnKey,
+    Attack, AttackState, Candidate, Level, Mutants, Outcome, Record, Role, SeatId, Status, Trial, TurnEnd, TurnKey,
     Verdict,
 };
 use crate::text::counted;
@@ -215,6 +215,16 @@ fn caveats(record: &Record, leader: Option<&Candidate>) -> Vec<String> {
             caveats.push(format!(
                 "As proposed it also {}; it passes without that, which is left out.",
                 held.reason
+            ));
+        }
+        caveats.extend(record.flags_on(&leader.id).map(|flag| format!("It {}.", flag.text)));
+        if let Some(Mutants { tried, unnoticed, .. }) = record.mutants.get(&leader.id)
+            && let Some(first) = unnoticed.first()
+        {
+            caveats.push(format!(
+                "No test notices {} of {} to it, such as: {first}.",
+                unnoticed.len(),
+                counted(*tried, "small change")
             ));
         }
         if leader.fetches {

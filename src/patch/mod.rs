@@ -14,6 +14,7 @@ mod label;
 mod look;
 mod merge;
 mod reply;
+mod runs;
 mod snippet;
 #[cfg(test)]
 mod tests;
@@ -26,6 +27,7 @@ pub use closing::Closing;
 pub use git_diff::{git_diff, size};
 pub use look::Look;
 pub use reply::{Edit, Reply};
+pub use runs::{runs, without_reformatting};
 
 /// Why a reply or diff cannot be used, in words fit to send back to its author.
 #[derive(Clone, Debug, PartialEq)]

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Answer, Arbiter, Attack, AttackId, AttackState, Baseline, Candidate, CandidateId, Cell, Confinement,
-    Patch, Piece, Review, SeatId, SeatInfo, Trial, TurnEnd, TurnKey, Usage, Verdict,
+    Flag, Mutants, Patch, Piece, Review, SeatId, SeatInfo, Trial, TurnEnd, TurnKey, Usage, Verdict,
 };
 use crate::problem::Problem;
 
@@ -81,6 +81,9 @@ pub enum Event {
     },
     /// An objection with no test: shown, never blocking.
     Noted(Note),
+    Flagged(Flag),
+    /// Takes the place of any earlier one for that candidate.
+    Mutated(Mutants),
 
     TrialBegan {
         cell: Cell,

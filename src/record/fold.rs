@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Acceptance, Answer, Arbiter, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Mark, Note,
+    Acceptance, Answer, Arbiter, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Flag, Mark, Mutants, Note,
     Opening, Piece, Plan, Review, SeatId, Status, Steer, Suspect, Trial, TurnEnd, TurnKey, Usage, Verdict,
 };
 
@@ -31,6 +31,8 @@ pub struct Record {
     /// The attacks that a proposer has disputed, which each can be once.
     pub disputes: BTreeSet<AttackId>,
     pub notes: Vec<Note>,
+    pub flags: Vec<Flag>,
+    pub mutants: BTreeMap<CandidateId, Mutants>,
     pub matrix: BTreeMap<Cell, Trial>,
     pub running: BTreeSet<Cell>,
     pub paused: bool,
@@ -122,6 +124,7 @@ impl Record {
             }
             Event::CandidateEntered(candidate) => {
                 self.matrix.retain(|cell, _| cell.candidate.as_ref() != Some(&candidate.id));
+                self.flags.retain(|flag| flag.subject != candidate.id);
                 match self.candidate_mut(&candidate.id) {
                     Some(known) => *known = candidate,
                     None => self.candidates.push(candidate),
@@ -138,6 +141,8 @@ impl Record {
                 let Some(attack) = self.attacks.iter_mut().find(|attack| attack.id == id) else { return };
                 (attack.state, attack.ruled_by, attack.reason) = (state, by, reason);
             }
+            Event::Flagged(flag) => add_once(&mut self.flags, flag),
+            Event::Mutated(mutants) => _ = self.mutants.insert(mutants.candidate.clone(), mutants),
             Event::Noted(note) => add_once(&mut self.notes, note),
             Event::TrialBegan { cell } => _ = self.running.insert(cell),
             Event::TrialEnded { cell, trial } => {
@@ -260,7 +265,7 @@ impl Record {
     }
 
     /// The candidates that pass the user's tests, best first: survivors, then by fewer attacks failed, the
-    /// judge's preference, more votes and the smaller patch.
+    /// judge's preference, not being flagged for a test's own values, more votes and the smaller patch.
     pub fn ranking(&self) -> Vec<&Candidate> {
         let mut ranked: Vec<_> = self.candidates.iter().filter(|candidate| self.passes(candidate)).collect();
         let survives = |id: &str| self.candidate(id).is_some_and(|candidate| self.survives(candidate));
@@ -271,6 +276,7 @@ impl Record {
                 !self.survives(candidate),
                 self.felled_by(candidate).len(),
                 losses.count(),
+                self.is_special_cased(&candidate.id),
                 Reverse(candidate.votes.len()),
                 candidate.size.added + candidate.size.removed,
             )

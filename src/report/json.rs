@@ -26,7 +26,7 @@ pub fn json(record: &Record) -> Value {
         "rounds": record.round,
         "seed": opening.map(|opening| opening.seed),
         "seats": opening.iter().flat_map(|opening| &opening.seats)
-            .map(|seat| json!({ "id": seat.id, "name": seat.name, "roles": seat.roles })).collect::<Vec<_>>(),
+            .map(|seat| json!({ "id": seat.id, "name": seat.name, "roles": seat.roles, "flags": record.flags.iter().filter(|flag| flag.author == seat.id).count() })).collect::<Vec<_>>(),
         "sandbox": opening.map(|opening| opening.sandbox)
             .map(|sandbox| json!({ "level": sandbox.level, "network": sandbox.network, "tree": sandbox.tree })),
         "test_command": opening.map(|opening| &opening.test_command),
@@ -40,6 +40,7 @@ pub fn json(record: &Record) -> Value {
         "findings": super::findings::json(record),
         "notes": record.notes.iter()
             .map(|note| json!({ "seat": note.seat, "target": note.target, "text": note.text })).collect::<Vec<_>>(),
+        "flags": record.flags,
         "notices": record.notices,
         "usage": record.usage,
     })
@@ -70,6 +71,7 @@ fn candidate(record: &Record, candidate: &Candidate) -> Value {
         "felled_by": record.felled_by(candidate).iter().map(|attack| &attack.id).collect::<Vec<_>>(),
         "held_back": candidate.held.as_ref()
             .map(|held| json!({ "paths": held.paths, "reason": held.reason, "patch": text_diff(&held.whole) })),
+        "mutants": record.mutants.get(&candidate.id).map(|mutants| json!({ "tried": mutants.tried, "unnoticed": mutants.unnoticed })),
         "veto": candidate.veto,
     })
 }

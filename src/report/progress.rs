@@ -83,6 +83,7 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
             };
             format!("{attack} is {state}{by}{}", aside(reason))
         }
+        Event::Flagged(flag) => format!("  flag: {} {}", flag.subject, flag.text),
         Event::Noted(note) => format!("note from {}: {}", note.seat, note.text),
         Event::TrialEnded { cell, trial } => {
             format!("  {cell}: {} ({:.1} s)", trial.summary, trial.millis as f64 / 1000.0)

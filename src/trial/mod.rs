@@ -1,5 +1,6 @@
 //! Runs tests on a candidate in an isolated tree, and says what they came to.
 
+mod analysers;
 mod attack;
 mod baseline;
 mod calls;

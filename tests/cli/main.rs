@@ -9,6 +9,7 @@ mod disk;
 mod duel;
 mod faults;
 mod finding;
+mod flags;
 mod history;
 mod layers;
 mod leaks;

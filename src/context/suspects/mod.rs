@@ -9,8 +9,8 @@ mod words;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
-use std::time::Duration;
 
+use bstr::ByteSlice;
 use failure::Failure;
 use index::{Index, prior};
 use reach::{Use, reach};
@@ -72,14 +72,11 @@ impl Leads {
     pub fn places(change: &Patch) -> String {
         let mut places = String::new();
         for (path, change) in &change.files {
-            let [old, new] =
-                [&change.before, &change.after].map(|file| file.as_ref().map_or(&[][..], |file| &file.bytes));
-            let diff = similar::TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
-            for run in diff.ops().iter().filter(|run| run.tag() != similar::DiffTag::Equal) {
-                let lines = run.new_range();
+            for run in crate::patch::runs(change) {
                 // A long run of new lines may hold several functions.
-                let marks = (lines.start..lines.end.max(lines.start + 1)).rev().step_by(5).take(SUSPECTS);
-                places.extend(marks.map(|line| format!("{path}:{}\n", line + 1)));
+                let marks =
+                    (run.line..run.line + run.new.lines().count().max(1)).rev().step_by(5).take(SUSPECTS);
+                places.extend(marks.map(|line| format!("{path}:{line}\n")));
             }
         }
         places

@@ -45,6 +45,7 @@ fn turn(task: Task) -> Turn {
     };
     Turn {
         findings: Vec::new(),
+        remarks: Vec::new(),
         case: Arc::new(case),
         task,
         place: 0,

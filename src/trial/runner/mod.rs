@@ -17,7 +17,7 @@ mod libtest;
 mod nextest;
 mod node;
 mod other;
-mod paths;
+pub(super) mod paths;
 mod python;
 mod recognise;
 mod shell;

@@ -62,7 +62,7 @@ pub fn diff(canvas: &mut Canvas, area: Rect) {
         let state = format!(
             "{epoch} {split} {status:?} {} {:?}",
             record.notes.len(),
-            (&candidate.veto, candidate.size)
+            (&candidate.veto, candidate.size, record.remarks_on(&candidate.id))
         );
         let is_new = view.diff.subject != format!("{}{against}", candidate.id);
         view.diff.show(format!("{}{against}", candidate.id), state, ink, || {
@@ -162,7 +162,16 @@ fn candidate_paras(
         paras.extend(notes().filter(|note| pin.is_some() && note.pin == pin).flat_map(note_paras));
     }
     paras.extend(notes().filter(|note| note.pin.is_none()).flat_map(note_paras));
+    paras.extend(remarks(ink, record, &candidate.id));
     paras
+}
+
+fn remarks(ink: &Ink, record: &Record, id: &str) -> Vec<Para> {
+    record
+        .remarks_on(id)
+        .iter()
+        .flat_map(|remark| ink.marked(ink.span("warn", "! "), "warn", remark))
+        .collect()
 }
 
 pub fn case(ink: &Ink, record: &Record) -> Vec<Para> {
@@ -190,9 +199,11 @@ pub fn case(ink: &Ink, record: &Record) -> Vec<Para> {
 pub fn attack(canvas: &mut Canvas, area: Rect) {
     let (app, ink) = (canvas.app, &canvas.app.ink);
     let Some(attack) = canvas.cell.attack.as_ref().and_then(|id| app.record().attack(id)) else { return };
-    let state = format!("{} {:?}", app.timeline.epoch, (attack.state, &attack.reason));
+    let state =
+        format!("{} {:?}", app.timeline.epoch, (attack.state, &attack.reason, app.record().flags.len()));
     canvas.view.attack.show(attack.id.clone(), state, ink, || {
-        [attack_words(ink, attack), diff::source(ink, &attack.patch)].concat()
+        [attack_words(ink, attack), remarks(ink, app.record(), &attack.id), diff::source(ink, &attack.patch)]
+            .concat()
     });
     let untargeted = if app.record().seeks_faults() { "aimed at the code" } else { "written blind" };
     let aim = match (&attack.target, &attack.rival) {
