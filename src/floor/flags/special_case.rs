@@ -27,9 +27,8 @@ fn pattern(source: &str) -> Regex {
 static CONSTANTS: LazyLock<Regex> = LazyLock::new(|| pattern(CONSTANT));
 static COMPARISON: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?:===?|-eq|\$\w+"? =|\.equals\(| in)\s*(VALUE)"#));
-static ANSWER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?m)(?:\breturn|\becho|[{?])\s*(VALUE)(?:\.\w+\(\))?\s*(?:$|[;}:#]|//\s*[A-Za-z]|if\b)")
-});
+static ANSWER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)(?:\breturn|\becho|[{?])\s*(VALUE)(?:\.\w+\(\))?\s*(?:$|[;}:#]|if\b)"));
 
 fn constants(text: &str) -> impl Iterator<Item = &str> {
     CONSTANTS.find_iter(text).map(|found| found.as_str().trim_matches(['"', '\'']))

@@ -7,6 +7,7 @@ mod deciding;
 mod editing;
 mod looking;
 mod pty;
+mod reviewing;
 mod starting;
 mod steering;
 mod svg;

@@ -255,6 +255,22 @@ fn an_edit_to_the_tests_that_a_fix_does_not_need_is_left_out() {
 }
 
 #[test]
+fn an_approved_dependency_is_fetched_for_the_trials_only() {
+    let manifest = ("Cargo.toml", "[package]\nname = \"up\"\nversion = \"0.1.0\"\n");
+    let upstream =
+        project(&[manifest, ("src/lib.rs", "pub fn divide(a: u32, b: u32) -> u32 { a.div_ceil(b) }\n")]);
+    let world = project(&[MANIFEST, ("src/lib.rs", RUST)]);
+    let wanted = format!("[dependencies]\nup = {{ git = \"file://{}\" }}\n", upstream.repo.display());
+    let edits = [("src/lib.rs", "n / 10", "up::divide(n, 10)"), ("Cargo.toml", "", &*wanted)];
+    try_patch(&world, &edits, &["--test", "cargo test --lib"])
+        .says("--allow-edit Cargo.toml")
+        .ends("needs_approval");
+    let approved = try_patch(&world, &edits, &["--test", "cargo test --lib", "--allow-edit", "Cargo.toml"]);
+    approved.says("fetched for its trials only").ends("fixed");
+    assert!(!world.home.join(".cargo/git").exists());
+}
+
+#[test]
 fn a_new_dependency_waits_for_approval_and_a_local_one_does_not() {
     let up = ("up/Cargo.toml", "[package]\nname = \"up\"\nversion = \"0.1.0\"\n");
     let divide = ("up/src/lib.rs", "pub fn divide(a: u32, b: u32) -> u32 { a.div_ceil(b) }\n");
