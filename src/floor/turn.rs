@@ -39,7 +39,7 @@ impl Floor {
         }
         self.wait_for_step(ask.describe(&key)).await;
         if let Ask::Attack(_, Some(target)) = ask
-            && !seat.is_search()
+            && !(seat.is_search() || seat.is_solver())
         {
             self.try_mutants(target).await?;
         }

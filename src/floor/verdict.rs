@@ -3,8 +3,8 @@
 use super::review::{self, Ruling};
 use crate::problem::Problem;
 use crate::record::{
-    Attack, AttackState, Candidate, Level, Mutants, Outcome, Record, Role, SeatId, Status, Trial, TurnEnd, TurnKey,
-    Verdict,
+    Attack, AttackState, Candidate, Level, Mutants, Outcome, Record, Role, SeatId, Status, Trial, TurnEnd,
+    TurnKey, Verdict,
 };
 use crate::text::counted;
 

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Acceptance, Answer, Arbiter, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Flag, Mark, Mutants, Note,
-    Opening, Piece, Plan, Review, SeatId, Status, Steer, Suspect, Trial, TurnEnd, TurnKey, Usage, Verdict,
+    Acceptance, Answer, Arbiter, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Flag, Mark,
+    Mutants, Note, Opening, Piece, Plan, Review, SeatId, Status, Steer, Suspect, Trial, TurnEnd, TurnKey,
+    Usage, Verdict,
 };
 
 #[derive(Clone, Debug, Default)]
