@@ -1,6 +1,7 @@
 //! How quickly the screen answers, measured from outside through a pseudo-terminal. Linux only.
 //!
-//! `cargo bench --bench screen`. The seats are this program, printing filler at a set rate.
+//! `cargo bench --bench screen`, with `starts` or `keys` after it for one half. The seats are this program,
+//! printing filler at a set rate.
 
 #[allow(dead_code)]
 #[path = "../tests/cli/screen/pty.rs"]
@@ -24,18 +25,20 @@ const TOKEN_GAP: Duration = Duration::from_millis(2);
 const TESTS: (&str, &str) = ("tests/run.sh", "echo 1..1; echo not ok 1 - bug; exit 1\n");
 
 fn main() {
-    match std::env::args().nth(1).as_deref() {
-        Some("seat") => speak(),
-        Some("--bench") => {
-            println!("first frame, {STARTS} starts      median       most     memory");
-            first_output();
-            [10, 50_000].into_iter().for_each(first_frame);
-            println!("\nkey to frame, {KEYS} keys      median        p99     memory   CPU a frame");
-            echo();
-            [100_000, 1_000_000].into_iter().for_each(under_load);
-            idle();
-        }
-        _ => {}
+    let has = |word: &str| std::env::args().any(|argument| argument == word);
+    if has("seat") {
+        return speak();
+    }
+    if has("--bench") && !has("keys") {
+        println!("first frame, {STARTS} starts      median       most     memory");
+        first_output();
+        [10, 50_000].into_iter().for_each(first_frame);
+    }
+    if has("--bench") && !has("starts") {
+        println!("key to frame, {KEYS} keys      median        p99     memory   CPU a frame");
+        echo();
+        [100_000, 1_000_000].into_iter().for_each(under_load);
+        idle();
     }
 }
 

@@ -138,6 +138,10 @@ impl Form {
         Some(area.lines().join("\n"))
     }
 
+    pub fn is_on(&self, label: &str) -> bool {
+        self.fields.get(self.focus).is_some_and(|field| field.label == label)
+    }
+
     /// Whether `action` would do anything.
     pub fn takes(&self, action: Action) -> bool {
         match action {

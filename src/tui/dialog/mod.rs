@@ -73,6 +73,7 @@ impl Dialog {
         let own = TABLE.iter().filter(|each| [self.scopes()[0], Scope::Dialog].contains(&each.scope));
         offered.extend(own.filter_map(|binding| match binding.action {
             Action::Send => Some((Action::Send, self.purpose.verb(&self.form))),
+            Action::Tick if self.form.is_on(suspects::SUSPECTS) => Some((Action::Tick, "pin or drop")),
             Action::Close if self.covers_screen() => Some((Action::Close, "quit")),
             Action::CopyPrompt if matches!(self.purpose, Purpose::Reply(_)) => {
                 Some((binding.action, binding.label))

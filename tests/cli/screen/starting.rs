@@ -27,7 +27,11 @@ fn seats_are_picked_and_a_wrong_one_can_be_mended() {
     let mut world = pages::world();
     let seat = felled_then_fixed(&mut world);
     let pty = launch(&world, ROOMY, &["--test", COMMAND]);
-    pty.sees("READY").sees("Your code stays on this machine.").sees("[x] search").picture("start_search");
+    pty.sees("READY")
+        .sees("Suspects")
+        .sees("Your code stays on this machine.")
+        .sees("[x] search")
+        .picture("start_search");
     pty.click("such as ollama").sees("▸ Add seats").paste("nonsense:x").press(ENTER, "CANNOT BEGIN");
     pty.click("[x] nonsense:x").sees("[ ] nonsense:x").click("[x] search").sees("[ ] search");
     pty.click("such as ollama").sees("▸ Add seats").paste(&seat).press(ENTER, "READY").press(ENTER, "FIXED");
