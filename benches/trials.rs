@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --bench trials [-- PART...]`, where a part is `large`, `rust`, `cores` or `flood`.
 
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -10,7 +11,7 @@ use std::{env, fs};
 use nix::sys::resource::{UsageWho, getrusage};
 use serde_json::Value;
 
-const REPEATS: usize = 5;
+const REPEATS: usize = 3;
 const MORE_CANDIDATES: usize = 40;
 const CHECK: &str =
     ". ./code.sh; echo 1..1; [ $answer = 0 ] && echo ok 1 - answer || { echo not ok 1 - answer; exit 1; }";
@@ -153,6 +154,9 @@ impl Site {
         for (name, folder) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
             command.env(name, env::var_os(name).map_or(env::home_dir().unwrap().join(folder), Into::into));
         }
+        // Linux shares the cores out by session. A trial has its own, so on a busy machine its baseline needs one.
+        // SAFETY: `setsid` is one system call.
+        unsafe { command.pre_exec(|| Ok(nix::unistd::setsid().map(drop)?)) };
         command
     }
 
