@@ -94,11 +94,16 @@ def run_script(path: str) -> None:
         sys.argv = argv
 
 
-def cannot_load(error: BaseException, path: str) -> bool:
-    """Whether an error shows that an attack is broken, and not the code that it calls."""
+def lacks_a_name(error: BaseException) -> bool:
+    """Whether an attack itself uses a name that it has neither defined nor imported."""
     trace = error.__traceback__
     while trace and trace.tb_next:
         trace = trace.tb_next
-    own = trace is not None and os.path.realpath(trace.tb_frame.f_code.co_filename) == path
+    own = trace is not None and os.path.realpath(trace.tb_frame.f_code.co_filename) in ATTACK
+    return own and isinstance(error, NameError)
+
+
+def cannot_load(error: BaseException) -> bool:
+    """Whether an error shows that an attack is broken, and not the code that it calls."""
     in_a_file = isinstance(error, SyntaxError) and os.path.isfile(error.filename or "")
-    return in_a_file or isinstance(error, ImportError) or (own and isinstance(error, NameError))
+    return in_a_file or isinstance(error, ImportError) or lacks_a_name(error)

@@ -68,7 +68,7 @@ class Script(pytest.Item):
         try:
             plan.run_script(path_of(self))
         except Exception as error:
-            if plan.cannot_load(error, path_of(self)):
+            if plan.cannot_load(error):
                 unloadable.add(self.nodeid)
             raise
 
@@ -121,6 +121,8 @@ class Log:
         is_assertion = call.excinfo is not None and call.excinfo.errisinstance(AssertionError)
         if report.when == "collect" and plan.ATTACK and is_assertion:
             self.asserted.add(node.nodeid)
+        if node.nodeid in self.results and call.excinfo is not None and plan.lacks_a_name(call.excinfo.value):
+            self.results[node.nodeid] = ("unloadable", self.results[node.nodeid][1])
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:

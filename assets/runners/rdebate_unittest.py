@@ -44,11 +44,12 @@ class Logged(unittest.TestResult):
         self.current = None
 
     def note(self, test: TestCase, error: Any) -> None:
+        is_broken = type(test).__name__ == "_FailedTest" or (error and plan.lacks_a_name(error[1]))
         text = self._exc_info_to_string(error, test) if error else "It passed, and was expected to fail."
         if self.current is None:  # A class or module fixture, named as in "setUpClass (tests.Parsing)".
             plan.log("unloadable", re.sub(r"^\w+ \((?:__main__\.)?(.*)\)$", r"\1", test.id()), text)
         else:
-            self.event = "unloadable" if type(test).__name__ == "_FailedTest" else "failed"
+            self.event = "unloadable" if is_broken else "failed"
             self.message += text
 
     def addSuccess(self, test: TestCase) -> None:
@@ -194,7 +195,7 @@ def run_attack() -> int:
         except unittest.SkipTest:
             plan.log("skipped", name)
         except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever an attack raises is its result
-            ran = isinstance(error, AssertionError) or (script and not plan.cannot_load(error, path))
+            ran = isinstance(error, AssertionError) or (script and not plan.cannot_load(error))
             plan.log("failed" if ran else "unloadable", name, traceback.format_exc())
             traceback.print_exc()
             failed = True

@@ -78,6 +78,18 @@ fn a_sound_change_is_clean_and_no_one_is_asked_to_fix_it() {
 }
 
 #[test]
+fn the_skeptic_sees_the_tests_of_the_changed_code() {
+    let world = changed_to(RIGHT);
+    for name in ["a", "b", "c", "pages"] {
+        world.write(&format!("tests/test_{name}.sh"), format!("echo about {name}\n"));
+    }
+    world.commit();
+    world.write("pages.sh", pages::code(HASTY));
+    review(&world, &world.seat("one", &[]), &["--json"]).ends("clean");
+    assert!(world.prompts("one", "skeptic")[0].contains("echo about pages"));
+}
+
+#[test]
 fn a_commit_or_a_range_is_reviewed_as_it_was_whatever_is_on_disk() {
     for revisions in ["topic~1", "main..topic~1", "main...topic~1"] {
         let world = changed_to(HASTY);

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::index::Index;
-use super::words::{identifiers, stem};
+use super::words::{self, identifiers, stem};
 use crate::record::Trial;
 use crate::syntax::Language;
 use crate::syntax::outline::Kind;
@@ -110,7 +110,14 @@ impl Failure {
             if !scripts.iter().any(|path| Language::of(path).is_some()) {
                 let is_named =
                     |path: &str| ["test", "spec"].iter().any(|word| path.to_lowercase().contains(word));
-                scripts.extend(index.paths().filter(|path| is_named(path) && guard.guards(path)).take(3));
+                let mut all: Vec<_> =
+                    index.paths().filter(|path| is_named(path) && guard.guards(path)).collect();
+                // Those named after the code in question come first.
+                let known = words::words(words.as_bytes());
+                all.sort_by_cached_key(|path| {
+                    std::cmp::Reverse(words::words(stem(path).as_bytes()).intersection(&known).count())
+                });
+                scripts.extend(all.into_iter().take(3));
             }
             for path in scripts.into_iter().take(FAILURES) {
                 tests.extend(index.open(path).map(|source| index.whole(source)));

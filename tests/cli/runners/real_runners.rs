@@ -2,6 +2,7 @@
 
 use super::{Case, RUST, SHELL, SHELL_CODE};
 use crate::patches::project;
+use crate::world::edit;
 
 #[test]
 #[ignore = "needs cargo-nextest"]
@@ -68,6 +69,29 @@ fn unittest() {
         ..PYTEST
     }
     .check_in(&world);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_python_attack_that_forgot_an_import_is_broken() {
+    let case = |body| {
+        format!(
+            "import unittest\nclass Rows(unittest.TestCase):\n    def test_it(self):\n        assert {body}\n"
+        )
+    };
+    for command in ["python3 -m unittest", "python3 -m pytest"] {
+        let world = project(&[
+            PYTHON_CODE,
+            ("test_grid.py", &format!("import grid\n{}", case("grid.rows(25) == 3"))),
+        ]);
+        let fix = edit("grid.py", "    return n // 10\n", "    return (n + 9) // 10\n");
+        let seat = world.seat(
+            "one",
+            &[("proposer", &fix), ("skeptic", &edit("test_full.py", "", &case("rows(20) == 2")))],
+        );
+        let result = world.rdebate(&["run", "--json", "--test", command, "--seat", &seat]).ends("fixed");
+        assert_eq!(result["attacks"][0]["state"], "broken", "{command}");
+    }
 }
 
 /// `head` brings in `test`, and `check` is how it compares.
