@@ -35,6 +35,9 @@ impl Facts<'_> {
             &mut whole_files,
         );
         let (tests, _) = self.excerpts(&case.leads.tests, self.bytes / 6, &mut whole_files);
+        let shown = code.iter().chain(&tests).filter_map(|excerpt| excerpt["text"].as_str());
+        let failure =
+            self.failure_beside(&case.baseline, &shown.flat_map(str::lines).map(str::trim).collect());
         let outline = left_out
             .iter()
             .take(OUTLINED)
@@ -179,15 +182,22 @@ impl Facts<'_> {
         text::head_and_tail(&diff.lines().filter(is_telling).collect::<Vec<_>>().join("\n"), room)
     }
 
-    /// The runner's account of the first failures where it gives one, and else the output.
     fn failure(&self, trial: &Trial) -> String {
+        self.failure_beside(trial, &HashSet::new())
+    }
+
+    /// The runner's account of the first failures where it gives one, and else the output.
+    fn failure_beside(&self, trial: &Trial, source: &HashSet<&str>) -> String {
         let shown = &trial.failures[..trial.failures.len().min(SHOWN_FAILURES)];
         let room = self.bytes / 6;
         let account = |failure: &crate::record::Failure| {
             format!(
                 "{}\n{}",
                 failure.test,
-                text::head_and_tail(text::plain(&failure.message).trim_end(), room / shown.len())
+                text::head_and_tail(
+                    &without_repeats(text::plain(&failure.message).trim_end(), source),
+                    room / shown.len()
+                )
             )
         };
         let mut parts = vec![trial.summary.clone()];
@@ -199,7 +209,7 @@ impl Facts<'_> {
         parts.join("\n\n")
     }
 
-    /// Those that fit in `room`, and the rest. The first is always shown, if need be in part.
+    /// Those that fit in `room`, and the rest. A long one is shown in part.
     fn excerpts<'e>(
         &self,
         all: &'e [Excerpt],
@@ -207,6 +217,7 @@ impl Facts<'_> {
         whole_files: &mut HashSet<String>,
     ) -> (Vec<Value>, Vec<&'e Excerpt>) {
         let (mut shown, mut left_out) = (Vec::<(&Excerpt, Value)>::new(), Vec::new());
+        let whole_room = room;
         for excerpt in all {
             let covers =
                 |other: &Excerpt| other.path == excerpt.path && other.bytes.contains(&excerpt.bytes.start);
@@ -215,17 +226,21 @@ impl Facts<'_> {
             }
             let Some(file) = self.turn.case.files.read(&excerpt.path) else { continue };
             let is_first_of_file = shown.iter().all(|(other, _)| other.path != excerpt.path);
-            let is_whole = is_first_of_file && file.bytes.len() <= WHOLE_FILE_BYTES.min(room);
+            let is_whole =
+                is_first_of_file && file.bytes.len() <= WHOLE_FILE_BYTES.min(room).min(whole_room / 3);
             let bytes = if is_whole {
                 &file.bytes
             } else {
                 file.bytes.get(excerpt.bytes.clone()).unwrap_or_default()
             };
-            if bytes.len() > room && !shown.is_empty() {
+            // One long function must not crowd out the rest.
+            let share = room.min(if shown.is_empty() { whole_room * 2 / 3 } else { whole_room / 3 });
+            if bytes.len() > share && share < whole_room / 3 {
                 left_out.push(excerpt);
                 continue;
             }
-            let source = text::head_and_tail(&encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n"), room);
+            let source =
+                text::head_and_tail(&encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n"), share);
             room = room.saturating_sub(source.len() + excerpt.path.len());
             whole_files.extend(is_whole.then(|| excerpt.path.clone()));
             let lines = (!is_whole)
@@ -240,4 +255,21 @@ impl Facts<'_> {
         }
         (shown.into_iter().map(|(_, value)| value).collect(), left_out)
     }
+}
+
+/// Some runners print whole functions, which the prompt has already. The lines just above a mark are kept.
+fn without_repeats(account: &str, source: &HashSet<&str>) -> String {
+    const KEPT: usize = 2;
+    let lines: Vec<_> = account.lines().collect();
+    let is_repeat = |line: &str| source.contains(line.trim());
+    let shorten = |run: &[&str]| match run.len() {
+        length if length > 2 * KEPT + 1 && is_repeat(run[0]) => [run[0], "[… as above …]"]
+            .iter()
+            .chain(&run[length - KEPT..])
+            .copied()
+            .collect::<Vec<_>>()
+            .join("\n"),
+        _ => run.join("\n"),
+    };
+    lines.chunk_by(|a, b| is_repeat(a) == is_repeat(b)).map(shorten).collect::<Vec<_>>().join("\n")
 }

@@ -22,11 +22,14 @@ use crate::trial::Calls;
 use crate::trial::guard::Guard;
 
 const SUSPECTS: usize = 30;
+/// Beside the first. A fainter suspect would only cost tokens.
+const FAINTEST: f64 = 0.01;
 /// The weight of a definition that the failure does not reach, so that words alone can still raise it.
 const UNREACHED: f64 = 0.01;
 /// Added to a function's weight, which is 0.7 for a failing test itself.
 const CALLED_ONLY_BY_FAILING: f64 = 0.3;
 const CALLED: f64 = 0.05;
+const READS_TABLES: f64 = 0.2;
 /// Factors of a weight.
 const NOT_CALLED: f64 = 0.1;
 const RECENT: f64 = 1.5;
@@ -96,13 +99,15 @@ impl Leads {
         let mut index = Index::new(files, guard);
         let failure = Failure::read(&mut index, baseline, words);
         let nearness = nearness(&index, &failure, words);
-        let (seeds, uses) = starting_points(&index, &failure, words);
+        let (by_failing, by_passing) =
+            (called(&mut index, &signs.calls.by_failing), called(&mut index, &signs.calls.by_passing));
+        let (mut seeds, uses) = starting_points(&index, &failure, words);
+        // So that the tables which the running code reads are reached too.
+        seeds.extend(by_failing.iter().map(|unit| (*unit, READS_TABLES)));
         let reached = reach(&mut index, &seeds, uses, &nearness);
         let code = index.paths().filter(|path| !guard.guards(path));
         index.open_best(code.map(|path| (path, nearness(path))).collect());
 
-        let (by_failing, by_passing) =
-            (called(&mut index, &signs.calls.by_failing), called(&mut index, &signs.calls.by_passing));
         let likeness = likeness(&index, &failure, words);
         let score = |(unit, likeness): (usize, f64)| {
             let (definition, path) = (&index.units[unit].definition, &index.source_of(unit).path);
@@ -125,10 +130,12 @@ impl Leads {
         let mut ranked: Vec<(usize, f64)> = likeness.into_iter().map(score).collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         ranked.truncate(SUSPECTS);
+        let best = ranked.first().map_or(0.0, |(_, score)| *score);
+        ranked.retain(|(_, score)| *score >= best * FAINTEST);
         Self {
             tests: failure.tests.iter().map(|unit| index.excerpt(*unit)).collect(),
             suspects: ranked.iter().map(|(unit, _)| index.excerpt(*unit)).collect(),
-            weights: ranked.iter().map(|(_, score)| score / ranked[0].1).collect(),
+            weights: ranked.iter().map(|(_, score)| score / best).collect(),
         }
     }
 }
