@@ -31,7 +31,7 @@ impl Facts<'_> {
         let mut whole_files = HashSet::new();
         let (code, left_out) = self.excerpts(
             &case.leads.suspects,
-            self.bytes / if case.change.is_some() { 3 } else { 2 },
+            self.bytes / 3 * if case.change.is_some() { 1 } else { 2 },
             &mut whole_files,
         );
         let (tests, _) = self.excerpts(&case.leads.tests, self.bytes / 6, &mut whole_files);
@@ -50,7 +50,7 @@ impl Facts<'_> {
             "test_command": case.test_command,
             "test_dir": case.test_dir,
             "runner": case.runner,
-            "failure": (!case.nothing_fails).then(|| self.failure(&case.baseline)),
+            "failure": (!case.nothing_fails).then_some(failure),
             "change": case.change.as_ref().map(|change| self.diff_within(change, self.bytes / 2)),
             "findings": self.findings(|finding| finding.stands() && !self.turn.exposes() && !self.is_about(&finding.attack)),
             "misses": self.findings(|finding| !finding.stands() && self.turn.exposes()),
