@@ -1,5 +1,7 @@
 """Whether the first prompt holds the code of a real fix, and how soon it is ready in a large repo."""
 
+from __future__ import annotations
+
 import argparse
 import json
 import re
@@ -14,6 +16,7 @@ from typing import Any
 FILES = 50_000
 RUNS = 5
 TOP = 5
+CONTEXT = 3
 
 
 def first_prompt(rdebate: str, repo: Path, command: str, scratch: Path) -> tuple[dict[str, Any], str]:
@@ -29,17 +32,19 @@ def first_prompt(rdebate: str, repo: Path, command: str, scratch: Path) -> tuple
     return json.loads(run.stdout), saved.read_text()
 
 
-def old_lines(diff: str, paths: list[str]) -> list[list[str]]:
-    """For each hunk of these files, the lines that it removes, or else those beside what it adds."""
-    hunks = []
-    for part in re.split(r"^--- ", diff, flags=re.MULTILINE):
-        if any(path in part.partition("\n")[0] for path in paths):
-            for hunk in re.split(r"^@@.*\n", part, flags=re.MULTILINE)[1:]:
-                lines = hunk.splitlines()
-                removed = [line for line in lines if line.startswith("-")]
-                kept = removed or [line for line in lines if line.startswith(" ")][1:5]
-                hunks.append([line[1:].strip() for line in kept if line[1:].strip()])
-    return hunks
+def changed_lines(diff: str, path: str, first_line: int) -> list[str]:
+    """Of the first hunk from that line on: the lines that it removes, or else those beside what it adds."""
+    parts = [part for part in re.split(r"^--- ", diff, flags=re.MULTILINE) if part.startswith(f"a/{path}\n")]
+    for start, length, body in re.findall(
+        r"^@@ -(\d+),(\d+).*\n((?:[-+ ].*\n)*)", parts[0], flags=re.MULTILINE
+    ):
+        if int(start) + int(length) - CONTEXT > first_line:
+            lines = body.splitlines()
+            removed = [line for line in lines if line.startswith("-")]
+            return [
+                line[1:].strip() for line in removed or [line for line in lines if line.startswith(" ")][2:4]
+            ]
+    return []
 
 
 def aim(rdebate: str, listing: Path, folder: Path, scratch: Path) -> None:
@@ -48,13 +53,18 @@ def aim(rdebate: str, listing: Path, folder: Path, scratch: Path) -> None:
     shown = top = 0
     for case in cases:
         result, prompt = first_prompt(rdebate, folder / case["id"], case["test_command"], scratch)
-        is_fault = [s["path"] in case["fix_files"] and s["name"] in case["fix_functions"] for s in result["suspects"]]
-        rank = is_fault.index(True) + 1 if any(is_fault) else None
-        hunks = old_lines((folder / f"{case['id']}.fix.patch").read_text(), case["fix_files"])
-        held = sum(all(line in prompt for line in hunk) for hunk in hunks)
-        shown += held > 0 and rank is not None
-        top += rank is not None and rank <= TOP
-        print(f"{case['id']:32} rank {rank or '-':>2}  hunks shown {held}/{len(hunks)}  {len(prompt.encode())} bytes")
+        diff = (folder / f"{case['id']}.fix.patch").read_text()
+        faults = {
+            rank: changed_lines(diff, suspect["path"], suspect["line"])
+            for rank, suspect in enumerate(result["suspects"], 1)
+            if suspect["path"] in case["fix_files"] and suspect["name"] in case["fix_functions"]
+        }
+        is_shown = any(lines and all(line in prompt for line in lines) for lines in faults.values())
+        shown += is_shown
+        top += any(rank <= TOP for rank in faults)
+        print(
+            f"{case['id']:32} rank {min(faults, default='-'):>2}  shown {is_shown!s:5}  {len(prompt.encode())} bytes"
+        )
     print(f"in the first prompt: {shown} of {len(cases)}; in the top {TOP}: {top} of {len(cases)}")
 
 
@@ -65,7 +75,11 @@ def large_repo(repo: Path) -> None:
         body = "def step_{0}_{1}(items, limit):\n    total = sum(items)\n    return min(total, limit + {1})\n\n\n"
         path.write_text("".join(body.format(number, each) for each in range(30)))
     (repo / "test_step.py").write_text("from package7.module700 import *\n\nassert step_700_3([9], 1) == 1\n")
-    for command in ("init -q", "add -A", "-c user.name=b -c user.email=b@example.invalid -c gc.auto=0 commit -qm b"):
+    for command in (
+        "init -q",
+        "add -A",
+        "-c user.name=b -c user.email=b@example.invalid -c gc.auto=0 commit -qm b",
+    ):
         subprocess.run(["git", *command.split()], cwd=repo, check=True)
 
 
@@ -86,14 +100,20 @@ def speed(rdebate: str, scratch: Path) -> None:
         snapshots.append(at["opened"] - at["began"])
         waits.append(at["turn_began"] - at["reproduced"])
     grep, snapshot, wait = map(statistics.median, (greps, snapshots, waits))
-    print(f"{FILES} files, median of {RUNS}: git grep {grep:.2f} s, snapshot {snapshot:.2f} s, prompt {wait:.2f} s")
-    print(f"snapshot and prompt: {(snapshot + wait) / grep:.1f} times git grep; prompt alone: {wait / grep:.1f}")
+    print(
+        f"{FILES} files, median of {RUNS}: git grep {grep:.2f} s, snapshot {snapshot:.2f} s, prompt {wait:.2f} s"
+    )
+    print(
+        f"snapshot and prompt: {(snapshot + wait) / grep:.1f} times git grep; prompt alone: {wait / grep:.1f}"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rdebate", type=Path)
-    parser.add_argument("--cases", type=Path, nargs=2, metavar=("LIST", "FOLDER"), help="without it, measures speed")
+    parser.add_argument(
+        "--cases", type=Path, nargs=2, metavar=("LIST", "FOLDER"), help="without it, measures speed"
+    )
     arguments = parser.parse_args()
     rdebate = str(arguments.rdebate.resolve())
     with tempfile.TemporaryDirectory() as scratch:

@@ -29,7 +29,6 @@ const UNREACHED: f64 = 0.01;
 /// Added to a function's weight, which is 0.7 for a failing test itself.
 const CALLED_ONLY_BY_FAILING: f64 = 0.3;
 const CALLED: f64 = 0.05;
-const READS_TABLES: f64 = 0.2;
 /// Factors of a weight.
 const NOT_CALLED: f64 = 0.1;
 const RECENT: f64 = 1.5;
@@ -99,19 +98,17 @@ impl Leads {
         let mut index = Index::new(files, guard);
         let failure = Failure::read(&mut index, baseline, words);
         let nearness = nearness(&index, &failure, words);
-        let (by_failing, by_passing) =
-            (called(&mut index, &signs.calls.by_failing), called(&mut index, &signs.calls.by_passing));
-        let (mut seeds, uses) = starting_points(&index, &failure, words);
-        // So that the tables which the running code reads are reached too.
-        seeds.extend(by_failing.iter().map(|unit| (*unit, READS_TABLES)));
+        let (seeds, uses) = starting_points(&index, &failure, words);
         let reached = reach(&mut index, &seeds, uses, &nearness);
         let code = index.paths().filter(|path| !guard.guards(path));
         index.open_best(code.map(|path| (path, nearness(path))).collect());
 
+        let (by_failing, by_passing) =
+            (called(&mut index, &signs.calls.by_failing), called(&mut index, &signs.calls.by_passing));
         let likeness = likeness(&index, &failure, words);
         let score = |(unit, likeness): (usize, f64)| {
             let (definition, path) = (&index.units[unit].definition, &index.source_of(unit).path);
-            let named = reached.get(&unit).unwrap_or(&0.0) + UNREACHED * prior(path);
+            let named = (reached.get(&unit).unwrap_or(&0.0) + UNREACHED) * prior(path);
             let is_traced =
                 !by_failing.is_empty() && definition.kind == Kind::Function && path.ends_with(".py");
             let weight = match (by_failing.contains(&unit), by_passing.contains(&unit)) {
