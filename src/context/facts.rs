@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::look::readable;
+use super::trim::{imports, without_repeats};
 use super::{Excerpt, Finding, RANK_LABELS, Task, Turn};
 use crate::record::{Attack, Patch, Trial};
 use crate::{patch, text};
@@ -36,8 +37,10 @@ impl Facts<'_> {
         );
         let (tests, _) = self.excerpts(&case.leads.tests, self.bytes / 6, &mut whole_files);
         let shown = code.iter().chain(&tests).filter_map(|excerpt| excerpt["text"].as_str());
-        let failure =
-            self.failure_beside(&case.baseline, &shown.flat_map(str::lines).map(str::trim).collect());
+        let failure = self.failure_beside(
+            &case.baseline,
+            shown.flat_map(str::lines).map(|line| line.trim().into()).collect(),
+        );
         let outline = left_out
             .iter()
             .take(OUTLINED)
@@ -183,25 +186,20 @@ impl Facts<'_> {
     }
 
     fn failure(&self, trial: &Trial) -> String {
-        self.failure_beside(trial, &HashSet::new())
+        self.failure_beside(trial, HashSet::new())
     }
 
     /// The runner's account of the first failures where it gives one, and else the output.
-    fn failure_beside(&self, trial: &Trial, source: &HashSet<&str>) -> String {
+    fn failure_beside(&self, trial: &Trial, mut said: HashSet<String>) -> String {
         let shown = &trial.failures[..trial.failures.len().min(SHOWN_FAILURES)];
         let room = self.bytes / 6;
-        let account = |failure: &crate::record::Failure| {
-            format!(
-                "{}\n{}",
-                failure.test,
-                text::head_and_tail(
-                    &without_repeats(text::plain(&failure.message).trim_end(), source),
-                    room / shown.len()
-                )
-            )
-        };
         let mut parts = vec![trial.summary.clone()];
-        parts.extend(shown.iter().map(account));
+        for failure in shown {
+            let account = without_repeats(text::plain(&failure.message).trim_end(), &said);
+            let account = text::head_and_tail(&account, room / shown.len());
+            said.extend(account.lines().map(|line| line.trim().to_owned()));
+            parts.push(format!("{}\n{account}", failure.test));
+        }
         let is_told = !shown.is_empty() && shown.iter().all(|failure| failure.message.lines().count() > 1);
         if !is_told && trial.status != crate::record::Status::Passed {
             parts.push(text::head_and_tail(text::plain(&trial.output).trim(), room));
@@ -241,7 +239,10 @@ impl Facts<'_> {
             }
             let source =
                 text::head_and_tail(&encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n"), share);
-            room = room.saturating_sub(source.len() + excerpt.path.len());
+            let wants_imports = !is_whole && is_first_of_file && shown.len() < 2 && !self.is_small;
+            let head = file.bytes.get(..excerpt.bytes.start).filter(|_| wants_imports).unwrap_or_default();
+            let imports = imports(&encoding_rs::UTF_8.decode(head).0.replace("\r\n", "\n"));
+            room = room.saturating_sub(source.len() + imports.len() + excerpt.path.len());
             whole_files.extend(is_whole.then(|| excerpt.path.clone()));
             let lines = (!is_whole)
                 .then(|| format!("{}-{}", excerpt.lines.start, excerpt.lines.end.saturating_sub(1)));
@@ -250,26 +251,9 @@ impl Facts<'_> {
                 ending.filter(|ending| ending.chars().all(char::is_alphanumeric)).unwrap_or_default();
             shown.push((
                 excerpt,
-                json!({ "path": excerpt.path, "lines": lines, "language": language, "text": source }),
+                json!({ "path": excerpt.path, "name": excerpt.name, "imports": imports, "lines": lines, "language": language, "text": source }),
             ));
         }
         (shown.into_iter().map(|(_, value)| value).collect(), left_out)
     }
-}
-
-/// Some runners print whole functions, which the prompt has already. The lines just above a mark are kept.
-fn without_repeats(account: &str, source: &HashSet<&str>) -> String {
-    const KEPT: usize = 2;
-    let lines: Vec<_> = account.lines().collect();
-    let is_repeat = |line: &str| source.contains(line.trim());
-    let shorten = |run: &[&str]| match run.len() {
-        length if length > 2 * KEPT + 1 && is_repeat(run[0]) => [run[0], "[… as above …]"]
-            .iter()
-            .chain(&run[length - KEPT..])
-            .copied()
-            .collect::<Vec<_>>()
-            .join("\n"),
-        _ => run.join("\n"),
-    };
-    lines.chunk_by(|a, b| is_repeat(a) == is_repeat(b)).map(shorten).collect::<Vec<_>>().join("\n")
 }

@@ -4,6 +4,7 @@ mod facts;
 mod look;
 mod prompt;
 mod suspects;
+mod trim;
 mod turn;
 
 pub use look::{is_in_code, look_up};
