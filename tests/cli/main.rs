@@ -20,6 +20,7 @@ mod reproduce;
 mod resume;
 mod review;
 mod runners;
+mod samples;
 mod sandbox;
 mod screen;
 mod search;

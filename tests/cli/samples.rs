@@ -1,0 +1,54 @@
+//! What earlier releases stored still opens whole. A sample is never made again; a new format gets a new one.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::pages::{self, CODE, RIGHT};
+use crate::world::write;
+
+/// Later releases may add fields.
+fn assert_holds(now: &Value, then: &Value, place: &str) {
+    match then {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(key, value)| assert_holds(&now[key], value, &format!("{place}.{key}")));
+        }
+        Value::Array(items) => {
+            assert_eq!(now.as_array().map(Vec::len), Some(items.len()), "{place}");
+            items.iter().enumerate().for_each(|(index, item)| assert_holds(&now[index], item, place));
+        }
+        _ => assert_eq!(now, then, "{place}"),
+    }
+}
+
+/// Each sample is an accepted debate on `pages` with scripted replies, and the configuration that it had.
+#[test]
+fn every_stored_format_can_be_shown_undone_applied_and_resumed() {
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples");
+    let samples: Vec<_> = fs::read_dir(samples).unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(!samples.is_empty());
+    for sample in samples {
+        let world = pages::world();
+        world.configure(&fs::read_to_string(sample.join("config.toml")).unwrap());
+        let first = world.rdebate(&["run", "--json", "--rounds", "0"]).ends("unfixed");
+        let history = world.journal(&first["id"]).ancestors().nth(3).unwrap().to_owned();
+        fs::remove_dir_all(&history).unwrap();
+        let stored = sample.join("history");
+        for file in
+            walkdir::WalkDir::new(&stored).into_iter().flatten().filter(|entry| entry.file_type().is_file())
+        {
+            write(&history.join(file.path().strip_prefix(&stored).unwrap()), fs::read(file.path()).unwrap());
+        }
+        let then: Value = serde_json::from_slice(&fs::read(sample.join("result.json")).unwrap()).unwrap();
+        assert_holds(&world.rdebate(&["show", "--json"]).ends("fixed"), &then, "result");
+
+        world.write("pages.sh", pages::code(RIGHT));
+        world.rdebate(&["undo"]).says("Took back A2");
+        assert_eq!(world.read("pages.sh"), CODE);
+        let resumed = world.rdebate(&["resume", "--json", "--seat", "cmd:false"]).ends("fixed");
+        assert_holds(&resumed["attacks"], &then["attacks"], "attacks");
+        assert_eq!(world.rdebate(&["apply", "last"]).code, 0);
+        assert_eq!(world.read("pages.sh"), pages::code(RIGHT));
+    }
+}
