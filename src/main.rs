@@ -1,7 +1,6 @@
 //! Models debate a bug in a git repo, and an objection counts only when it is a test that ran.
 //!
 //! docs/architecture.md is the tour. A module imports only from those below it there.
-#![allow(dead_code)]
 
 mod cli;
 mod config;

@@ -40,7 +40,7 @@ impl Repeats {
     pub fn of_pass(time: Duration, is_in_doubt: bool) -> Self {
         match is_in_doubt {
             true => Self::new(5, 20, Duration::from_secs(20)),
-            false if time < Duration::from_millis(500) => Self::new(2, 2, Duration::ZERO),
+            false if time < Duration::from_millis(500) => Self::new(2, 6, Duration::from_millis(500)),
             false => Self::new(0, 0, Duration::ZERO),
         }
     }

@@ -1,7 +1,6 @@
 //! Drives the real binary through real git repos, real processes and a real pseudo-terminal.
 //!
 //! Every reply of a `cmd:` seat or mock server in these tests is scripted.
-#![allow(dead_code)]
 
 mod accept;
 mod bad_input;
