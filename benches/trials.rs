@@ -16,11 +16,12 @@ const MORE_CANDIDATES: usize = 40;
 const CHECK: &str =
     ". ./code.sh; echo 1..1; [ $answer = 0 ] && echo ok 1 - answer || { echo not ok 1 - answer; exit 1; }";
 
+type Part = fn(&Site);
+
 fn main() {
     let asked: Vec<_> = env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     // `flood` comes first: the peak memory that the system reports is that of all children so far.
-    let parts: [(&str, fn(&Site)); 4] =
-        [("flood", flood), ("large", large), ("rust", rust), ("cores", cores)];
+    let parts: [(_, Part); 4] = [("flood", flood), ("large", large), ("rust", rust), ("cores", cores)];
     for (_, part) in
         parts.iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|word| word == name))
     {

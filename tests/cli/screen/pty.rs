@@ -20,7 +20,6 @@ pub const TAB: &str = "\t";
 pub const UP: &str = "\x1b[A";
 pub const DOWN: &str = "\x1b[B";
 pub const RIGHT: &str = "\x1b[C";
-pub const LEFT: &str = "\x1b[D";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Background {
