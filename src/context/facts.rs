@@ -15,6 +15,8 @@ use crate::{patch, text};
 const WHOLE_FILE_BYTES: usize = 3000;
 const SHOWN_FAILURES: usize = 3;
 const OUTLINED: usize = 25;
+/// Beside the first. A fainter suspect would only cost tokens.
+const FAINTEST: f64 = 0.01;
 const GUIDANCE: &str = "AGENTS.md";
 /// No proposer is sent to a suspect that is less likely than this beside the first.
 const LEAST_START_WEIGHT: f64 = 0.1;
@@ -30,8 +32,11 @@ impl Facts<'_> {
     pub fn all(&self) -> Value {
         let Turn { case, steers, pins, vetoes, .. } = self.turn;
         let mut whole_files = HashSet::new();
+        let best = case.leads.weights.first().copied().unwrap_or_default();
+        let worth_showing =
+            case.leads.weights.iter().take_while(|weight| **weight >= best * FAINTEST).count();
         let (code, left_out) = self.excerpts(
-            &case.leads.suspects,
+            &case.leads.suspects[..worth_showing],
             self.bytes / 3 * if case.change.is_some() { 1 } else { 2 },
             &mut whole_files,
         );

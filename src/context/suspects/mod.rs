@@ -22,8 +22,6 @@ use crate::trial::Calls;
 use crate::trial::guard::Guard;
 
 const SUSPECTS: usize = 30;
-/// Beside the first. A fainter suspect would only cost tokens.
-const FAINTEST: f64 = 0.01;
 /// The weight of a definition that the failure does not reach, so that words alone can still raise it.
 const UNREACHED: f64 = 0.01;
 /// Added to a function's weight, which is 0.7 for a failing test itself.
@@ -128,7 +126,6 @@ impl Leads {
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         ranked.truncate(SUSPECTS);
         let best = ranked.first().map_or(0.0, |(_, score)| *score);
-        ranked.retain(|(_, score)| *score >= best * FAINTEST);
         Self {
             tests: failure.tests.iter().map(|unit| index.excerpt(*unit)).collect(),
             suspects: ranked.iter().map(|(unit, _)| index.excerpt(*unit)).collect(),
