@@ -21,7 +21,7 @@ fn a_review_shows_the_change_waits_for_a_ruling_and_offers_the_fix() {
     let pty = launch(&world, ROOMY, &["review", "--test", pages::COMMAND, "--seat", &seat]);
     pty.sees("review of uncommitted work")
         .sees("T1 is disputed, and no seat can rule")
-        .sees("Under review")
+        .sees("state  disputed")
         .picture("review");
     drop(pty);
 
