@@ -4,7 +4,7 @@ use super::expected::{Expected, Score, failing_status, failure, is_failure};
 use super::flaky::Repeats;
 use super::guard;
 use super::lab::{Aim, Lab, Ran, Share, Subject};
-use super::probe::breaking;
+use super::probe::failing_like;
 use super::runner::{Ending, Results, Selection, TestState};
 use super::tree::{Live, Tree};
 use crate::limits::KEPT_FAILURES;
@@ -22,9 +22,8 @@ impl Lab {
                 ran = self.run_attack(subject, attack, Share::Alone, live).await?;
             }
             if ran.value.status == Status::Passed && ran.value.passed == 0 {
-                // Only the exit status is known, and the command may never have opened the file.
-                let unusable = breaking(attack.files.keys());
-                let files = subject.patch.then(&unusable);
+                // Only the exit status is known, and the command may never have run the file.
+                let files = subject.patch.then(&failing_like(attack));
                 let run = async |tree: &mut Tree| self.runner.run(Selection::Attack(attack), tree).await;
                 let patience = self.patience(&files, Share::Alone)?;
                 let probed = self

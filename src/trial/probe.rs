@@ -1,11 +1,16 @@
 //! Rule 3: the tests must be seen to run the tree's code, and not the original or an installed copy.
 
+use std::path::Path;
+
+use bstr::ByteSlice;
+
 use super::guard;
 use super::lab::{Aim, Lab, Share, Subject};
 use super::runner::Results;
 use super::tree::Tree;
 use crate::problem::{Problem, Result};
 use crate::record::{Change, File, Files, Mode, Patch};
+use crate::syntax::Language;
 use crate::text;
 
 /// Wrong in every language. A shell would pass over a line that it cannot run, but not over this one.
@@ -14,9 +19,30 @@ const NONSENSE: &str = ") rdebate probe: this file is broken on purpose (\n";
 const WIDE_PROBE_FILES: usize = 2000;
 
 /// Makes each of `paths` unusable.
-pub fn breaking<'a>(paths: impl IntoIterator<Item = &'a String>) -> Patch {
+fn breaking<'a>(paths: impl IntoIterator<Item = &'a String>) -> Patch {
     let broken = Change { before: None, after: Some(File::new(NONSENSE.as_bytes(), Mode::Executable)) };
     Patch { files: paths.into_iter().map(|path| (path.clone(), broken.clone())).collect() }
+}
+
+/// Stands in for an attack, and fails if it is run. A program still builds, as a command may build it and no more.
+pub fn failing_like(attack: &Patch) -> Patch {
+    let mut stand_in = breaking(attack.files.keys());
+    for (path, change) in &mut stand_in.files {
+        let is_program =
+            attack.files[path].after.as_ref().is_some_and(|file| file.bytes.contains_str("main("));
+        let class = Path::new(path).file_stem().unwrap_or_default().display();
+        let source = match Language::of(path).filter(|_| is_program) {
+            Some(Language::C | Language::Cpp) => "int main(void) { return 1; }\n".into(),
+            Some(Language::Java) => {
+                format!(
+                    "public class {class} {{ public static void main(String[] a) {{ System.exit(1); }} }}\n"
+                )
+            }
+            _ => continue,
+        };
+        change.after = Some(File::new(source.as_bytes(), Mode::Regular));
+    }
+    stand_in
 }
 
 impl Lab {

@@ -85,7 +85,9 @@ pub fn stand_ins(
 pub fn test_programs(line: &str, folder: &str, kind: Kind, files: &dyn Files) -> Vec<String> {
     let named = |text: &str| -> Vec<String> {
         let words = text.split(|c: char| c.is_whitespace() || "'\";&|()=:".contains(c));
-        words.map(|word| paths::join(folder, word)).filter(|path| paths::exists(files, path)).collect()
+        // Java starts a program by the name of its class.
+        let names = words.flat_map(|word| [word.to_owned(), format!("{}.java", word.replace('.', "/"))]);
+        names.map(|name| paths::join(folder, &name)).filter(|path| paths::exists(files, path)).collect()
     };
     let mut paths = named(line);
     let makefile = line.contains("make").then(|| paths::join(folder, "Makefile"));

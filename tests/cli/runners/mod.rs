@@ -100,3 +100,18 @@ fn junit_xml_from_any_command() {
                 { echo '<testsuite>'; is rest 25 3; is none 0 0; echo '</testsuite>'; } >junit.xml\n";
     Case { files: &[SHELL_CODE, ("test.sh", test)], ..SHELL }.check();
 }
+
+#[test]
+fn an_attack_that_the_command_builds_and_never_runs_is_not_survived() {
+    let check = "int rows(int);\nint main(void) { return rows(25) != 3; }\n";
+    let world = project(&[("rows.c", "int rows(int n) { return n / 10; }\n"), ("tests/check.c", check)]);
+    let hasty = diff(&world, "hasty", &[("rows.c", "n / 10", "n / 10 + 1")]);
+    let attack = edit("tests/test_full.c", "", &check.replace("(25) != 3", "(20) != 2"));
+    let seat = world.seat("one", &[("skeptic", &attack)]);
+    let command = "cc -fsyntax-only tests/*.c && cc rows.c tests/ch*.c -o check && ./check";
+    let run = world
+        .rdebate(&["run", "--json", "--rounds", "1", "--test", command, "--seat", &seat, "--patch", &hasty]);
+    let result = run.ends("fixed");
+    assert_eq!(result["attacks"][0]["state"], "broken", "{result:#}");
+    assert!(result["summary"].as_str().unwrap().contains("not attacked"));
+}
