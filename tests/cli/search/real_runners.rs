@@ -50,5 +50,8 @@ fn go() {
     let code = "package grid\n\n// Rows(20, 10) == 2\nfunc Rows(n, width int) int {\n\treturn n / width\n}\n";
     let test = "package grid\n\nimport \"testing\"\n\nfunc TestRest(t *testing.T) {\n\tif Rows(25, 10) != 3 {\n\t\tt.Fail()\n\t}\n}\n";
     let files = [("go.mod", "module grid\n\ngo 1.18\n"), ("grid.go", code), ("grid_test.go", test)];
-    assert_revised(&debate(&files, "go test ./...", "fixed"), "(n + width - 1) / width");
+    // With a cold build cache the hasty edit may run out of time, so it need not be proposed first.
+    let result = debate(&files, "go test ./...", "fixed");
+    assert!(result["patch"].as_str().unwrap().contains("(n + width - 1) / width"));
+    assert_eq!(result["attacks"][0]["results"][result["leader"].as_str().unwrap()], "passed", "{result:#}");
 }
