@@ -55,6 +55,7 @@ pub const KEPT_FAILURES: usize = 50;
 
 // Debates
 
+pub const NAMED_SEATS: usize = 5;
 pub const ATTACKS_PER_TURN: usize = 3;
 /// Replies that a seat may have refused in one turn.
 pub const TRIES_PER_TURN: usize = 3;
@@ -65,5 +66,9 @@ pub const UNPRICED_TOKENS: u64 = 1_000_000;
 /// The output limit of a request, unless the model's window, the budget or the user sets another.
 pub const REPLY_TOKENS: usize = 32_000;
 pub const LOOKS_PER_TURN: usize = 12;
+/// The functions of a `guided` plan.
+pub const PLANNED_FUNCTIONS: usize = 24;
+/// A repo's notes; the oldest make way.
+pub const KEPT_NOTES: usize = 200;
 /// The first prompt of a turn, unless the model's window is smaller.
 pub const PROMPT_TOKENS: usize = 12_000;

@@ -10,6 +10,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use crate::text::pattern;
+
 const FILE_NAMES: &str = ".envrc .netrc .npmrc .pypirc .pgpass .git-credentials credentials credentials.json";
 const FILE_STARTS: &str = ".env. .env- id_rsa id_dsa id_ecdsa id_ed25519";
 const FILE_ENDS: &str = ".env .pem .key .p8 .p12 .pfx .ppk .jks .keystore";
@@ -17,7 +19,7 @@ const NAME_WORDS: &str = "KEY KEYS APIKEY TOKEN TOKENS SECRET SECRETS PASSWORD P
     CREDENTIAL CREDENTIALS";
 
 /// Masking anything shorter, or a plain word below the second length, would garble code.
-const SHORTEST: usize = 8;
+pub const SHORTEST: usize = 8;
 const SHORTEST_WORD: usize = 14;
 
 /// The first group is a URL's password, and the second the inside of a private key.
@@ -36,10 +38,6 @@ static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
 });
 static KEY_LINE: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Za-z0-9+/=]{20,}"));
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| pattern("MASKED_[0-9a-f]{10}"));
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the tests compile it")
-}
 
 /// Whether a file's name says that it holds keys or passwords. No seat is shown such a file.
 pub fn is_secret_file(path: &str) -> bool {

@@ -1,9 +1,11 @@
-//! Keeps other people's text from acting on a terminal.
+//! Small helpers for text, and above all keeping other people's from acting on a terminal.
 //!
 //! No escape sequence reaches past the end of its line, so one left open cannot hide the rest of the text,
 //! and text that arrives in pieces can be filtered a line at a time.
 
 use std::borrow::Cow;
+
+use regex::Regex;
 
 const ESCAPE: char = '\x1b';
 
@@ -130,6 +132,29 @@ pub fn head_and_tail(text: &str, limit: usize) -> String {
 /// "1 test", "2 tests".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Whether `text` has `name` as a whole word.
+pub fn mentions(text: &str, name: &str) -> bool {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    text.match_indices(name)
+        .any(|(at, _)| !text[..at].ends_with(is_word) && !text[at + name.len()..].starts_with(is_word))
+}
+
+/// The name by which other code knows a file: `lru` for `cache/lru.py` and for `lru/__init__.py`.
+pub fn module_name(path: &str) -> &str {
+    let mut parts = path.rsplit('/');
+    let name = parts.next().and_then(|name| name.split('.').next()).unwrap_or(path);
+    if matches!(name, "__init__" | "mod" | "index") { parts.next().unwrap_or(name) } else { name }
+}
+
+/// For patterns that are written in the source.
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+pub fn byte_pattern(source: &str) -> regex::bytes::Regex {
+    regex::bytes::Regex::new(source).expect("a valid pattern")
 }
 
 #[cfg(test)]

@@ -1,8 +1,11 @@
 //! `rdebate apply` and `rdebate undo`.
 
+use std::path::Path;
+
 use super::args::Options;
 use super::{Place, complain, resume, say};
-use crate::history::{History, Journal};
+use crate::config::{Layer, Settings};
+use crate::history::{History, Journal, Learning};
 use crate::problem::{Problem, Result};
 use crate::record::{AcceptAs, Event, Outcome, Patch};
 use crate::{floor, report, text};
@@ -48,6 +51,7 @@ pub async fn apply(place: &Place, name: &str, candidate: Option<String>, how: &A
         }
         journal.append(&event)?;
     }
+    learn(history, &folder);
     Ok(status)
 }
 
@@ -69,8 +73,18 @@ pub fn undo(history: &History) -> Result<u8> {
     }
     if let Ok(journal) = Journal::open(&folder) {
         journal.append(&Event::Undone)?;
+        learn(history, &folder);
     }
     Ok(0)
+}
+
+/// The files are written by now, so a failure here changes no exit status.
+fn learn(history: &History, debate: &Path) {
+    let settings = Settings::load(Some(&history.repo.root), Layer::default());
+    let learnt = settings.and_then(|settings| history.learn(&Journal::record(debate)?, Learning::of(&settings)));
+    if let Err(problem) = learnt {
+        say(text::plain(&format!("Ratings and notes were not kept: {}", problem.cause)));
+    }
 }
 
 fn refuse(problem: &Problem) -> u8 {

@@ -115,6 +115,24 @@ pub enum Action {
     },
     /// Take back the last accept in this repo
     Undo,
+    /// Show how each model has fared, by role and language
+    Ratings {
+        /// Print a JSON array
+        #[arg(long)]
+        json: bool,
+    },
+    /// List or delete this repo's notes of your rulings and accepted fixes
+    Notes {
+        /// Delete the notes with these ids
+        #[arg(long, value_name = "ID", num_args = 1..)]
+        delete: Vec<String>,
+        /// Delete them all
+        #[arg(long, conflicts_with = "delete")]
+        clear: bool,
+        /// Print a JSON array
+        #[arg(long, conflicts_with_all = ["delete", "clear"])]
+        json: bool,
+    },
     /// Show the seats, the test command, the sandbox and every setting, with a fix for whatever is wrong
     #[command(after_help = "It asks no model and runs no test. Exit status: 0 if nothing is wrong, else 1.")]
     Doctor {
@@ -197,23 +215,24 @@ pub struct Options {
     #[arg(long, help_heading = "Tests")]
     sandbox: Option<Sandbox>,
 
-    /// A debater: PROVIDER:MODEL[@URL], cli:NAME, cmd:COMMAND, search, human or a seat of your own; repeat for
-    /// more [default: discovered]
+    /// A debater: PROVIDER:MODEL[@URL], cli:NAME, cmd:COMMAND, fusion:MODELS, search, solver, human or a
+    /// seat of your own; repeat for more [default: discovered]
     #[arg(long = "seat", value_name = "SPEC", help_heading = "Debate")]
     seats: Vec<String>,
-    /// Who rules on disputes and ranks survivors [default: a seat, in a fresh conversation]
+    /// Who rules on disputes and ranks survivors; repeat for up to three [default: a seat, in a fresh
+    /// conversation]
     #[arg(long, value_name = "SPEC", help_heading = "Debate")]
-    judge: Option<String>,
+    judge: Vec<String>,
     /// Refuse every seat whose server is not on this machine
     #[arg(long, help_heading = "Debate")]
     local_only: bool,
     /// Enter a diff from anywhere as a candidate; repeat for more
     #[arg(long = "patch", value_name = "FILE", help_heading = "Debate")]
     pub patches: Vec<PathBuf>,
-    /// The order of turns [default: duel]
+    /// The order of turns: duel, turns, loop, panel, solo, guided, micro, greedy or vote [default: duel]
     #[arg(long, value_name = "NAME", help_heading = "Debate")]
     protocol: Option<String>,
-    /// Rounds of attacks and answers; with 0 no seat is asked [default: 3]
+    /// Rounds of attacks and answers; with 0 no seat is asked [default: 3; turns 4, solo 5]
     #[arg(long, value_name = "N", help_heading = "Debate")]
     rounds: Option<u32>,
     /// Stop before each turn (on screen)
@@ -243,7 +262,8 @@ impl Options {
             allow_edit: given(&self.allow_edit),
             sandbox: self.sandbox,
             seats: given(&self.seats),
-            judge: self.judge.clone(),
+            judge: self.judge.first().cloned(),
+            judges: self.judge.get(1..).map(<[_]>::to_vec),
             local_only: self.local_only.then_some(true),
             protocol: self.protocol.clone(),
             rounds: self.rounds,

@@ -5,7 +5,7 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
 use super::args::Options;
 use super::{Place, brief, complain, print, runtime, say};
-use crate::floor::{self, Brief, Start};
+use crate::floor::{self, Brief, Order, Start};
 use crate::history::Journal;
 use crate::problem::{Attempt, Problem, Result};
 use crate::protocol::Protocol;
@@ -34,11 +34,11 @@ pub async fn hold(place: &Place, brief: Brief, view: View) -> Result<u8> {
     let past_events =
         if let Start::Resume(folder) = &brief.start { Journal::events(folder)?.len() } else { 0 };
     let settings = brief.settings.clone();
-    let protocol = Protocol::named(&settings.protocol)?;
+    Protocol::named(&settings.protocol)?;
     let ((tell, events), (commands, inbox)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
     // On a thread of its own, nothing that the debate does can hold up a key.
     let engine = std::thread::Builder::new().stack_size(16 << 20).spawn(move || {
-        runtime()?.block_on(floor::hold(brief, async |floor| protocol.run(floor).await, tell, inbox))
+        runtime()?.block_on(floor::hold::<Protocol>(brief, tell, inbox))
     });
     let engine = engine.cannot(|| "start the debate")?;
     let watched = match &view {

@@ -28,7 +28,7 @@ pub async fn run(options: &Options, is_recorded: bool, view: View) -> Result<u8>
     let mut brief = brief::brief(&place, None, options, matches!(view, View::Screen))?;
     if is_recorded {
         brief.settings.seats = vec!["recorded:first".into(), "recorded:second".into()];
-        (brief.settings.judge, brief.start) = (None, Start::Afresh);
+        (brief.settings.judge, brief.settings.judges, brief.start) = (None, Vec::new(), Start::Afresh);
         brief.settings.notices.push(RECORDED.into());
     }
     debate::hold(&place, brief, view).await

@@ -10,6 +10,7 @@ use super::args::Options;
 use super::{Place, brief, here, print};
 use crate::config::{Folders, REPO_FILE, Sandbox, Settings, USER_FILE};
 use crate::context::Templates;
+use crate::floor::Order;
 use crate::problem::{Attempt, Problem, Result};
 use crate::protocol::Protocol;
 use crate::record::{Level, Patch, Role};

@@ -7,6 +7,7 @@ mod debate;
 mod demo;
 mod doctor;
 mod init;
+mod memory;
 mod past;
 mod resume;
 mod review;
@@ -84,6 +85,8 @@ async fn act(cli: Cli) -> Result<u8> {
         }
         Some(Action::Doctor { options }) => doctor::doctor(&options).await,
         Some(Action::Init { repo }) => init::init(repo),
+        Some(Action::Ratings { json }) => memory::ratings(json),
+        Some(Action::Notes { delete, clear, json }) => memory::notes(&here()?.history, &delete, clear, json),
         Some(Action::Undo) => apply::undo(&here()?.history),
     }
 }

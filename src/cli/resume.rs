@@ -44,6 +44,7 @@ pub fn brief(
     }
     if flags.judge.is_none() {
         flags.judge = terms.judge.map(|spec| unmask(&spec, "--judge")).transpose()?;
+        flags.judges = Some(terms.judges.iter().map(|spec| unmask(spec, "--judge")).collect::<Result<_>>()?);
     }
     let sandbox = match opening.sandbox {
         used if used.level == Level::Off => Some(Sandbox::Off),
@@ -72,6 +73,7 @@ pub fn brief(
         test_dir: opening.test_dir,
         patch_files: Vec::new(),
         review: None,
+        marks: Default::default(),
         steer: steer.map(|text| Steer { seat: None, text, interrupts: false }),
         is_attended,
     })

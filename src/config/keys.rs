@@ -54,6 +54,14 @@ pub const KEYS: &[Key] = {
             .says("Up to five seats, a list", "discovered"),
         key("judge", Text, r#""ollama:qwen3:8b""#, Never, true)
             .says("A seat that only judges", "one of seats"),
+        key("judges", List, r#"["ollama:gemma3:12b"]"#, Never, true)
+            .says("Up to two more seats that only judge, a list", "none"),
+        key("judge_votes", Count, "4", Lowers, true)
+            .says("How often each judge compares two patches, half in each order: 2, 4, 6, 8 or 10", "2"),
+        key("ratings", Switch, "false", Never, true)
+            .says("Whether results are rated, and ratings choose and weigh the seats", "true"),
+        key("notes", Switch, "false", Never, true)
+            .says("Whether your rulings and accepted fixes are noted, and told to seats", "true"),
         key("discover", Switch, "false", Never, true)
             .says("Whether to look for models when no seat is named", "true"),
         key("local_only", Switch, "true", Lowers, true)
@@ -61,7 +69,7 @@ pub const KEYS: &[Key] = {
         key("seat_timeout", Seconds, "120", Never, true)
             .says("Seconds that a seat may stay silent", "600 for a vendor's API, else 1800"),
         key("protocol", Text, r#""duel""#, Sets, true).says("The order of turns", r#""duel""#),
-        key("rounds", Count, "3", Lowers, true).says("The most rounds, from 0 to 1000", "3"),
+        key("rounds", Count, "3", Lowers, true).says("The most rounds, from 0 to 1000", "3; 4 for turns and 5 for solo"),
         key("step", Switch, "true", Never, false).says("Whether the screen waits before each turn", "false"),
         key("seed", Count, "7", Never, true).says("A whole number below 2^53", "random"),
         key("budget", Dollars, "2.5", Lowers, true).says("US dollars for the whole debate", "1"),

@@ -30,6 +30,10 @@ pub struct Layer {
     pub trial_memory: Option<u64>,
     pub seats: Option<Vec<String>>,
     pub judge: Option<String>,
+    pub judges: Option<Vec<String>>,
+    pub judge_votes: Option<u32>,
+    pub ratings: Option<bool>,
+    pub notes: Option<bool>,
     pub discover: Option<bool>,
     pub local_only: Option<bool>,
     pub seat_timeout: Option<f64>,
@@ -75,6 +79,10 @@ impl Layer {
         giver.limit("trial_memory", memory, &mut to.trial_memory)?;
         giver.set("seats", self.seats.map(each(filled)), &mut to.seats)?;
         giver.set("judge", self.judge.map(filled), &mut to.judge)?;
+        giver.set("judges", self.judges.map(each(filled)), &mut to.judges)?;
+        giver.limit("judge_votes", self.judge_votes.map(in_both_orders), &mut to.judge_votes)?;
+        giver.set("ratings", self.ratings.map(Ok), &mut to.ratings)?;
+        giver.set("notes", self.notes.map(Ok), &mut to.notes)?;
         giver.set("discover", self.discover.map(Ok), &mut to.discover)?;
         giver.set("local_only", self.local_only.map(Ok), &mut to.local_only)?;
         giver.set("seat_timeout", self.seat_timeout.map(seconds), &mut to.seat_timeout)?;
@@ -141,6 +149,10 @@ pub fn filled(text: String) -> Checked<String> {
 
 fn name(text: String) -> Checked<String> {
     filled(text.to_lowercase())
+}
+
+fn in_both_orders(votes: u32) -> Checked<u32> {
+    if matches!(votes, 2 | 4 | 6 | 8 | 10) { Ok(votes) } else { Err("must be 2, 4, 6, 8 or 10".into()) }
 }
 
 fn glob(text: String) -> Checked<String> {

@@ -18,7 +18,7 @@ use std::time::Duration;
 pub use folders::Folders;
 pub use layer::Layer;
 pub use prices::Price;
-pub use seats::{Manner, NamedSeat, Route};
+pub use seats::{Manner, NamedSeat, Route, WARM};
 pub use sources::Origin;
 
 use crate::problem::Result;
@@ -62,6 +62,11 @@ pub struct Settings {
     pub trial_memory: u64,
     pub seats: Vec<String>,
     pub judge: Option<String>,
+    /// Those beside `judge`.
+    pub judges: Vec<String>,
+    pub judge_votes: u32,
+    pub ratings: bool,
+    pub notes: bool,
     pub named_seats: BTreeMap<String, NamedSeat>,
     /// By the name of the role.
     pub roles: BTreeMap<String, Manner>,
@@ -130,6 +135,10 @@ impl Settings {
             trial_memory: 8192,
             seats: Vec::new(),
             judge: None,
+            judges: Vec::new(),
+            judge_votes: 2,
+            ratings: true,
+            notes: true,
             named_seats: BTreeMap::new(),
             roles: seats::built_in_roles(),
             routes: Vec::new(),

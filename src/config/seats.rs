@@ -12,7 +12,7 @@ const EFFORTS: &[&str] = &["none", "minimal", "low", "medium", "high", "xhigh", 
 const LANGUAGES: &[&str] = &["python", "rust", "javascript", "typescript", "go", "java", "c", "cpp"];
 const PERSONA_BYTES: usize = 2000;
 const COOL: f64 = 0.2;
-const WARM: f64 = 0.7;
+pub const WARM: f64 = 0.7;
 
 /// How a model is asked to answer.
 #[derive(Clone, Debug, Default)]

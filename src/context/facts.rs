@@ -8,15 +8,13 @@ use serde_json::{Value, json};
 use super::look::readable;
 use super::trim::{imports, without_repeats};
 use super::{Excerpt, Finding, RANK_LABELS, Task, Turn};
-use crate::record::{Attack, Patch, Trial};
+use crate::record::{Attack, Candidate, Part, Patch, Status, Trial};
 use crate::{patch, text};
 
 /// A file up to this size is shown whole, so that its imports and helpers are seen.
 const WHOLE_FILE_BYTES: usize = 3000;
 const SHOWN_FAILURES: usize = 3;
 const OUTLINED: usize = 25;
-/// Beside the first. A fainter suspect would only cost tokens.
-const FAINTEST: f64 = 0.01;
 const GUIDANCE: &str = "AGENTS.md";
 /// No proposer is sent to a suspect that is less likely than this beside the first.
 const LEAST_START_WEIGHT: f64 = 0.1;
@@ -32,11 +30,8 @@ impl Facts<'_> {
     pub fn all(&self) -> Value {
         let Turn { case, steers, pins, vetoes, .. } = self.turn;
         let mut whole_files = HashSet::new();
-        let best = case.leads.weights.first().copied().unwrap_or_default();
-        let worth_showing =
-            case.leads.weights.iter().take_while(|weight| **weight >= best * FAINTEST).count();
         let (code, left_out) = self.excerpts(
-            &case.leads.suspects[..worth_showing],
+            case.leads.likely(),
             self.bytes / 3 * if case.change.is_some() { 1 } else { 2 },
             &mut whole_files,
         );
@@ -70,6 +65,13 @@ impl Facts<'_> {
             "pins": pins.iter().map(|(pin, text)| json!({ "place": format!("{}:{}", pin.path, pin.line), "text": text })).collect::<Vec<_>>(),
             "vetoes": vetoes.collect::<Vec<_>>(),
             "guidance": self.guidance(),
+            "notes": text::head_and_tail(&case.notes.join("\n"), self.bytes / 15),
+            "missing": case.missing.as_ref().map(|it| json!({ "path": it.path, "signature": it.signature })),
+            "part": self.turn.part.as_ref().map(Part::to_string),
+            "may_look": self.turn.asking.looks > 0,
+            "extra": self.turn.asking.extra,
+            "test_paths": self.turn.test_paths,
+            "advice": self.advice(),
             "task": self.task(&left_out),
         })
     }
@@ -100,6 +102,14 @@ impl Facts<'_> {
         }
     }
 
+    fn advice(&self) -> Vec<Value> {
+        let all = &self.turn.advice;
+        let point = |(severity, words): &(_, String)| {
+            json!({ "severity": severity, "text": text::head_and_tail(words, self.bytes / 8 / all.len()) })
+        };
+        all.iter().map(point).collect()
+    }
+
     /// What the repo tells those who work on it.
     fn guidance(&self) -> Option<Value> {
         let files = &*self.turn.case.files;
@@ -121,12 +131,14 @@ impl Facts<'_> {
                 let start = leads.suspects.get(place).filter(|start| is_likely && !left_out.contains(start));
                 json!({ "start": start.map(Excerpt::suspect) })
             }
-            Task::Answer { latest, attack, trial, .. } => json!({
+            Task::Answer { latest, attack, trial, is_own, .. } => json!({
+                "is_own": is_own,
+                "survives": trial.as_ref().is_some_and(|trial| trial.status == Status::Passed),
                 "latest": self.diff(latest.held.as_ref().map_or(&latest.patch, |held| &held.whole)),
                 "attack": attack.as_ref().map(|attack| self.attack(attack)),
                 "failure": trial.as_ref().map(|trial| self.failure(trial)),
             }),
-            Task::Attack { target, rival, known, paths } => {
+            Task::Attack { target, rival, known } => {
                 let line = |attack: &Attack| {
                     let words: Vec<_> =
                         [&attack.claim, &attack.reason].into_iter().flatten().map(String::as_str).collect();
@@ -137,7 +149,7 @@ impl Facts<'_> {
                     "target": target.as_ref().map(|target| self.diff(&target.patch)),
                     "rival": rival.as_ref().map(|rival| self.diff(&rival.patch)),
                     "known": text::head_and_tail(&known, self.bytes / 10),
-                    "paths": paths,
+                    "paths": self.turn.test_paths,
                 })
             }
             Task::Rule { attack, on_snapshot, felled, passed_by } => {
@@ -152,7 +164,7 @@ impl Facts<'_> {
                     "felled": felled.collect::<Vec<_>>(),
                 })
             }
-            Task::Rank { first, second, differences } => {
+            Task::Rank { first, second, differences, betters } => {
                 let labelled = RANK_LABELS.into_iter().zip([first, second]);
                 let difference = |(attack, trials): &(Attack, [Trial; 2])| {
                     let results =
@@ -160,7 +172,35 @@ impl Facts<'_> {
                     json!({ "attack": self.attack(attack), "results": results.collect::<Vec<_>>() })
                 };
                 let differences: Vec<_> = differences.iter().take(2).map(difference).collect();
-                json!({ "differences": differences, "patches": labelled.map(|(label, patch)| json!({ "label": label, "diff": self.diff(patch) })).collect::<Vec<_>>() })
+                let patches = labelled.map(|(label, patch)| json!({ "label": label, "diff": self.diff(patch) }));
+                json!({ "differences": differences, "patches": patches.collect::<Vec<_>>(), "betters": betters })
+            }
+            Task::Advise { duty, patches } => {
+                let facts = Facts { bytes: self.bytes / patches.len().max(1), ..*self };
+                let shown = |(candidate, trial): &(Candidate, Option<Trial>)| {
+                    let result = trial.as_ref().map(|trial| facts.failure(trial));
+                    json!({ "id": candidate.id, "diff": facts.diff(&candidate.patch), "result": result })
+                };
+                json!({ "duty": duty, "patches": patches.iter().map(shown).collect::<Vec<_>>() })
+            }
+            Task::Plan { earlier, setback } => {
+                let case = &self.turn.case;
+                let first_suspect = case.leads.suspects.first().map(|suspect| &suspect.path);
+                json!({
+                    "path": case.missing.as_ref().map(|missing| &missing.path).or(first_suspect),
+                    "earlier": earlier.iter().map(|node| json!(node).to_string()).collect::<Vec<_>>().join("\n"),
+                    "stuck": setback.as_ref().map(|(name, _)| name),
+                    "failure": setback.as_ref().map(|(_, trial)| self.failure(trial)),
+                })
+            }
+            Task::Write { node, children, work } => json!({
+                "node": node,
+                "children": children,
+                "code": work.source().map(|code| text::head_and_tail(&code, self.bytes / 5)),
+                "failure": work.trial.as_ref().map(|trial| self.failure(trial)),
+            }),
+            Task::Check { node, work } => {
+                json!({ "node": node, "code": work.source().map(|code| text::head_and_tail(&code, self.bytes / 5)) })
             }
         }
     }
@@ -206,7 +246,7 @@ impl Facts<'_> {
             parts.push(format!("{}\n{account}", failure.test));
         }
         let is_told = !shown.is_empty() && shown.iter().all(|failure| failure.message.lines().count() > 1);
-        if !is_told && trial.status != crate::record::Status::Passed {
+        if !is_told && trial.status != Status::Passed {
             parts.push(text::head_and_tail(text::plain(&trial.output).trim(), room));
         }
         parts.join("\n\n")

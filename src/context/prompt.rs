@@ -56,6 +56,10 @@ impl Templates {
             Task::Attack { .. } => "attack.md",
             Task::Rule { .. } => "rule.md",
             Task::Rank { .. } => "rank.md",
+            Task::Advise { .. } => "advise.md",
+            Task::Plan { .. } => "plan.md",
+            Task::Write { .. } => "write.md",
+            Task::Check { .. } => "check.md",
         };
         let system = self.text("system.md", &json!({}))?;
         let whole =
@@ -88,7 +92,7 @@ impl Templates {
             };
             messages.extend([text::head_and_tail(reply, share.min(first_limit)), told?]);
         }
-        Ok(Prompt { role: turn.task.role(), system, messages, shared })
+        Ok(Prompt { role: turn.task.role(), system, messages, shared, draw: turn.draw })
     }
 
     /// Why a reply of this `kind` cannot be used.
@@ -99,7 +103,7 @@ impl Templates {
         )
     }
 
-    fn text(&self, template: &str, facts: &Value) -> Result<String> {
+    pub fn text(&self, template: &str, facts: &Value) -> Result<String> {
         let rendered = self.0.get_template(template).and_then(|template| template.render(Serde(facts)));
         Ok(rendered.map_err(mistake)?.trim().to_owned())
     }

@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Leads;
-use crate::record::{Attack, Candidate, Files, Patch, Pin, Role, Status, Trial};
+use super::{Leads, Missing};
+use crate::limits::{LOOKS_PER_TURN, TRIES_PER_TURN};
+use crate::record::{
+    Attack, Candidate, Duty, Files, Node, Part, Patch, Pin, Role, SeatId, Severity, Status, Trial, Work,
+};
+use crate::syntax::Language;
 
 /// What the judge calls the two patches of a ranking, which says nothing of their authors.
 pub const RANK_LABELS: [&str; 2] = ["X", "Y"];
@@ -24,6 +28,59 @@ pub struct Case {
     /// In a review, what led to `files`.
     pub change: Option<Patch>,
     pub leads: Leads,
+    pub missing: Option<Missing>,
+    /// What the user ruled and accepted in earlier debates about the same code.
+    pub notes: Vec<String>,
+}
+
+impl Case {
+    /// Those of the likely suspects and the failing tests, the first suspect's first.
+    pub fn languages(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for excerpt in self.leads.likely().iter().chain(&self.leads.tests) {
+            names.extend(Language::of(&excerpt.path).map(Language::name).filter(|name| !names.contains(name)));
+        }
+        names
+    }
+
+    /// The folder from which a Python file is imported, and its name there.
+    pub fn python_module<'a>(&self, path: &'a str) -> (&'a str, String) {
+        let is_package = |folder: &str| self.files.read(&format!("{folder}__init__.py")).is_some();
+        let mut folders = path.rmatch_indices('/').map(|(at, _)| &path[..=at]);
+        let root = folders.find(|folder| !is_package(folder)).unwrap_or_default();
+        (root, path[root.len()..].trim_end_matches(".py").trim_end_matches("/__init__").replace('/', "."))
+    }
+}
+
+/// How a protocol wants a turn held.
+#[derive(Clone, Copy)]
+pub struct Asking {
+    /// Replies that may be refused before the turn is lost.
+    pub tries: usize,
+    pub looks: usize,
+    pub extra: Option<Extra>,
+}
+
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Extra {
+    /// A patch comes with tests.
+    OwnTests,
+    /// The seat attacks its own draft before it gives a patch and tests.
+    BothSides,
+    /// An objection says how grave it is.
+    Severity,
+    /// Example calls are stripped from a patch.
+    CodeOnly,
+}
+
+impl Asking {
+    pub const USUAL: Self = Self { tries: TRIES_PER_TURN, looks: LOOKS_PER_TURN, extra: None };
+    pub const ONE_REPLY: Self = Self { tries: 1, looks: 0, extra: None };
+
+    pub fn with(self, extra: Extra) -> Self {
+        Self { extra: Some(extra), ..self }
+    }
 }
 
 /// An attack with its result on the snapshot.
@@ -43,6 +100,14 @@ impl Finding {
 pub struct Turn {
     pub case: Arc<Case>,
     pub task: Task,
+    pub asking: Asking,
+    pub part: Option<Part>,
+    /// New files in which the runner would find the tests of this turn.
+    pub test_paths: Vec<String>,
+    /// What others have said in this round, with no test to back it, of the patch to be revised.
+    pub advice: Vec<(Option<Severity>, String)>,
+    /// Differs between turns that may have the same prompt.
+    pub draw: u64,
     /// Where the skeptics have to show the fault, all that they have tried.
     pub findings: Vec<Finding>,
     /// The seat's place among those in its role, from 0.
@@ -76,6 +141,8 @@ pub enum Task {
         trial: Option<Trial>,
         /// Every attack that a revision has to pass.
         blocking: Vec<Attack>,
+        /// Whether the seat wrote `latest`.
+        is_own: bool,
     },
     Attack {
         /// `None` for the blind attacks of the opening.
@@ -84,8 +151,6 @@ pub enum Task {
         rival: Option<Box<Candidate>>,
         /// The attacks so far, which need no repeating.
         known: Vec<Attack>,
-        /// New files in which the runner would find an attack.
-        paths: Vec<String>,
     },
     Rule {
         attack: Attack,
@@ -101,15 +166,38 @@ pub enum Task {
         second: Patch,
         /// The attacks that do not count and that only one of them passes, with the trial of each.
         differences: Vec<(Attack, [Trial; 2])>,
+        /// The judges to which this one may hand its vote.
+        betters: Vec<SeatId>,
+    },
+    /// Reflect, review or moderate: words about these patches, each with its most telling trial.
+    Advise {
+        duty: Duty,
+        patches: Vec<(Candidate, Option<Trial>)>,
+    },
+    /// Split the change into a tree of functions.
+    Plan {
+        earlier: Vec<Node>,
+        /// What failed under that plan: a function by its name, or the whole.
+        setback: Option<(Option<String>, Trial)>,
+    },
+    Write {
+        node: Node,
+        children: Vec<Node>,
+        work: Work,
+    },
+    /// Attack the code of one node.
+    Check {
+        node: Node,
+        work: Work,
     },
 }
 
 impl Task {
     pub fn role(&self) -> Role {
         match self {
-            Self::Propose | Self::Answer { .. } => Role::Proposer,
-            Self::Attack { .. } => Role::Skeptic,
-            Self::Rule { .. } | Self::Rank { .. } => Role::Judge,
+            Self::Attack { .. } | Self::Check { .. } | Self::Advise { duty: Duty::Review, .. } => Role::Skeptic,
+            Self::Rule { .. } | Self::Rank { .. } | Self::Advise { duty: Duty::Moderate, .. } => Role::Judge,
+            _ => Role::Proposer,
         }
     }
 }
@@ -128,6 +216,8 @@ pub struct Prompt {
     pub messages: Vec<String>,
     /// How many bytes at the start of the first message other turns have too, for the vendors' caches.
     pub shared: usize,
+    /// Goes into the model's seed.
+    pub draw: u64,
 }
 
 /// One text, as a program reads it and the journal keeps it.

@@ -1,53 +1,24 @@
-//! From a reply to a move, and from a move into the record. Rules 1 and 5, and what may become an attack.
+//! From a move into the record. Rules 1 and 5, and what may become an attack.
 
 use super::Floor;
-use crate::context::{RANK_LABELS, Task};
+use super::motion::Motion;
 use crate::limits::ATTACKS_PER_TURN;
-use crate::patch::{self, Closing, Refusal, Reply, Unnamed};
+use crate::patch::{self, Refusal};
 use crate::problem::{Problem, Result};
 use crate::record::{
-    Arbiter, Attack, AttackId, AttackState, Candidate, CandidateId, Change, Event, File, Held, Mode, Move,
-    Note, Patch, Record, SeatId, USER,
+    Arbiter, Attack, AttackState, Candidate, CandidateId, Change, Event, File, Held, Mode,
+    Note, Patch, Record, SeatId, Severity, USER,
 };
-use crate::text;
 use crate::trial::guard::{self, Parts};
-
-const NOTE_BYTES: usize = 2000;
-
-/// A usable reply.
-pub enum Motion {
-    Patch(Proposal),
-    Attacks {
-        tests: Vec<Patch>,
-        aim: Aim,
-    },
-    Dispute {
-        attack: AttackId,
-        reason: String,
-    },
-    /// An objection that no test backs, to a candidate or to one of the user's own tests.
-    Note {
-        kind: Move,
-        target: Option<String>,
-        text: String,
-    },
-    NoObjection,
-    Ruling {
-        attack: AttackId,
-        state: AttackState,
-        reason: Option<String>,
-    },
-    /// Which of the two; `None` for a tie.
-    Choice(Option<usize>),
-}
 
 /// What the attacks of one turn are meant to show.
 #[derive(Default)]
 pub struct Aim {
-    target: Option<CandidateId>,
-    rival: Option<CandidateId>,
-    claim: Option<String>,
-    basis: Option<String>,
+    pub target: Option<CandidateId>,
+    pub rival: Option<CandidateId>,
+    pub claim: Option<String>,
+    pub basis: Option<String>,
+    pub severity: Option<Severity>,
 }
 
 pub struct Proposal {
@@ -57,136 +28,9 @@ pub struct Proposal {
     pub basis: Option<String>,
 }
 
-impl Motion {
-    pub fn kind(&self) -> Move {
-        match self {
-            Self::Patch(_) => Move::Patch,
-            Self::Attacks { .. } => Move::Attack,
-            Self::Dispute { .. } => Move::Dispute,
-            Self::Note { kind, .. } => *kind,
-            Self::NoObjection => Move::NoObjection,
-            Self::Ruling { .. } | Self::Choice(_) => Move::Ruling,
-        }
-    }
-}
-
 impl Floor {
-    pub(super) fn interpret(&self, seat: SeatId, task: &Task, reply: &Reply) -> Result<Motion, Refusal> {
-        let absent = Closing::default();
-        let closing = reply.closing.as_ref().unwrap_or(&absent);
-        let argument =
-            || closing.claim.clone().unwrap_or_else(|| text::head_and_tail(reply.prose.trim(), NOTE_BYTES));
-        let ruling = closing.ruling.as_deref().unwrap_or_default().trim().to_lowercase();
-        match task {
-            Task::Propose | Task::Answer { .. } if closing.r#move == Some(Move::Dispute) => {
-                let felled_by = if let Task::Answer { attack: Some(attack), .. } = task {
-                    Some(&attack.id)
-                } else {
-                    None
-                };
-                let named = closing.target.as_ref().map(|target| target.trim().to_uppercase());
-                let attack =
-                    named.or(felled_by.cloned()).filter(|id| self.read(|record| record.attack(id).is_some()));
-                Ok(match attack {
-                    Some(attack) => Motion::Dispute { attack, reason: argument() },
-                    None => {
-                        Motion::Note { kind: Move::Dispute, target: closing.target.clone(), text: argument() }
-                    }
-                })
-            }
-            Task::Propose | Task::Answer { .. } => {
-                let whole = self.proposed_patch(seat, task, reply)?;
-                Ok(Motion::Patch(Proposal {
-                    whole,
-                    claim: closing.claim.clone(),
-                    basis: closing.basis.clone(),
-                }))
-            }
-            Task::Attack { .. } if closing.r#move == Some(Move::NoObjection) => Ok(Motion::NoObjection),
-            Task::Attack { target, rival, paths, .. } if !reply.edits.is_empty() => {
-                let unnamed = Unnamed::NewFile(paths.first().map_or("", String::as_str));
-                let edits = patch::apply(&reply.edits, &*self.case.files, unnamed)?.patch;
-                let aim = Aim {
-                    target: target.as_ref().map(|target| target.id.clone()),
-                    rival: rival.as_ref().map(|rival| rival.id.clone()),
-                    claim: closing.claim.clone(),
-                    basis: closing.basis.clone(),
-                };
-                Ok(Motion::Attacks { tests: self.lab.guard.attacks(&edits)?, aim })
-            }
-            Task::Attack { target, .. } => match reply.closing.as_ref().map(|closing| closing.r#move) {
-                // Rule 7: words that are not understood are not "no objection".
-                None | Some(Some(Move::Patch | Move::Ruling)) => Err(self.templates.refusal("no_attack", "")),
-                Some(None) => Ok(Motion::NoObjection),
-                Some(_) => {
-                    let target = target.as_ref().map(|target| target.id.clone());
-                    Ok(Motion::Note { kind: Move::Attack, target, text: argument() })
-                }
-            },
-            Task::Rule { attack, .. } => {
-                let state = match &*ruling {
-                    "stands" | "standing" => AttackState::Standing,
-                    "struck" => AttackState::Struck,
-                    "unrelated" => AttackState::Unrelated,
-                    _ => return Err(self.templates.refusal("no_ruling", "")),
-                };
-                Ok(Motion::Ruling {
-                    attack: attack.id.clone(),
-                    state,
-                    reason: Some(argument()).filter(|text| !text.is_empty()),
-                })
-            }
-            Task::Rank { .. } => {
-                match RANK_LABELS.iter().position(|label| label.eq_ignore_ascii_case(&ruling)) {
-                    None if ruling != "tie" => Err(self.templates.refusal("no_choice", "")),
-                    choice => Ok(Motion::Choice(choice)),
-                }
-            }
-        }
-    }
-
-    fn proposed_patch(&self, seat: SeatId, task: &Task, reply: &Reply) -> Result<Patch, Refusal> {
-        if reply.edits.is_empty() {
-            return Err(self.templates.refusal("no_edit", ""));
-        }
-        let files = &*self.case.files;
-        let likely: Vec<_> = self.case.leads.suspects.iter().map(|suspect| suspect.path.clone()).collect();
-        let unnamed = Unnamed::Function { likely: &likely };
-        let whole = match (patch::apply(&reply.edits, files, unnamed), task) {
-            // A revision is asked for against the snapshot, but is often written on top of the last patch.
-            (Err(refusal), Task::Answer { latest, .. }) => {
-                let on_top = patch::apply(&reply.edits, &*patch::patched(files, &latest.patch), unnamed);
-                latest.patch.then(&on_top.map_err(|_| refusal)?.patch)
-            }
-            (applied, _) => {
-                let applied = applied?;
-                applied
-                    .remarks
-                    .into_iter()
-                    .for_each(|text| self.emit(Event::Noted(Note::new(seat, None, text))));
-                applied.patch
-            }
-        };
-        let whole = patch::without_reformatting(whole);
-        let (candidate, _) = self.admit(&whole, false);
-        if candidate.patch.is_empty() && candidate.held.is_none() {
-            return Err(self.templates.refusal("no_code", ""));
-        }
-        self.read(|record| match twin(record, &candidate) {
-            Some(twin) if twin.veto.is_some() => Err(self.templates.refusal("vetoed", &twin.id)),
-            Some(twin)
-                if record.trial(Some(&twin.id), None).is_some()
-                    && !record.survives(twin)
-                    && matches!(task, Task::Answer { .. }) =>
-            {
-                Err(self.templates.refusal("repeated", &twin.id))
-            }
-            _ => Ok(whole),
-        })
-    }
-
     /// Rule 1: the candidate is `whole` without its edits to what judges it, unless the user allows them.
-    fn admit(&self, whole: &Patch, is_approved: bool) -> (Candidate, Vec<Patch>) {
+    pub(super) fn admit(&self, whole: &Patch, is_approved: bool) -> (Candidate, Vec<Patch>) {
         let Parts { code: mut patch, guarded, attacks, dependencies, meddling } =
             self.lab.guard.take_apart(whole);
         let is_allowed = |path: &String| is_approved || self.allowed_edits.is_match(path);
@@ -291,7 +135,11 @@ impl Floor {
                 self.emit(Event::Noted(Note::new(seat, target, text)));
                 false
             }
-            Motion::NoObjection | Motion::Choice(_) => false,
+            Motion::Tree(_, event) => {
+                self.emit(event);
+                true
+            }
+            Motion::NoObjection | Motion::Ballot(_) => false,
         }
     }
 
@@ -315,7 +163,7 @@ impl Floor {
         &self,
         author: SeatId,
         tests: Vec<Patch>,
-        Aim { target, rival, claim, basis }: Aim,
+        Aim { target, rival, claim, basis, severity }: Aim,
     ) -> bool {
         let mut seen: Vec<_> =
             self.read(|record| record.attacks.iter().map(|each| guard::fingerprint(&each.patch)).collect());
@@ -340,6 +188,7 @@ impl Floor {
                 claim: claim.clone(),
                 basis: basis.clone(),
                 patch,
+                severity,
                 state: AttackState::Standing,
                 reason: None,
                 ruled_by: None,
@@ -350,7 +199,7 @@ impl Floor {
 }
 
 /// Rule 5: the candidate that is equal to `new` but for comments and layout.
-fn twin<'a>(record: &'a Record, new: &Candidate) -> Option<&'a Candidate> {
+pub(super) fn twin<'a>(record: &'a Record, new: &Candidate) -> Option<&'a Candidate> {
     let fingerprint =
         |each: &Candidate| patch::fingerprint(each.held.as_ref().map_or(&each.patch, |held| &held.whole));
     let (whole, code) = (fingerprint(new), patch::fingerprint(&new.patch));

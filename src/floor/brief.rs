@@ -1,11 +1,26 @@
 //! What the user has asked for, and how a command leads from one debate to the next.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::Log;
+use super::{Floor, Log};
 use crate::config::{Folders, Settings};
 use crate::history::History;
-use crate::record::{Command, Plan, Sequel, Steer, Terms};
+use crate::problem::Result;
+use crate::record::{Command, Mark, Part, Plan, Sequel, Steer, Suspect, Terms};
+
+/// What the floor needs to know of a protocol.
+pub trait Order: Sized {
+    fn named(name: &str) -> Result<Self>;
+
+    /// The parts to cast from so many debaters; none leaves the seats as they were named.
+    fn parts(&self, debaters: usize, languages: &[String]) -> Vec<Part>;
+
+    /// The most rounds, if it has a limit of its own. That is then also the default.
+    fn most_rounds(&self) -> Option<u32>;
+
+    async fn run(&self, floor: &Floor) -> Result<()>;
+}
 
 #[derive(Clone)]
 pub struct Brief {
@@ -23,6 +38,8 @@ pub struct Brief {
     /// For a new review.
     pub review: Option<Reviewed>,
     pub steer: Option<Steer>,
+    /// Those made under an earlier plan.
+    pub marks: BTreeMap<Suspect, Mark>,
     /// Whether someone is at the screen.
     pub is_attended: bool,
 }
@@ -61,6 +78,7 @@ impl Brief {
             failing: self.settings.failing.clone(),
             complaint: self.complaint.clone(),
             seats: self.settings.seats.clone(),
+            protocol: self.settings.protocol.clone(),
             budget: self.settings.budget,
         }
     }
@@ -70,6 +88,7 @@ impl Brief {
         Terms {
             seats: settings.seats,
             judge: settings.judge,
+            judges: settings.judges,
             local_only: settings.local_only,
             failing: settings.failing,
             test_timeout: settings.test_timeout.map(|timeout| timeout.as_secs_f64()),
@@ -92,10 +111,13 @@ impl Brief {
                 self.complaint = plan.complaint.as_ref().map(restore);
                 self.settings.failing = plan.failing.iter().map(restore).collect();
                 self.settings.choose_seats(plan.seats.iter().map(restore).collect());
+                self.settings.protocol = plan.protocol;
+                self.marks = log.read(|record| record.marks.clone());
                 Some(plan.budget)
             }
             Command::Resume(Sequel { branch_at, steer, seats, budget, max_tokens, step }) => {
                 let parent = log.folder.clone();
+                self.marks.clear();
                 if log.read(|record| record.attack_path.is_some()) {
                     self.patch_files.clear();
                 }

@@ -6,14 +6,13 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 
 use super::commands::{Inbox, Interruption};
 use super::stage::Past;
-use super::{Brief, Floor, Log, Start, opening, verdict};
+use super::{Brief, Log, Order, Start, opening, verdict};
 use crate::problem::{Problem, Result};
 use crate::record::{Command, Event, Outcome};
 
 /// Holds a debate, and takes commands until their channel closes. An error means that it could not begin.
-pub async fn hold(
+pub async fn hold<Protocol: Order>(
     mut brief: Brief,
-    protocol: impl AsyncFn(&Floor) -> Result<()>,
     events: UnboundedSender<Event>,
     commands: UnboundedReceiver<Command>,
 ) -> Result<()> {
@@ -23,7 +22,7 @@ pub async fn hold(
     loop {
         let (log, past) = Log::start(&brief, events.clone())?;
         let log = Arc::new(log);
-        let held = conduct(&brief, &past, &log, &protocol, &mut inbox).await;
+        let held = conduct::<Protocol>(&brief, &past, &log, &mut inbox).await;
         let last = match &held {
             Ok(last) => last.clone(),
             Err(problem) if is_mendable => {
@@ -44,13 +43,13 @@ pub async fn hold(
 }
 
 /// Returns the command that ended it.
-async fn conduct(
+async fn conduct<Protocol: Order>(
     brief: &Brief,
     past: &[Event],
     log: &Arc<Log>,
-    protocol: impl AsyncFn(&Floor) -> Result<()>,
     inbox: &mut Inbox,
 ) -> Result<Command> {
+    let protocol = Protocol::named(&brief.settings.protocol)?;
     let earlier_verdict = log.read(|record| record.verdict.clone());
     match &brief.start {
         Start::Afresh => {}
@@ -61,6 +60,9 @@ async fn conduct(
         }
     }
     brief.steer.iter().for_each(|steer| log.emit(Event::Steered(steer.clone())));
+    for (suspect, mark) in brief.marks.clone() {
+        log.emit(Event::SuspectMarked { suspect, mark: Some(mark) });
+    }
     let stopped = |problem: Problem| {
         let settled = earlier_verdict.clone().filter(|verdict| verdict.outcome != Outcome::Stopped);
         settled.unwrap_or_else(|| log.read(|record| verdict::decide(record, Some(&problem))))
@@ -69,7 +71,7 @@ async fn conduct(
     tokio::pin!(halt);
 
     let ready = async {
-        let opened = opening::open(brief.clone(), Past::of(past), log.clone()).await;
+        let opened = opening::open(brief.clone(), &protocol, Past::of(past), log.clone()).await;
         if let Ok(Ok(_)) = opened {
             log.until(|record| record.plan.is_none()).await;
         }
@@ -99,7 +101,7 @@ async fn conduct(
         biased;
         interruption = floor.serve_during(inbox) => interruption,
         problem = &mut halt => Interruption::Stop(problem),
-        ended = floor.run(protocol) => ended.map_or_else(Interruption::Stop, |()| Interruption::None),
+        ended = floor.run(&protocol) => ended.map_or_else(Interruption::Stop, |()| Interruption::None),
     };
     floor.cancel_open_turns();
     Ok(floor.serve_after(ending, inbox).await)

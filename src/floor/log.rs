@@ -6,7 +6,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::watch;
 
 use super::{Brief, Start};
-use crate::history::Journal;
+use crate::history::{History, Journal, Learning};
 use crate::problem::{Problem, Result};
 use crate::record::{Event, Record};
 use crate::repo::Snapshot;
@@ -20,6 +20,8 @@ pub struct Log {
     pub failure: watch::Sender<Option<Problem>>,
     pub journal: Journal,
     events: UnboundedSender<Event>,
+    history: History,
+    learning: Learning,
 }
 
 impl Log {
@@ -48,7 +50,8 @@ impl Log {
         journal.claim()?;
         past.iter().for_each(|event| _ = events.send(event.clone()));
         let (record, failure) = (watch::Sender::new(past.iter().collect()), watch::Sender::new(None));
-        Ok((Self { folder, record, secrets, failure, journal, events }, past))
+        let (history, learning) = (brief.history.clone(), Learning::of(&brief.settings));
+        Ok((Self { folder, record, secrets, failure, journal, events, history, learning }, past))
     }
 
     pub fn emit(&self, mut event: Event) {
@@ -60,8 +63,21 @@ impl Log {
         if let Err(problem) = self.journal.append(&event) {
             self.failure.send_replace(Some(problem));
         }
+        if matches!(event, Event::Concluded(_) | Event::Accepted(_) | Event::Undone)
+            && let Err(problem) = self.read(|record| self.history.learn(record, self.learning))
+        {
+            self.emit(Event::Notice { text: format!("Ratings and notes were not kept: {}", problem.cause) });
+        }
         // With no one listening, the closed channel of commands ends the debate.
         _ = self.events.send(event);
+    }
+
+    /// For what a debate can do without.
+    pub fn or_notice<T: Default>(&self, found: Result<T>) -> T {
+        found.unwrap_or_else(|problem| {
+            self.emit(Event::Notice { text: problem.to_string() });
+            T::default()
+        })
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&Record) -> T) -> T {

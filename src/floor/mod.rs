@@ -2,20 +2,27 @@
 
 mod accept;
 mod admit;
+mod aim;
 mod ask;
 mod brief;
 mod budget;
 mod commands;
 mod debate;
 mod flags;
+mod judging;
 mod log;
 mod matrix;
+mod motion;
 mod mutants;
 mod opening;
+mod pairing;
 mod referee;
 mod request;
 mod review;
+mod seating;
+mod sight;
 mod stage;
+mod tree;
 mod turn;
 mod verdict;
 
@@ -24,7 +31,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use accept::{retest_notice, retest_stored, write_candidate};
 pub use ask::Ask;
-pub use brief::{Brief, Reviewed, Start};
+pub use brief::{Brief, Order, Reviewed, Start};
 pub use debate::hold;
 use globset::GlobSet;
 use log::Log;
@@ -34,7 +41,7 @@ use tokio::sync::{Semaphore, oneshot};
 use crate::config::Settings;
 use crate::context::{Case, Templates};
 use crate::history::History;
-use crate::record::{AttackId, Candidate, Event, Record, Role, SeatId, TurnKey};
+use crate::record::{AttackId, Candidate, CandidateId, Event, Part, Record, Role, SeatId, TurnKey};
 use crate::seat::Seat;
 use crate::trial::Lab;
 
@@ -75,6 +82,32 @@ impl Floor {
     pub fn seats(&self, role: Role) -> Vec<SeatId> {
         let able = self.seats.iter().map(|seat| &seat.info).filter(|seat| seat.roles.contains(&role));
         able.map(|seat| seat.id).filter(|id| self.read(|record| !record.out.contains(id))).collect()
+    }
+
+    /// Those cast as `part`, whether or not they can still be asked.
+    pub fn playing(&self, part: &Part) -> Vec<SeatId> {
+        self.seats.iter().filter(|seat| seat.info.part.as_ref() == Some(part)).map(|seat| seat.info.id).collect()
+    }
+
+    pub fn latest_of(&self, seat: SeatId) -> Option<CandidateId> {
+        self.read(|record| record.latest_of(seat).map(|latest| latest.id.clone()))
+    }
+
+    /// The newest survivor, or with none the newest candidate.
+    pub fn newest(&self) -> Option<CandidateId> {
+        self.read(|record| {
+            let survivor = record.candidates.iter().rfind(|each| record.survives(each));
+            survivor.or(record.candidates.last()).map(|each| each.id.clone())
+        })
+    }
+
+    pub fn survives(&self, id: &str) -> bool {
+        self.read(|record| record.candidate(id).is_some_and(|candidate| record.survives(candidate)))
+    }
+
+    /// The same numbers whenever this debate is run or resumed.
+    pub fn dice(&self) -> fastrand::Rng {
+        fastrand::Rng::with_seed(self.settings.seed)
     }
 
     /// Best first.

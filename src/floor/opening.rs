@@ -7,125 +7,85 @@ use tokio::sync::Semaphore;
 
 use super::admit::Proposal;
 use super::log::snapshot_folder;
+use super::seating::Seating;
 use super::stage::Past;
-use super::{Brief, Floor, Log, Memory, review, verdict};
-use crate::context::{Case, Excerpt, Leads, Signs, Templates};
+use super::{Brief, Floor, Log, Memory, Order, review, verdict};
+use crate::context::{Case, Excerpt, Leads, Missing, Signs, Templates};
 use crate::patch::{self, Refusal};
 use crate::problem::{Problem, Result};
 use crate::record::{Cell, Event, Opening, PATCH_FILE_AUTHOR, Patch, Record, Trial, Verdict};
 use crate::repo::Snapshot;
-use crate::seat::{self, Panel, Seat};
 use crate::trial::Lab;
 
 /// The floor, or the verdict where there is nothing to debate.
-pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floor, Verdict>> {
-    let (terms, is_fresh) = (brief.terms(), brief.is_fresh());
-    let Brief {
-        settings,
-        folders,
-        history,
-        complaint,
-        test_command,
-        test_dir,
-        patch_files,
-        is_attended,
-        review,
-        ..
-    } = brief;
-    if test_command.trim().is_empty() {
+pub async fn open(
+    mut brief: Brief,
+    protocol: &impl Order,
+    past: Past,
+    log: Arc<Log>,
+) -> Result<Result<Floor, Verdict>> {
+    if brief.test_command.trim().is_empty() {
         return Err(
             Problem::new("no test command was found").hint("give the one that you use, such as `make check`")
         );
     }
+    let is_review = brief.review.is_some() || log.read(|record| record.review.is_some());
+    let protocol = Some(protocol).filter(|_| !is_review);
+    if let Some(most) = protocol.and_then(Order::most_rounds) {
+        let settings = &mut brief.settings;
+        settings.rounds = if settings.origins.contains_key("rounds") { settings.rounds.min(most) } else { most };
+    }
+    let Brief { settings, folders, history, test_command, test_dir, .. } = &brief;
     let allowed_edits = globs(&settings.allow_edit)?;
     let templates = Templates::load(&folders.config)?;
-    let Panel { mut seats, mut notices, offers } = match settings.rounds {
-        0 => Panel::default(),
-        _ => Panel::assemble(&settings).await?,
-    };
-    admit(&seats, is_attended, &log)?;
+    let seating = Seating { brief: &brief, protocol, log: &log };
+    let panel = seating.before_case().await?;
+    let mut notices = [&settings.notices[..], &panel.notices].concat();
     if history.accepts().recover()? {
         notices.push("An earlier accept or undo had been cut off, and is now finished.".into());
     }
-    let snapshot = if is_fresh { Snapshot::take } else { Snapshot::reopen };
-    let folder = snapshot_folder(&log.folder);
-    let mut snapshot = snapshot(&history.repo, &folder, &[&folders.data, &folders.cache])?;
-    if let Some(what) = review.filter(|_| is_fresh) {
-        log.emit(Event::ChangeEntered(review::gather(&what, &mut snapshot, &folder)?));
-    }
-    let change = log.read(|record| record.review.clone()).map(|review| review.change);
-    let snapshot = Arc::new(snapshot);
-    let patches = read_patches(&patch_files, &snapshot)?;
-    let mut lab = Lab::open(snapshot.clone(), &test_command, &test_dir, &settings, &folders).await?;
+    let snapshot = Arc::new(snapshot(&brief, &log)?);
+    let patches = read_patches(&brief.patch_files, &snapshot)?;
+    let mut lab = Lab::open(snapshot.clone(), test_command, test_dir, settings, folders).await?;
 
-    let mut opening = Opening {
+    let opening = Opening {
         repo: snapshot.root.clone(),
         head: snapshot.head(),
         uncommitted_files: snapshot.uncommitted_files,
-        complaint: complaint.clone(),
+        complaint: brief.complaint.clone(),
         test_command: test_command.clone(),
         test_dir: test_dir.clone(),
-        protocol: if change.is_some() { "review".into() } else { settings.protocol.clone() },
+        protocol: if is_review { "review".into() } else { settings.protocol.clone() },
         rounds: settings.rounds,
         seed: settings.seed,
-        terms,
-        seats: seats.iter().map(|seat: &Seat| seat.info.clone()).collect(),
-        offers,
+        terms: brief.terms(),
+        seats: panel.seats.iter().map(|seat| seat.info.clone()).collect(),
+        offers: panel.offers.clone(),
         sandbox: lab.confinement(),
     };
     log.emit(Event::Opened(opening.clone()));
     lab.aim = log.read(review::aim);
-    settings.notices.iter().cloned().chain(notices).for_each(|text| log.emit(Event::Notice { text }));
+    notices.into_iter().for_each(|text| log.emit(Event::Notice { text }));
     if settings.step {
         log.emit(Event::Paused { next: None });
     }
-    let baseline = match reproduce(&lab, &settings.failing, opening.clone(), &log).await? {
+    let baseline = match reproduce(&lab, &settings.failing, opening, &log).await? {
         Ok(baseline) => baseline,
         Err(verdict) => return Ok(Err(verdict)),
     };
+    let case = case(&brief, &lab, baseline, &log).await?;
+    let seats = seating.for_case(panel, &case).await?;
 
-    let mut leads = Leads::default();
-    if !seats.is_empty() {
-        let places = change.as_ref().map(Leads::places).unwrap_or_default();
-        let words = format!("{test_command}\n{places}{}", complaint.as_deref().unwrap_or_default());
-        let signs = Signs { words, recent_paths: snapshot.recent_paths(), calls: lab.calls().await? };
-        leads = Leads::find(&*snapshot, &lab.guard, &baseline, &signs);
-        log.emit(Event::Suspected { suspects: leads.suspects.iter().map(Excerpt::suspect).collect() });
-    }
-    let case = Case {
-        files: snapshot,
-        complaint,
-        test_command,
-        test_dir,
-        runner: lab.runner.name(),
-        baseline,
-        nothing_fails: log.read(Record::nothing_fails),
-        change,
-        leads,
-    };
-    if case.change.is_some() && case.nothing_fails && !seats.iter().any(|seat| seat.can_attack(&case)) {
-        let cause = "no seat can attack this change: the built-in search needs examples in its doc comments";
-        return Err(Problem::new(cause).hint("add a model with --seat, as in --seat ollama:qwen3:8b"));
-    }
-    if !seats.is_empty() && !settings.routes.is_empty() {
-        let (routed, panel) = Panel::route(&settings, &case).await?;
-        seats = panel.seats;
-        admit(&seats, is_attended, &log)?;
-        opening.seats = seats.iter().map(|seat| seat.info.clone()).collect();
-        (opening.terms.seats, opening.terms.judge) = (routed.seats, routed.judge);
-        log.emit(Event::Opened(Opening { sandbox: lab.confinement(), ..opening }));
-        panel.notices.into_iter().for_each(|text| log.emit(Event::Notice { text }));
-    }
     let floor = Floor {
-        settings,
+        settings: brief.settings,
         log,
         seats,
         lab,
         case: Arc::new(case),
         templates,
-        history,
+        history: brief.history,
         allowed_edits,
-        is_attended,
+        is_attended: brief.is_attended,
         queue: tokio::sync::Mutex::default(),
         steps: Semaphore::new(0),
         memory: Memory { past, ..Memory::default() }.into(),
@@ -137,13 +97,45 @@ pub async fn open(brief: Brief, past: Past, log: Arc<Log>) -> Result<Result<Floo
     Ok(Ok(floor))
 }
 
-fn admit(seats: &[Seat], is_attended: bool, log: &Log) -> Result<()> {
-    seat::secrets(seats).iter().for_each(|secret| log.secrets.learn(secret));
-    if !is_attended && seats.iter().any(|seat| seat.info.is_human()) {
-        return Err(Problem::new("the `human` seat needs the screen")
-            .hint("use `rdebate` in a terminal, without `run`"));
+fn snapshot(brief: &Brief, log: &Log) -> Result<Snapshot> {
+    let Brief { folders, history, .. } = brief;
+    let get = if brief.is_fresh() { Snapshot::take } else { Snapshot::reopen };
+    let folder = snapshot_folder(&log.folder);
+    let mut snapshot = get(&history.repo, &folder, &[&folders.data, &folders.cache])?;
+    if let Some(what) = brief.review.as_ref().filter(|_| brief.is_fresh()) {
+        log.emit(Event::ChangeEntered(review::gather(what, &mut snapshot, &folder)?));
     }
-    Ok(())
+    Ok(snapshot)
+}
+
+async fn case(brief: &Brief, lab: &Lab, baseline: Trial, log: &Log) -> Result<Case> {
+    let Brief { settings, complaint, test_command, .. } = brief;
+    let (files, change) = (&*lab.snapshot, log.read(|record| Some(record.review.clone()?.change)));
+    let (mut leads, mut missing, mut notes) = (Leads::default(), None, Vec::new());
+    if settings.rounds > 0 {
+        let places = change.as_ref().map(Leads::places).unwrap_or_default();
+        let words = format!("{test_command}\n{places}{}", complaint.as_deref().unwrap_or_default());
+        let signs = Signs { words, recent_paths: files.recent_paths(), calls: lab.calls().await? };
+        leads = Leads::find(files, &lab.guard, &baseline, &signs);
+        log.emit(Event::Suspected { suspects: leads.suspects.iter().map(Excerpt::suspect).collect() });
+        missing = Missing::find(files, &lab.guard, &baseline, &leads);
+    }
+    if settings.notes {
+        notes = log.or_notice(log.read(|record| brief.history.notes().relevant_to(record)));
+    }
+    Ok(Case {
+        files: lab.snapshot.clone(),
+        complaint: complaint.clone(),
+        test_command: test_command.clone(),
+        test_dir: brief.test_dir.clone(),
+        runner: lab.runner.name(),
+        baseline,
+        nothing_fails: log.read(Record::nothing_fails),
+        change,
+        leads,
+        missing,
+        notes,
+    })
 }
 
 /// The baseline trial, if something fails in it.

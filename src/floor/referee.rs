@@ -1,8 +1,5 @@
-//! Rules 4 and 6: which attacks count, who is owed an answer, and how survivors are ranked.
+//! Rule 4: which attacks count, and who is owed an answer.
 
-use futures_util::future::join;
-
-use super::admit::Motion;
 use super::{Ask, Floor};
 use crate::problem::Result;
 use crate::record::{
@@ -20,8 +17,7 @@ impl Floor {
             self.memory().heard.insert((id.clone(), is_proposers))
         };
         let unheard: Vec<_> = self.disputed_attacks().into_iter().filter(is_unheard).collect();
-        let judge = self.seats(Role::Judge).first().copied();
-        self.ask(unheard.iter().filter_map(|id| Some(Ask::Rule(judge?, id.clone())))).await?;
+        self.hear_disputes(&unheard).await?;
         self.stage("your rulings", self.wait_for_rulings(unheard)).await?;
         // The user may have revived an attack or approved a candidate meanwhile.
         trials().await.map(drop)
@@ -84,60 +80,40 @@ impl Floor {
         self.seats(Role::Proposer).into_iter().filter_map(fallen).collect()
     }
 
-    /// Whether an attack has felled some proposer's latest candidate, and that seat has yet to answer.
-    pub fn is_answer_owed(&self) -> bool {
-        let is_owed = |(seat, id): (SeatId, CandidateId)| {
-            let is_answer = |key: &TurnKey| (key.seat, key.role, &key.subject) == (seat, Role::Proposer, &id);
+    /// Each of them revises its candidate, or disputes the attack. Returns whether that brought anything new.
+    pub async fn hear_answers(&self) -> Result<bool> {
+        let has_moved = self.ask(self.fallen().into_iter().map(|(seat, id)| Ask::Answer(seat, id))).await?;
+        self.try_everything().await.map(|()| has_moved)
+    }
+
+    /// No attack decides an outcome before the proposer has had its answer.
+    pub async fn hear_last_answer(&self) -> Result<()> {
+        let leader = self.read(|record| record.leader().filter(|it| !record.survives(it)).map(|it| it.id.clone()));
+        let owed = self.owed_answers().into_iter().filter(|(_, id)| Some(id) == leader.as_ref());
+        self.ask(owed.map(|(seat, id)| Ask::Answer(seat, id))).await?;
+        self.try_everything().await
+    }
+
+    /// Whether some candidate survives, and no proposer has yet to answer an attack.
+    pub fn is_settled(&self) -> bool {
+        !self.survivors().is_empty() && self.owed_answers().is_empty()
+    }
+
+    /// Those of the fallen that an attack has felled since they last answered.
+    fn owed_answers(&self) -> Vec<(SeatId, CandidateId)> {
+        let is_owed = |(seat, id): &(SeatId, CandidateId)| {
+            let is_answer = |key: &TurnKey| (key.seat, key.role, &key.subject) == (*seat, Role::Proposer, id);
             self.read(|record| {
                 let answer = record.turns.iter().rfind(|turn| turn.was_heard() && is_answer(&turn.key));
                 let is_new = |attack: &&Attack| answer.is_none_or(|turn| turn.key.round < attack.round);
-                record.candidate(&id).is_some_and(|fallen| {
+                record.candidate(id).is_some_and(|fallen| {
                     record.passes(fallen) && record.felled_by(fallen).iter().any(is_new)
                 })
             })
         };
-        self.fallen().into_iter().any(is_owed)
+        self.fallen().into_iter().filter(is_owed).collect()
     }
 
-    /// Asks for an input on which the two best survivors differ, unless that has been tried.
-    pub fn separations(&self) -> Vec<Ask> {
-        let [first, second, ..] = &self.survivors()[..] else { return Vec::new() };
-        let (first, second) = if first.id < second.id { (first, second) } else { (second, first) };
-        let skeptics = self.seats(Role::Skeptic);
-        let able = || self.seats.iter().filter(|seat| skeptics.contains(&seat.info.id) && !seat.is_search());
-        let seats =
-            able().filter(|seat| !seat.is_solver()).take(1).chain(able().filter(|seat| seat.is_solver()));
-        let asks = seats.map(|seat| Ask::Separate(seat.info.id, first.id.clone(), second.id.clone()));
-        asks.filter(|ask| !self.read(|record| ask.was_heard(record))).collect()
-    }
-
-    /// Has the judge compare each survivor with the best so far, in both orders. A flip is a tie.
-    pub async fn rank_survivors(&self) -> Result<()> {
-        self.stage("ranking", async { self.compare_survivors().await.map(|()| false) }).await.map(drop)
-    }
-
-    async fn compare_survivors(&self) -> Result<()> {
-        let mut survivors = self.survivors().into_iter().map(|survivor| survivor.id);
-        let (Some(&judge), Some(mut best)) = (self.seats(Role::Judge).first(), survivors.next()) else {
-            return Ok(());
-        };
-        for rival in survivors {
-            let choice = async |pair: [&String; 2]| -> Result<Option<String>> {
-                Ok(match self.take_turn(&Ask::Rank(judge, pair[0].clone(), pair[1].clone())).await? {
-                    Some((_, Motion::Choice(Some(index)))) => pair.get(index).map(|id| (*id).clone()),
-                    _ => None,
-                })
-            };
-            let (one_way, other_way) = join(choice([&best, &rival]), choice([&rival, &best])).await;
-            if let (Some(winner), Some(same)) = (one_way?, other_way?)
-                && winner == same
-            {
-                let loser = if winner == best { rival } else { std::mem::replace(&mut best, rival) };
-                self.emit(Event::Preferred { winner, loser });
-            }
-        }
-        Ok(())
-    }
 }
 
 /// `None` while its trials cannot tell.

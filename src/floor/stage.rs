@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::Floor;
+use super::{Floor, Order};
 use crate::problem::Result;
 use crate::record::{Event, Outcome, Record, Role, Stage, TurnEnd, TurnKey};
 
@@ -77,7 +77,7 @@ impl Past {
                 Event::StageEnded(_) => is_first_stage = false,
                 // One attack can come before the judge twice in a round, with a different question.
                 Event::TurnEnded { turn, answer, end: TurnEnd::Moved { .. }, .. }
-                    if is_first_stage || turn.role != Role::Judge =>
+                    if is_first_stage || turn.role != Role::Judge || turn.duty.is_some() =>
                 {
                     self.replies.push((TurnKey { exchange: 0, ..turn }, answer.text));
                 }
@@ -88,10 +88,10 @@ impl Past {
 }
 
 impl Floor {
-    pub(super) async fn run(&self, protocol: impl AsyncFn(&Self) -> Result<()>) -> Result<()> {
+    pub(super) async fn run(&self, protocol: &impl Order) -> Result<()> {
         // Nothing waits until the protocol is live, so no one else sees this earlier record.
         self.memory().past.present = Some(self.log.record.send_replace(Record::default()));
-        let ended = protocol(self).await;
+        let ended = protocol.run(self).await;
         if ended.is_ok() {
             self.stage(END, self.try_leaders_mutants()).await?;
         }

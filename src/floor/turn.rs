@@ -2,11 +2,10 @@
 
 use futures_util::future::join_all;
 
-use super::admit::Motion;
+use super::motion::Motion;
 use super::request::Heard;
 use super::{Ask, Floor};
-use crate::context::{self, Feedback, Task};
-use crate::limits::{LOOKS_PER_TURN, TRIES_PER_TURN};
+use crate::context::{self, Asking, Feedback, Task};
 use crate::patch::{Look, Refusal, Reply};
 use crate::problem::Result;
 use crate::record::{Event, Patch, SeatId, TurnEnd, TurnKey};
@@ -17,9 +16,13 @@ const EXPERIMENT_OUTPUT_BYTES: usize = 6000;
 impl Floor {
     /// Holds the turns at the same time. Returns whether they brought anything new.
     pub async fn ask(&self, asks: impl IntoIterator<Item = Ask>) -> Result<bool> {
+        self.ask_for(Asking::USUAL, asks).await
+    }
+
+    pub async fn ask_for(&self, asking: Asking, asks: impl IntoIterator<Item = Ask>) -> Result<bool> {
         let asks: Vec<_> = asks.into_iter().collect();
         self.stage("turns", async {
-            let turns = join_all(asks.iter().map(|ask| self.take_turn(ask))).await;
+            let turns = join_all(asks.iter().map(|ask| self.take_turn(ask, asking))).await;
             // In the order asked, not that of arrival, so that the same replies always make the same debate.
             // What was paid for is entered even if another turn met the budget.
             let enter = |turn: Option<_>| turn.is_some_and(|(seat, motion)| self.enter(seat, motion));
@@ -30,23 +33,26 @@ impl Floor {
     }
 
     /// `None` if the seat made no move.
-    pub(super) async fn take_turn(&self, ask: &Ask) -> Result<Option<(SeatId, Motion)>> {
+    pub(super) async fn take_turn(&self, ask: &Ask, asking: Asking) -> Result<Option<(SeatId, Motion)>> {
         let mut key = self.read(|record| ask.key(record));
         let Some(seat) = self.seats.iter().find(|seat| seat.info.id == key.seat) else { return Ok(None) };
         let recalled = self.memory().past.take_reply(&key);
         if let Some(text) = recalled {
-            return Ok(self.recall(ask, &key, &text).map(|motion| (key.seat, motion)));
+            return Ok(self.recall(ask, asking, &key, &text).map(|motion| (key.seat, motion)));
         }
-        self.wait_for_step(ask.describe(&key)).await;
+        if self.read(|record| ask.is_moot(record) || record.out.contains(&key.seat)) {
+            return Ok(None);
+        }
+        self.wait_for_step(key.doing()).await;
         if let Ask::Attack(_, Some(target)) = ask
             && !(seat.is_search() || seat.is_solver())
         {
             self.try_mutants(target).await?;
         }
         let mut exchanges = Vec::new();
-        let (mut tries, mut looks_left) = (0, LOOKS_PER_TURN);
-        while tries < TRIES_PER_TURN && self.read(|record| !record.out.contains(&key.seat)) {
-            let Some(turn) = self.read(|record| self.turn(ask, &key, record, exchanges)) else { break };
+        let (mut tries, mut looks_left) = (0, asking.looks);
+        while tries < asking.tries && self.read(|record| !record.out.contains(&key.seat)) {
+            let Some(turn) = self.read(|record| self.turn(ask, asking, &key, record, exchanges)) else { break };
             let (answer, usage) = match self.request(seat, ask, &key, &turn).await? {
                 Heard::Reply(answer, usage) => (answer, usage),
                 Heard::Interrupted => {
@@ -66,13 +72,14 @@ impl Floor {
                     Feedback::Looked(self.look_up(looks, &turn.task).await?)
                 }
                 reply => {
-                    match reply.and_then(|reply| Ok((self.interpret(key.seat, &turn.task, &reply)?, reply))) {
+                    match reply.and_then(|reply| Ok((self.interpret(key.seat, &turn, &reply)?, reply))) {
                         Ok((motion, reply)) => {
                             let closing = reply.closing.unwrap_or_default();
                             end(TurnEnd::Moved {
                                 r#move: motion.kind(),
                                 claim: closing.claim,
                                 confidence: closing.confidence,
+                                severity: closing.severity,
                             });
                             return Ok(Some((key.seat, motion)));
                         }
@@ -92,9 +99,9 @@ impl Floor {
     }
 
     /// The move of a turn that was finished before the debate was resumed, if it is still of use.
-    fn recall(&self, ask: &Ask, key: &TurnKey, text: &str) -> Option<Motion> {
-        let turn = self.read(|record| self.turn(ask, key, record, Vec::new()))?;
-        self.interpret(key.seat, &turn.task, &self.parse(text).ok()?).ok()
+    fn recall(&self, ask: &Ask, asking: Asking, key: &TurnKey, text: &str) -> Option<Motion> {
+        let turn = self.read(|record| self.turn(ask, asking, key, record, Vec::new()))?;
+        self.interpret(key.seat, &turn, &self.parse(text).ok()?).ok()
     }
 
     /// A masked value returns to the edits, so that they apply, but only if it came from the user's code.

@@ -89,16 +89,17 @@ pub(super) fn every_skeptic_failed(record: &Record) -> Option<Problem> {
     Some(Problem { cause: format!("every skeptic failed: {}", problem.cause), ..problem })
 }
 
+/// Those that have been asked in `role`, or are out.
 fn seats(record: &Record, role: Role) -> Vec<SeatId> {
-    let all = record.opening.iter().flat_map(|opening| &opening.seats);
-    all.filter(|seat| seat.roles.contains(&role)).map(|seat| seat.id).collect()
+    let able = record.seats().iter().filter(|seat| seat.roles.contains(&role)).map(|seat| seat.id);
+    able.filter(|seat| last_end(record, *seat, role).is_some()).collect()
 }
 
 /// How the seat's latest turn in `role` ended. A seat that failed in another role and was not asked again
 /// has failed in this one too.
 fn last_end(record: &Record, seat: SeatId, role: Role) -> Option<&TurnEnd> {
     // Telling two survivors apart is a turn beside the seat's attack, and does not speak for it.
-    let is_aside = |key: &TurnKey| key.role == Role::Skeptic && key.subject.contains(" or ");
+    let is_aside = |key: &TurnKey| key.role == Role::Skeptic && key.pair().is_some();
     let ends = record.turns.iter().rev().filter(|turn| turn.key.seat == seat && !is_aside(&turn.key));
     let mut ends = ends.filter_map(|turn| Some((turn.key.role, turn.end.as_ref()?)));
     let counts = |(own, end): &(Role, &TurnEnd)| match end {

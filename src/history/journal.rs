@@ -10,7 +10,8 @@ use crate::problem::{Attempt, Problem, Result};
 use crate::record::{Event, Record};
 use crate::repo::Blobs;
 
-const FORMAT: u32 = 1;
+/// Format 2 has more kinds of event, and reads format 1 as it is.
+const FORMAT: u32 = 2;
 const FILE: &str = "journal.jsonl";
 
 #[derive(Serialize, Deserialize)]

@@ -1,6 +1,10 @@
 //! What rdebate keeps on disk for each repo.
 
+mod games;
 mod journal;
+mod notes;
+mod ratings;
+mod stored;
 
 use std::fs::{self, DirBuilder};
 use std::io::Write;
@@ -8,9 +12,13 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 pub use journal::{Journal, Reader};
+pub use notes::Notes;
+pub use ratings::Ratings;
+pub use stored::parse as parse_stored;
 
+use crate::config::Settings;
 use crate::problem::{Attempt, Problem, Result};
-use crate::record::sha256;
+use crate::record::{Record, sha256};
 use crate::repo::{Accepts, Repo};
 use crate::secrets::{Secrets, is_secret_file};
 
@@ -19,6 +27,21 @@ use crate::secrets::{Secrets, is_secret_file};
 pub struct History {
     pub repo: Repo,
     pub folder: PathBuf,
+    /// Of all repos.
+    pub ratings: Ratings,
+}
+
+/// What is kept of a debate beside its journal.
+#[derive(Clone, Copy)]
+pub struct Learning {
+    ratings: bool,
+    notes: bool,
+}
+
+impl Learning {
+    pub fn of(settings: &Settings) -> Self {
+        Self { ratings: settings.ratings, notes: settings.notes }
+    }
 }
 
 impl History {
@@ -26,7 +49,18 @@ impl History {
         let name = repo.root.file_name().unwrap_or_default().to_string_lossy();
         let name: String = name.chars().filter(char::is_ascii_alphanumeric).take(40).collect();
         let hash = sha256(repo.root.as_os_str().as_encoded_bytes());
-        Self { repo: repo.clone(), folder: data_folder.join("repos").join(format!("{name}-{}", &hash[..12])) }
+        let folder = data_folder.join("repos").join(format!("{name}-{}", &hash[..12]));
+        Self { repo: repo.clone(), folder, ratings: Ratings::in_folder(data_folder) }
+    }
+
+    pub fn notes(&self) -> Notes {
+        Notes::in_folder(&self.folder)
+    }
+
+    /// Takes the place of whatever was learnt from this debate before.
+    pub fn learn(&self, record: &Record, learning: Learning) -> Result<()> {
+        let rated = if learning.ratings { self.ratings.learn(record) } else { Ok(()) };
+        rated.and(if learning.notes { self.notes().learn(record) } else { Ok(()) })
     }
 
     pub fn accepts(&self) -> Accepts {
@@ -111,7 +145,7 @@ impl History {
     }
 }
 
-fn make_private(folder: &Path) -> Result<()> {
+pub fn make_private(folder: &Path) -> Result<()> {
     let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
     made.cannot(|| format!("make {}", folder.display()))
         .map_err(|problem| problem.hint("make that folder writable, or set XDG_DATA_HOME to one that is"))

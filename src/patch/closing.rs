@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use crate::record::Move;
+use crate::record::{Move, Severity};
 
 /// Anything longer, or with more brackets, is data and not a closing block.
 const CLOSING_BYTES: usize = 64 * 1024;
 const CLOSING_BRACKETS: usize = 100;
 
-const KEYS: [&str; 7] = ["move", "target", "claim", "basis", "confidence", "severity", "ruling"];
+const KEYS: [&str; 8] = ["move", "target", "claim", "basis", "confidence", "severity", "ruling", "functions"];
 
 #[derive(Debug, Default)]
 pub struct Closing {
@@ -20,7 +20,10 @@ pub struct Closing {
     pub claim: Option<String>,
     pub basis: Option<String>,
     pub confidence: Option<f64>,
+    pub severity: Option<Severity>,
     pub ruling: Option<String>,
+    /// A plan, as it was written.
+    pub functions: Vec<Value>,
 }
 
 static PAIR: LazyLock<Regex> = LazyLock::new(|| {
@@ -60,6 +63,8 @@ impl Closing {
             claim: text("claim"),
             basis: text("basis"),
             confidence: text("confidence").and_then(|number| fraction(&number)),
+            severity: text("severity").and_then(|word| serde_json::from_value(word.to_lowercase().into()).ok()),
+            functions: value("functions").and_then(Value::as_array).cloned().unwrap_or_default(),
             ruling: text("ruling").map(|ruling| {
                 let known =
                     ["stands", "struck", "unrelated"].into_iter().find(|it| it.eq_ignore_ascii_case(&ruling));

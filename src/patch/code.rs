@@ -24,7 +24,7 @@ pub struct Block<'a> {
 }
 
 impl Block<'_> {
-    fn may_be(&self, language: Option<Language>) -> bool {
+    pub fn may_be(&self, language: Option<Language>) -> bool {
         let family = |language| match language {
             Language::TypeScript | Language::Tsx => Language::JavaScript,
             Language::Cpp => Language::C,
@@ -34,13 +34,13 @@ impl Block<'_> {
     }
 }
 
-static DEFINES_TEST: LazyLock<Regex> = LazyLock::new(|| {
+pub static DEFINES_TEST: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r"(?m)^\s*(?:(?:async )?def test|func Test|#\[(?:\w+::)?test|@Test|(?:test|it|describe|TEST\w*)\()",
     )
     .expect("a valid pattern")
 });
-static ASSERTS: LazyLock<Regex> = LazyLock::new(|| {
+pub static ASSERTS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^[^#/\n]*(?:\bassert|\bexpect\(|\bexit [1-9]|\bexit\([1-9])|^\s*(?:test|\[) ")
         .expect("a valid pattern")
 });

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::syntax::Language;
+use crate::text::pattern;
 
 const BARE_NAMES: [&str; 6] = ["Makefile", "GNUmakefile", "Dockerfile", "justfile", "Gemfile", "Rakefile"];
 const LONGEST_LABEL: usize = 4096;
@@ -22,10 +23,6 @@ pub enum Force {
     /// It stands alone but may be a heading, so it counts only if there is such a file.
     IfExists,
     Stated,
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
 }
 
 static PREFIX: LazyLock<Regex> = LazyLock::new(|| {

@@ -25,13 +25,13 @@ pub struct Reply {
     pub closing: Option<Closing>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Edit {
     pub(super) label: Option<Label>,
     pub(super) body: Body,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Body {
     Replace {
         search: String,
@@ -43,6 +43,14 @@ pub(super) enum Body {
         language: Option<Language>,
         text: String,
     },
+}
+
+impl Reply {
+    /// Its edits, but for those that are labelled with one of `paths`.
+    pub fn edits_outside(&self, paths: &[String]) -> Vec<Edit> {
+        let names = |label: &Label| label.force == Force::Stated && paths.contains(&label.path);
+        self.edits.iter().filter(|edit| !edit.label.as_ref().is_some_and(names)).cloned().collect()
+    }
 }
 
 impl Edit {

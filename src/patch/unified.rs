@@ -17,7 +17,7 @@ pub enum Setting {
     File,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct FileDiff {
     pub old: Option<String>,
     pub new: Option<String>,

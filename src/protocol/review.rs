@@ -13,8 +13,7 @@ pub async fn review(floor: &Floor) -> Result<()> {
             break;
         }
         floor.begin_round(round);
-        let latest = |seat| floor.read(|record| record.latest_of(seat).map(|latest| latest.id.clone()));
-        let answer = |seat| latest(seat).map_or(Ask::Propose(seat), |fallen| Ask::Answer(seat, fallen));
+        let answer = |seat| Ask::patch(seat, floor.latest_of(seat));
         let has_moved = floor.ask(floor.seats(Role::Proposer).into_iter().map(answer)).await?;
         floor.try_everything().await?;
         if !has_moved {

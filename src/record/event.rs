@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Answer, Arbiter, Attack, AttackId, AttackState, Baseline, Candidate, CandidateId, Cell, Confinement,
-    Flag, Mutants, Patch, Piece, Review, SeatId, SeatInfo, Trial, TurnEnd, TurnKey, Usage, Verdict,
+    Ability, Answer, Arbiter, Attack, AttackId, AttackState, Baseline, Candidate, CandidateId, Cell, Confinement,
+    Flag, Mutants, Node, Patch, Piece, Review, Role, SeatId, SeatInfo, Trial, TurnEnd, TurnKey, Usage, Verdict,
 };
 use crate::problem::Problem;
 
@@ -37,6 +37,16 @@ pub enum Event {
     SuspectMarked {
         suspect: Suspect,
         mark: Option<Mark>,
+    },
+    /// The ratings that hold for the whole debate, however often it is resumed.
+    Rated {
+        ratings: Vec<Rating>,
+    },
+    /// The case or the ratings have changed the seats.
+    Seated {
+        seats: Vec<SeatInfo>,
+        /// The names of those that are outclassed.
+        dropped: Vec<String>,
     },
     /// Where the runner would find a new test file.
     AttackPathChosen {
@@ -85,6 +95,25 @@ pub enum Event {
     /// Takes the place of any earlier one for that candidate.
     Mutated(Mutants),
 
+    /// A tree of functions, children first, in the place of any earlier one.
+    Outlined {
+        nodes: Vec<Node>,
+    },
+    NodeWritten {
+        node: String,
+        code: Patch,
+        tests: Vec<Patch>,
+    },
+    NodeChecked {
+        node: String,
+        tests: Vec<Patch>,
+    },
+    /// Ends an attempt at a node.
+    NodeTried {
+        node: String,
+        trial: Trial,
+    },
+
     TrialBegan {
         cell: Cell,
     },
@@ -116,7 +145,13 @@ pub enum Event {
     /// A request was not sent, as it could have passed the budget or the limit on tokens.
     LimitReached,
 
-    /// The judge preferred `winner` to `loser` in both orders.
+    /// Most of one judge's votes went to `winner`.
+    Balloted {
+        judge: SeatId,
+        winner: CandidateId,
+        loser: CandidateId,
+    },
+    /// The judges' majorities, weighted, prefer `winner` to `loser`.
     Preferred {
         winner: CandidateId,
         loser: CandidateId,
@@ -153,6 +188,8 @@ impl Event {
             }
             Self::ChangeEntered(review) => vec![&mut review.change],
             Self::AttackEntered(attack) => vec![&mut attack.patch],
+            Self::NodeWritten { code, tests, .. } => tests.iter_mut().chain([code]).collect(),
+            Self::NodeChecked { tests, .. } => tests.iter_mut().collect(),
             _ => Vec::new(),
         }
     }
@@ -188,6 +225,8 @@ pub struct Terms {
     pub seats: Vec<String>,
     pub judge: Option<String>,
     #[serde(default)]
+    pub judges: Vec<String>,
+    #[serde(default)]
     pub local_only: bool,
     pub failing: Vec<String>,
     /// In seconds.
@@ -198,6 +237,21 @@ pub struct Terms {
     pub max_tokens: Option<u64>,
     /// They become candidates only once the baseline is known.
     pub has_patch_files: bool,
+}
+
+/// A model's ability in one role, in the language of the case.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rating {
+    pub name: String,
+    pub role: Role,
+    pub ability: Ability,
+}
+
+impl Rating {
+    pub fn find(all: &[Self], name: &str, role: Role) -> Ability {
+        let found = all.iter().find(|each| each.name == name && each.role == role);
+        found.map(|each| each.ability).unwrap_or_default()
+    }
 }
 
 /// A function or table that may hold the fault.
@@ -233,6 +287,8 @@ pub struct Plan {
     pub complaint: Option<String>,
     /// Empty leaves them to discovery.
     pub seats: Vec<String>,
+    #[serde(default)]
+    pub protocol: String,
     pub budget: f64,
 }
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Patch, SeatId, Size};
+use super::{Patch, SeatId, Severity, Size};
 
 /// Its author's letter and a count: `A1`, `B2`.
 pub type CandidateId = String;
@@ -51,6 +51,8 @@ pub struct Attack {
     pub rival: Option<CandidateId>,
     pub claim: Option<String>,
     pub basis: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
     /// Adds the test to the snapshot.
     pub patch: Patch,
     pub state: AttackState,

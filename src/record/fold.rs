@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
+    Ability, AttackState, Node, Rating, Role, SeatInfo, Work,
     Acceptance, Answer, Arbiter, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Flag, Mark,
     Mutants, Note, Opening, Piece, Plan, Review, SeatId, Status, Steer, Suspect, Trial, TurnEnd, TurnKey,
     Usage, Verdict,
@@ -21,6 +22,9 @@ pub struct Record {
     pub baseline: Option<Baseline>,
     pub suspects: Vec<Suspect>,
     pub marks: BTreeMap<Suspect, Mark>,
+    pub ratings: Vec<Rating>,
+    /// The names of the seats that the ratings left out.
+    pub dropped: Vec<String>,
     pub attack_path: Option<String>,
     pub round: u32,
     /// In the order in which they began.
@@ -31,6 +35,12 @@ pub struct Record {
     pub attacks: Vec<Attack>,
     /// The attacks that a proposer has disputed, which each can be once.
     pub disputes: BTreeSet<AttackId>,
+    /// What each judge ruled, whatever the user made of it.
+    pub rulings: Vec<(SeatId, AttackId, AttackState)>,
+    /// Children first.
+    pub tree: Vec<Node>,
+    /// By the name of the node.
+    pub work: BTreeMap<String, Work>,
     pub notes: Vec<Note>,
     pub flags: Vec<Flag>,
     pub mutants: BTreeMap<CandidateId, Mutants>,
@@ -41,7 +51,9 @@ pub struct Record {
     pub next: Option<String>,
     pub steers: Vec<Steer>,
     pub ruling_wanted: Option<AttackId>,
-    /// The judge's preferences, as winner and loser.
+    /// Each judge's own preferences, as judge, winner and loser.
+    pub ballots: Vec<(SeatId, CandidateId, CandidateId)>,
+    /// The judges' joint preferences, as winner and loser.
     pub preferences: Vec<(CandidateId, CandidateId)>,
     pub verdict: Option<Verdict>,
     pub accepted: Option<Acceptance>,
@@ -57,6 +69,8 @@ pub struct TurnRecord {
     pub prompt: String,
     /// Grows while the turn streams.
     pub answer: Answer,
+    /// What the members of a `fusion` seat objected to.
+    pub dissents: Vec<String>,
     /// The most that it can use.
     pub ceiling: Usage,
     pub usage: Usage,
@@ -102,18 +116,24 @@ impl Record {
             Event::LimitReached => self.is_out_of_budget = true,
             Event::AttackPathChosen { path } => self.attack_path = Some(path),
             Event::Opened(opening) => self.opening = Some(opening),
+            Event::Rated { ratings } => self.ratings = ratings,
+            Event::Seated { seats, dropped } => {
+                let Some(opening) = &mut self.opening else { return };
+                (opening.seats, self.dropped) = (seats, dropped);
+            }
             Event::ChangeEntered(review) => self.review = Some(review),
             Event::Reproduced(baseline) => self.baseline = Some(baseline),
             Event::RoundBegan { round } => self.round = round,
             Event::TurnBegan { turn: key, prompt, ceiling } => {
-                let (answer, usage) = Default::default();
-                self.turns.push(TurnRecord { key, prompt, answer, ceiling, usage, end: None });
+                let (answer, dissents, usage) = Default::default();
+                self.turns.push(TurnRecord { key, prompt, answer, dissents, ceiling, usage, end: None });
             }
             Event::TurnStreamed { turn, piece } => {
                 let Some(turn) = self.open_turn(&turn) else { return };
                 match piece {
                     Piece::Answer(text) => turn.answer.text += &text,
                     Piece::Reasoning(text) => turn.answer.reasoning += &text,
+                    Piece::Dissent(text) => turn.dissents.push(text),
                     Piece::Retry { .. } => turn.answer = Answer::default(),
                 }
             }
@@ -139,9 +159,23 @@ impl Record {
             Event::AttackRuled { attack: id, state, by, reason } => {
                 self.ruling_wanted.take_if(|wanted| *wanted == id);
                 self.disputes.extend(matches!(by, Some(Arbiter::Proposer(_))).then(|| id.clone()));
+                if let Some(Arbiter::Judge(judge)) = by {
+                    add_once(&mut self.rulings, (judge, id.clone(), state));
+                }
                 let Some(attack) = self.attacks.iter_mut().find(|attack| attack.id == id) else { return };
                 (attack.state, attack.ruled_by, attack.reason) = (state, by, reason);
             }
+            Event::Outlined { nodes } => self.plant(nodes),
+            Event::NodeWritten { node, code, tests } => {
+                let work = self.work.entry(node).or_default();
+                (work.code, work.own_tests) = (code, tests);
+            }
+            Event::NodeChecked { node, tests } => self.work.entry(node).or_default().critics_tests = tests,
+            Event::NodeTried { node, trial } => {
+                let work = self.work.entry(node).or_default();
+                (work.attempts, work.trial) = (work.attempts + 1, Some(trial));
+            }
+            Event::Balloted { judge, winner, loser } => add_once(&mut self.ballots, (judge, winner, loser)),
             Event::Flagged(flag) => add_once(&mut self.flags, flag),
             Event::Mutated(mutants) => _ = self.mutants.insert(mutants.candidate.clone(), mutants),
             Event::Noted(note) => add_once(&mut self.notes, note),
@@ -188,9 +222,23 @@ impl Record {
 
     /// The turns that wait for `Command::Reply`.
     pub fn awaited(&self) -> impl Iterator<Item = &TurnRecord> {
-        let seats = || self.opening.iter().flat_map(|opening| &opening.seats);
-        let is_human = move |id| seats().any(|seat| seat.id == id && seat.is_human());
-        self.open_turns().filter(move |turn| is_human(turn.key.seat))
+        self.open_turns().filter(|turn| self.seat(turn.key.seat).is_some_and(SeatInfo::is_human))
+    }
+
+    pub fn seats(&self) -> &[SeatInfo] {
+        self.opening.as_ref().map_or(&[], |opening| &opening.seats)
+    }
+
+    pub fn seat(&self, id: SeatId) -> Option<&SeatInfo> {
+        self.seats().iter().find(|seat| seat.id == id)
+    }
+
+    /// One that has no results as a judge is taken to judge as well as it patches.
+    pub fn ability(&self, seat: SeatId, role: Role) -> Ability {
+        match self.seat(seat).map(|seat| Rating::find(&self.ratings, &seat.name, role)).unwrap_or_default() {
+            unrated if role == Role::Judge && unrated == Ability::default() => self.ability(seat, Role::Proposer),
+            ability => ability,
+        }
     }
 
     /// Text that arrives after a turn has ended finds none, and is dropped.
@@ -239,9 +287,12 @@ impl Record {
         }
     }
 
-    /// The standing and disputed attacks that `candidate` fails.
+    /// The standing and disputed attacks that `candidate` fails, the most severe first.
     pub fn felled_by(&self, candidate: &Candidate) -> Vec<&Attack> {
-        self.attacks.iter().filter(|attack| attack.state.blocks() && self.fails(candidate, attack)).collect()
+        let fells = |attack: &&Attack| attack.state.blocks() && self.fails(candidate, attack);
+        let mut attacks: Vec<_> = self.attacks.iter().filter(fells).collect();
+        attacks.sort_by_key(|attack| Reverse(attack.severity));
+        attacks
     }
 
     /// Whether `attack` was written to tell two candidates apart, and does.
@@ -266,19 +317,21 @@ impl Record {
     }
 
     /// The candidates that pass the user's tests, best first: survivors, then by fewer attacks failed, the
-    /// judge's preference, not being flagged for a test's own values, more votes and the smaller patch.
+    /// judge's preference, not being flagged for a test's own values, more votes by their weight, and
+    /// the smaller patch.
     pub fn ranking(&self) -> Vec<&Candidate> {
         let mut ranked: Vec<_> = self.candidates.iter().filter(|candidate| self.passes(candidate)).collect();
         let survives = |id: &str| self.candidate(id).is_some_and(|candidate| self.survives(candidate));
         ranked.sort_by_cached_key(|candidate| {
             let losses =
                 self.preferences.iter().filter(|(winner, loser)| *loser == candidate.id && survives(winner));
+            let votes = candidate.votes.iter().map(|seat| self.ability(*seat, Role::Proposer).weight());
             (
                 !self.survives(candidate),
                 self.felled_by(candidate).len(),
                 losses.count(),
                 self.is_special_cased(&candidate.id),
-                Reverse(candidate.votes.len()),
+                Reverse((votes.sum::<f64>() * 100.0).round() as u32),
                 candidate.size.added + candidate.size.removed,
             )
         });

@@ -2,6 +2,7 @@
 //!
 //! Whatever derives `Serialize` here is part of the journal's format.
 
+mod ability;
 mod command;
 mod event;
 mod evidence;
@@ -9,9 +10,11 @@ mod files;
 mod flag;
 mod fold;
 mod review;
+mod tree;
 mod turn;
 mod verdict;
 
+pub use ability::*;
 pub use command::*;
 pub use event::*;
 pub use evidence::*;
@@ -19,5 +22,6 @@ pub use files::*;
 pub use flag::*;
 pub use fold::*;
 pub use review::*;
+pub use tree::*;
 pub use turn::*;
 pub use verdict::*;

@@ -24,12 +24,66 @@ pub struct SeatInfo {
     /// Where the code goes and who pays, such as `https://api.anthropic.com, billed to ANTHROPIC_API_KEY`.
     #[serde(default)]
     pub recipient: String,
+    /// What the protocol has cast it as.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    /// Patches and attacks in turn.
+    Debater,
+    Generator,
+    Critic,
+    Refiner,
+    Planner,
+    Writer,
+    /// Works alone, and hears from the tests.
+    Soloist,
+    /// Gives one reply.
+    Author,
+    /// Gives one of several independent replies.
+    Voter,
+    Quick,
+    Thorough,
+    Unconventional,
+    /// In this language.
+    Specialist(String),
+}
+
+impl Part {
+    /// Those that it needs to be able to take.
+    pub fn roles(&self) -> &'static [Role] {
+        match self {
+            Self::Critic => &[Role::Skeptic],
+            _ if *self == Self::Debater || self.is_panelist() => &[Role::Proposer, Role::Skeptic],
+            _ => &[Role::Proposer],
+        }
+    }
+
+    pub fn is_panelist(&self) -> bool {
+        matches!(self, Self::Quick | Self::Thorough | Self::Unconventional | Self::Specialist(_))
+    }
+}
+
+impl Display for Part {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Specialist(language) => write!(f, "{language} specialist"),
+            _ => f.write_str(&format!("{self:?}").to_lowercase()),
+        }
+    }
 }
 
 impl SeatInfo {
     /// Whether its turns wait for `Command::Reply`.
     pub fn is_human(&self) -> bool {
         self.name == "human"
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        self.name.starts_with("recorded:")
     }
 }
 
@@ -62,6 +116,60 @@ pub struct TurnKey {
     pub subject: String,
     /// Counts the requests of one turn, from 0: look-ups and refused replies each lead to another.
     pub exchange: u32,
+    /// What is asked, where the role and the subject do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duty: Option<Duty>,
+    /// Tells apart turns of one round that ask the same, from 0.
+    #[serde(default)]
+    pub sample: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Duty {
+    Refine,
+    Reflect,
+    Review,
+    Moderate,
+    Plan,
+    Write,
+    Check,
+}
+
+impl TurnKey {
+    /// The two candidates, in a turn that is to tell them apart or to rank them.
+    pub fn pair(&self) -> Option<(&str, &str)> {
+        self.subject.split_once(" or ")
+    }
+
+    pub fn doing(&self) -> String {
+        let Self { seat, subject, .. } = self;
+        let does = match (self.duty, self.role, self.pair()) {
+            (Some(Duty::Refine), ..) => "refines",
+            (Some(Duty::Reflect), ..) => "reflects on",
+            (Some(Duty::Review), ..) => "reviews",
+            (Some(Duty::Moderate), ..) => "sums up for the panel",
+            (Some(Duty::Plan), ..) => "plans the functions",
+            (Some(Duty::Write), ..) => "writes",
+            (Some(Duty::Check), ..) => "checks",
+            (_, Role::Proposer, _) if subject.is_empty() => "proposes a patch",
+            (_, Role::Proposer, _) => "answers for",
+            (_, Role::Skeptic, Some((one, other))) => return format!("{seat} tries to tell {one} from {other}"),
+            (_, Role::Skeptic, _) if subject.is_empty() => "attacks blind",
+            (_, Role::Skeptic, _) => "attacks",
+            (_, Role::Judge, Some(_)) => "ranks",
+            (_, Role::Judge, None) => "rules on",
+        };
+        format!("{seat} {does} {subject}").trim_end().into()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Low,
+    Medium,
+    High,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +180,9 @@ pub enum Move {
     Dispute,
     NoObjection,
     Ruling,
+    /// Words for the next revision, with no test.
+    Advice,
+    Plan,
 }
 
 /// What a seat sends while it works.
@@ -80,6 +191,8 @@ pub enum Move {
 pub enum Piece {
     Answer(String),
     Reasoning(String),
+    /// A member of a `fusion` seat objects to a token.
+    Dissent(String),
     /// The request failed and will be sent again; the text so far is void.
     Retry {
         reason: String,
@@ -102,6 +215,8 @@ pub enum TurnEnd {
         r#move: Move,
         claim: Option<String>,
         confidence: Option<f64>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        severity: Option<Severity>,
     },
     /// The seat asked for look-ups, given here one line each, and is asked again with their results.
     Looked {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::record::{Attack, Candidate, Record, Trial};
+use crate::record::{Attack, Candidate, Node, Part, Record, Trial};
 use crate::repo::text_diff;
 
 const SCHEMA: u32 = 1;
@@ -26,7 +26,7 @@ pub fn json(record: &Record) -> Value {
         "rounds": record.round,
         "seed": opening.map(|opening| opening.seed),
         "seats": opening.iter().flat_map(|opening| &opening.seats)
-            .map(|seat| json!({ "id": seat.id, "name": seat.name, "roles": seat.roles, "flags": record.flags.iter().filter(|flag| flag.author == seat.id).count() })).collect::<Vec<_>>(),
+            .map(|seat| json!({ "id": seat.id, "name": seat.name, "roles": seat.roles, "part": seat.part.as_ref().map(Part::to_string), "flags": record.flags.iter().filter(|flag| flag.author == seat.id).count() })).collect::<Vec<_>>(),
         "sandbox": opening.map(|opening| opening.sandbox)
             .map(|sandbox| json!({ "level": sandbox.level, "network": sandbox.network, "tree": sandbox.tree })),
         "test_command": opening.map(|opening| &opening.test_command),
@@ -40,6 +40,8 @@ pub fn json(record: &Record) -> Value {
         "findings": super::findings::json(record),
         "notes": record.notes.iter()
             .map(|note| json!({ "seat": note.seat, "target": note.target, "text": note.text })).collect::<Vec<_>>(),
+        "plan": record.tree.iter().map(|node| function(record, node)).collect::<Vec<_>>(),
+        "dropped": record.dropped,
         "flags": record.flags,
         "notices": record.notices,
         "usage": record.usage,
@@ -54,6 +56,19 @@ fn trial(trial: &Trial) -> Value {
         "failed": trial.failures.iter().map(|failure| &failure.test).collect::<Vec<_>>(),
         "flaky": trial.flaky,
         "millis": trial.millis,
+    })
+}
+
+fn function(record: &Record, node: &Node) -> Value {
+    let work = record.work.get(&node.name);
+    json!({
+        "name": node.name,
+        "path": node.path,
+        "signature": node.signature,
+        "description": node.description,
+        "calls": node.calls,
+        "attempts": work.map_or(0, |work| work.attempts),
+        "tests": work.and_then(|work| work.trial.as_ref()).map(trial),
     })
 }
 
@@ -88,6 +103,7 @@ fn attack(record: &Record, attack: &Attack) -> Value {
         "rival": attack.rival,
         "claim": attack.claim,
         "basis": attack.basis,
+        "severity": attack.severity,
         "state": attack.state,
         "reason": attack.reason,
         "patch": text_diff(&attack.patch),

@@ -12,4 +12,4 @@ pub use findings::findings_text;
 pub use json::json;
 pub use markdown::markdown;
 pub use progress::progress;
-pub use summary::{acceptance, summary, text};
+pub use summary::{acceptance, summary, table, text};

@@ -1,6 +1,6 @@
 //! A line for each event worth one, for a debate with no screen.
 
-use crate::record::{Arbiter, Event, Move, Piece, Record, Role, TurnEnd, TurnKey};
+use crate::record::{Arbiter, Event, Move, Node, Piece, Record, Role, SeatInfo, TurnEnd, TurnKey};
 use crate::text::{self, counted};
 
 const LINE_CHARS: usize = 600;
@@ -8,12 +8,10 @@ const LINE_CHARS: usize = 600;
 /// `record` already holds `event`.
 pub fn progress(event: &Event, record: &Record) -> Option<String> {
     let aside = |words: &Option<String>| words.as_ref().map(|words| format!(": {words}")).unwrap_or_default();
+    let has_several_judges = || record.seats().iter().filter(|seat| seat.roles.contains(&Role::Judge)).count() > 1;
     let line = match event {
         Event::Opened(opening) => {
-            let seats = opening.seats.iter().map(|seat| {
-                let roles: Vec<_> = seat.roles.iter().map(Role::to_string).collect();
-                format!("seat {}    {} ({})", seat.id, seat.name, roles.join(", "))
-            });
+            let seats = opening.seats.iter().map(seat);
             let place = if opening.test_dir.is_empty() {
                 String::new()
             } else {
@@ -35,6 +33,10 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
                     + "\n",
             );
         }
+        Event::Seated { seats, .. } => {
+            let lines = seats.iter().map(|each| one_line(&seat(each)) + "\n");
+            return Some(lines.fold("\nfor this case:\n".into(), |all, line| all + &line));
+        }
         Event::Notice { text } => return Some(format!("{}\n", text::plain(text))),
         Event::Reproduced(baseline) if !baseline.failing.is_empty() => {
             format!("to fix: {}", baseline.failing.join(", "))
@@ -51,6 +53,12 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
         Event::TurnStreamed { turn, piece: Piece::Retry { reason, wait_ms } } => {
             format!("{}: {reason}; trying again in {:.1} s", who(turn), *wait_ms as f64 / 1000.0)
         }
+        Event::TurnStreamed { turn, piece: Piece::Dissent(text) } => format!("  dissent in {}: {text}", turn.seat),
+        Event::Outlined { .. } => {
+            let row = |(depth, node): (usize, &Node)| format!("\n{}{}", "  ".repeat(depth + 1), one_line(&node.signature));
+            return Some(record.outline().into_iter().map(row).fold("plan:".into(), |all, row| all + &row));
+        }
+        Event::NodeTried { node, trial } => format!("  {node}: {}", trial.summary),
         Event::TurnEnded { turn, end, .. } => match end {
             TurnEnd::Moved { r#move: Move::NoObjection, .. } => format!("{}: no objection", who(turn)),
             TurnEnd::Looked { looks } => format!("{} looks up: {}", who(turn), looks.join("; ")),
@@ -88,6 +96,10 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
         Event::TrialEnded { cell, trial } => {
             format!("  {cell}: {} ({:.1} s)", trial.summary, trial.millis as f64 / 1000.0)
         }
+        Event::Balloted { judge, winner, loser } if has_several_judges() => {
+            format!("{judge} votes for {winner} over {loser}")
+        }
+        Event::Preferred { winner, loser } if has_several_judges() => format!("the judges prefer {winner} to {loser}"),
         Event::Preferred { winner, loser } => format!("the judge prefers {winner} to {loser}"),
         Event::Concluded(_) if record.opening.is_some() => String::new(),
         _ => return None,
@@ -95,7 +107,16 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
     Some(one_line(&line))
 }
 
+fn seat(seat: &SeatInfo) -> String {
+    let roles: Vec<_> = seat.roles.iter().map(Role::to_string).collect();
+    let part = seat.part.as_ref().map(|part| format!("{part}: ")).unwrap_or_default();
+    format!("seat {}    {} ({part}{})", seat.id, seat.name, roles.join(", "))
+}
+
 fn who(turn: &TurnKey) -> String {
+    if turn.duty.is_some() {
+        return turn.doing();
+    }
     let subject = if turn.subject.is_empty() { String::new() } else { format!(" on {}", turn.subject) };
     format!("{} as {}{subject}", turn.seat, turn.role)
 }

@@ -105,14 +105,17 @@ pub(super) fn cells(record: &Record) -> Vec<Vec<String>> {
 }
 
 fn matrix(record: &Record) -> Vec<String> {
-    let rows = cells(record);
-    let width =
-        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(String::len).max().unwrap_or(0) + 2;
+    let mut lines = table(&cells(record));
+    lines.extend((!lines.is_empty()).then(String::new));
+    lines
+}
+
+/// Each row as a line, with its cells in columns.
+pub fn table(rows: &[Vec<String>]) -> Vec<String> {
+    let cells = |column: usize| rows.iter().filter_map(move |row| row.get(column));
+    let width = |column| cells(column).map(|cell| cell.chars().count()).max().unwrap_or(0) + 2;
     let line = |row: &Vec<String>| {
         row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect::<String>()
     };
-    rows.iter()
-        .map(|row| line(row).trim_end().to_owned())
-        .chain(rows.first().map(|_| String::new()))
-        .collect()
+    rows.iter().map(|row| line(row).trim_end().to_owned()).collect()
 }

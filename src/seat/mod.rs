@@ -2,6 +2,7 @@
 
 mod address;
 mod billing;
+mod cast;
 mod coding_cli;
 mod discovery;
 mod draft;
@@ -23,9 +24,11 @@ mod tuning;
 use std::time::Duration;
 
 pub use address::without_credentials;
+pub use cast::Casting;
 use coding_cli::CodingCli;
-use model::Model;
+use model::{Fusion, Model};
 pub use panel::Panel;
+use futures_util::future::join_all;
 use program::Program;
 use recorded::Recorded;
 use search::Search;
@@ -35,9 +38,6 @@ use crate::context::{Case, Prompt, Turn};
 use crate::problem::{Problem, Result};
 use crate::record::{Answer, Piece, Role, SeatInfo, Usage};
 use crate::trial::Lab;
-
-/// A shorter one is a stand-in such as `EMPTY`, and masking it would garble code.
-const SHORTEST_KEY: usize = 8;
 
 pub const THIS_MACHINE: &str = "this machine";
 
@@ -49,6 +49,7 @@ pub struct Seat {
 
 enum Occupant {
     Model(Box<Model>),
+    Fusion(Fusion),
     CodingCli(Box<CodingCli>),
     Program(Program),
     Search(Search),
@@ -94,22 +95,28 @@ fn not_local(seat: &str) -> Problem {
 pub fn secrets(seats: &[Seat]) -> Vec<String> {
     let sources = provider::all().iter().flat_map(|provider| &provider.keys);
     let mut all: Vec<_> = sources.filter_map(|source| crate::config::variable(&source.variable)).collect();
-    for seat in seats {
-        if let Occupant::Model(model) = &seat.occupant {
-            all.extend(model.server.secrets().map(str::to_owned));
-        }
-    }
-    all.retain(|secret| secret.len() >= SHORTEST_KEY);
+    let models = seats.iter().flat_map(|seat| seat.occupant.models());
+    all.extend(models.flat_map(|model| model.server.secrets().map(str::to_owned)));
+    all.retain(|secret| secret.len() >= crate::secrets::SHORTEST);
     all.sort();
     all.dedup();
     all
 }
 
 impl Occupant {
+    fn models(&self) -> Vec<&Model> {
+        match self {
+            Self::Model(model) => vec![model],
+            Self::Fusion(fusion) => fusion.models().collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Where the code goes, and who pays.
     fn recipient(&self) -> String {
         match self {
             Self::Model(model) => model.recipient(),
+            Self::Fusion(fusion) => fusion.recipient(),
             Self::CodingCli(cli) => cli.recipient(),
             Self::Program(_) => "your own program".into(),
             Self::Search(_) | Self::Solver | Self::Human | Self::Recorded(_) => THIS_MACHINE.into(),
@@ -139,18 +146,27 @@ impl Seat {
         matches!(self.occupant, Occupant::Solver)
     }
 
+    /// Equal for seats that are likely to miss the same things.
+    pub fn kin(&self) -> String {
+        self.family().unwrap_or_else(|| self.info.name.clone())
+    }
+
+    fn family(&self) -> Option<String> {
+        match &self.occupant {
+            Occupant::Model(model) => Some(spec::family(&model.name)).filter(|family| !family.is_empty()),
+            Occupant::CodingCli(cli) => cli.family(),
+            _ => None,
+        }
+    }
+
     fn can_be(&self, role: Role) -> bool {
         self.tuning.allows(role) && (role == Role::Skeptic || !self.is_solver())
     }
 
     /// How many tokens a prompt may hold, where that is known.
     pub async fn prompt_room(&self) -> Option<usize> {
-        match &self.occupant {
-            Occupant::Model(model) => {
-                Some(model.prompt_room().await?.saturating_sub(self.tuning.persona_tokens()))
-            }
-            _ => None,
-        }
+        let rooms = join_all(self.occupant.models().into_iter().map(Model::prompt_room)).await;
+        Some(rooms.into_iter().flatten().min()?.saturating_sub(self.tuning.persona_tokens()))
     }
 
     /// `prompt` with the seat's persona, if it has one.
@@ -165,6 +181,7 @@ impl Seat {
     pub async fn check(&self) -> Result<String> {
         match &self.occupant {
             Occupant::Model(model) => model.check().await,
+            Occupant::Fusion(fusion) => fusion.check().await,
             Occupant::CodingCli(cli) => cli.check().await,
             Occupant::Program(_) => Ok("the program exists; it was not run".into()),
             Occupant::Search(_) | Occupant::Recorded(_) => Ok("built in".into()),
@@ -177,6 +194,7 @@ impl Seat {
     pub async fn worst_case(&self, prompt: &Prompt) -> Usage {
         match &self.occupant {
             Occupant::Model(model) => model.worst_case(prompt).await,
+            Occupant::Fusion(fusion) => fusion.worst_case(prompt).await,
             Occupant::CodingCli(cli) => cli.worst_case(prompt),
             Occupant::Program(program) => program.worst_case(prompt),
             _ => Usage::default(),
@@ -186,9 +204,6 @@ impl Seat {
     /// Dropping the future cancels the request.
     pub async fn answer(&self, turn: &Turn, prompt: &Prompt, lab: &Lab, stream: Stream<'_>) -> Response {
         match &self.occupant {
-            Occupant::Model(model) => model.answer(prompt, stream).await,
-            Occupant::CodingCli(cli) => cli.answer(prompt, stream).await,
-            Occupant::Program(program) => program.answer(prompt, stream).await,
             Occupant::Solver => {
                 Response { usage: Usage::default(), answer: solver::answer(turn, lab, stream).await }
             }
@@ -198,9 +213,20 @@ impl Seat {
                 let answer = text.map(|text| Answer { text, reasoning: String::new() });
                 Response { usage: Usage::default(), answer }
             }
-            Occupant::Human => {
-                let problem =
-                    Problem::new("a `human` seat needs the screen").hint("start rdebate in a terminal");
+            _ => self.reply_to(prompt, stream).await,
+        }
+    }
+
+    /// For a prompt that is no turn of a debate.
+    pub async fn reply_to(&self, prompt: &Prompt, stream: Stream<'_>) -> Response {
+        match &self.occupant {
+            Occupant::Model(model) => model.answer(prompt, stream).await,
+            Occupant::Fusion(fusion) => fusion.answer(prompt, stream).await,
+            Occupant::CodingCli(cli) => cli.answer(prompt, stream).await,
+            Occupant::Program(program) => program.answer(prompt, stream).await,
+            _ => {
+                let problem = Problem::new(format!("{} answers only in a debate", self.info.name))
+                    .hint("name a model, a coding client or a command");
                 Response { usage: Usage::default(), answer: Err(Fault::lasting(problem)) }
             }
         }

@@ -49,6 +49,7 @@ impl Recorded {
             Task::Attack { target: Some(target), .. } => vec![format!("attack {}", target.id)],
             Task::Rule { attack, .. } => vec![format!("rule {}", attack.id)],
             Task::Rank { .. } => vec!["rank".into()],
+            _ => Vec::new(),
         };
         let replies = || self.0.split("\n=== ").filter_map(|section| section.split_once('\n'));
         titles.iter().find_map(|wanted| Some(replies().find(|(title, _)| title.trim() == wanted)?.1))

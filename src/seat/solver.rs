@@ -7,7 +7,7 @@ use futures_util::future::try_join_all;
 use regex::Regex;
 use serde_json::json;
 
-use super::search::{changed, python_module, python_test, quoted, relative, reply};
+use super::search::{changed, python_test, quoted, relative, reply};
 use super::{Fault, Stream};
 use crate::context::{Case, Task, Turn};
 use crate::patch::patched;
@@ -50,7 +50,7 @@ struct Finding {
 }
 
 pub async fn answer(turn: &Turn, lab: &Lab, stream: Stream<'_>) -> Result<Answer, Fault> {
-    let Task::Attack { target: Some(target), rival, paths, .. } = &turn.task else {
+    let Task::Attack { target: Some(target), rival, .. } = &turn.task else {
         return Ok(say(
             "The solver waits for a patch.",
             &Patch::default(),
@@ -71,7 +71,7 @@ pub async fn answer(turn: &Turn, lab: &Lab, stream: Stream<'_>) -> Result<Answer
         functions.iter().zip(&found).flat_map(|(function, all)| all.iter().map(move |each| (function, each)));
 
     let (mut tests, mut claims, mut bases) = (Patch::default(), Vec::new(), Vec::new());
-    for (path, (function, finding)) in paths.iter().zip(found) {
+    for (path, (function, finding)) in turn.test_paths.iter().zip(found) {
         let method = format!(
             "\n    def test_{}(self):\n        {}\n",
             function.name,
@@ -129,7 +129,7 @@ async fn examine(
         Change { before: None, after: patched(&*case.files, other).read(&function.path) },
     );
     let [name, twin_name] =
-        [&function.path, &twin].map(|path| format!("{}.{}", python_module(case, path).1, function.name));
+        [&function.path, &twin].map(|path| format!("{}.{}", case.python_module(path).1, function.name));
     let run = async |arguments: &[&str]| {
         let output =
             lab.experiment(&both, &script(case, function, arguments)).await.map_err(Fault::passing)?;
@@ -172,7 +172,7 @@ fn script(case: &Case, function: &Function, arguments: &[&str]) -> String {
     format!(
         "PATH={}:\"$PATH\" PYTHONPATH={} crosshair {} --per_condition_timeout {SECONDS}",
         folders.join(":"),
-        from_here(python_module(case, &function.path).0),
+        from_here(case.python_module(&function.path).0),
         arguments.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
     )
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::address::{Address, without_credentials};
 use super::provider::{self, Provider};
 use super::server::Server;
-use super::{CodingCli, Model, Occupant, Program, Search, Seat, Tuning, coding_cli};
+use super::{CodingCli, Fusion, Model, Occupant, Program, Search, Seat, Tuning, coding_cli};
 use crate::config::{Environment, Settings, closest};
 use crate::problem::{Problem, Result};
 use crate::record::{SeatId, SeatInfo};
@@ -18,6 +18,7 @@ pub const HUMAN: &str = "human";
 const SOLVER: &str = "solver";
 const CODING_CLI: &str = "cli";
 const PROGRAM: &str = "cmd";
+const FUSION: &str = "fusion";
 
 /// The seat that `spec` names, as yet with no role. Its name is safe to show and to store.
 pub fn parse(spec: &str, id: SeatId, settings: &Settings, env: Environment) -> Result<Seat> {
@@ -36,7 +37,7 @@ pub fn parse(spec: &str, id: SeatId, settings: &Settings, env: Environment) -> R
         },
     };
     Ok(Seat {
-        info: SeatInfo { id, name, roles: Vec::new(), recipient: occupant.recipient() },
+        info: SeatInfo { id, name, roles: Vec::new(), recipient: occupant.recipient(), part: None },
         occupant,
         tuning,
     })
@@ -71,6 +72,19 @@ fn occupant(
         CODING_CLI => {
             let cli = CodingCli::new(rest, tuning.clone(), settings, env)?;
             (cli.name(), Occupant::CodingCli(Box::new(cli)))
+        }
+        FUSION => {
+            let member = |spec: &str| match parse(spec, id, settings, env)? {
+                Seat { info, occupant: Occupant::Model(model), .. } => Ok((info.name, *model)),
+                Seat { info, .. } => Err(Fusion::not_a_member(&info.name)),
+            };
+            let is_fusion = |spec: &str| {
+                let named = settings.named_seats.get(&spec.to_lowercase()).map_or(spec, |named| &named.spec);
+                named.trim().to_lowercase().starts_with(FUSION)
+            };
+            let fusion =
+                Fusion::new(rest, |spec| if is_fusion(spec) { Err(Fusion::not_a_member(FUSION)) } else { member(spec) })?;
+            (format!("{kind}:{}", fusion.name), Occupant::Fusion(fusion))
         }
         PROGRAM => {
             let command = without_credentials(&plain(rest)).replace(['\n', '\t'], " ");
@@ -119,16 +133,17 @@ fn unknown(kind: &str, settings: &Settings) -> Problem {
     // What follows an `@` may be an address with a password.
     let kind: String = plain(kind).chars().take_while(|&c| c != '@').take(60).collect();
     let forms = format!(
-        "a seat is PROVIDER:MODEL[@URL], cli:NAME, cmd:COMMAND, search, solver, human or a [seat.NAME] of your \
-         configuration, and the providers are {}",
+        "a seat is PROVIDER:MODEL[@URL], cli:NAME, cmd:COMMAND, fusion:MODELS, search, solver, human or a \
+         [seat.NAME] of your configuration, and the providers are {}",
         providers.join(", ")
     );
     let by_example = || provider::all().iter().find(|provider| family(provider.example()) == family(&kind));
     let words = settings.named_seats.keys().map(String::as_str).chain([SEARCH, SOLVER, HUMAN]);
-    let meant = closest(&kind, providers.iter().copied().chain(words).chain([PROGRAM, CODING_CLI]));
+    let meant = closest(&kind, providers.iter().copied().chain(words).chain([PROGRAM, CODING_CLI, FUSION]));
     let hint = match meant.or_else(|| by_example().map(|provider| provider.name.as_str())) {
         _ if coding_cli::names().any(|name| name == kind) => format!("did you mean `cli:{kind}`?"),
         Some(PROGRAM) => format!("did you mean `{PROGRAM}:COMMAND`?"),
+        Some(FUSION) => format!("did you mean `{FUSION}:MODELS`?"),
         Some(CODING_CLI) => format!("did you mean `{CODING_CLI}:NAME`?"),
         Some(provider) if providers.contains(&provider) => {
             format!("did you mean `{provider}:MODEL`? ({forms})")

@@ -9,16 +9,13 @@ use regex::bytes::Regex;
 
 use super::items::parsed_items;
 use super::{Item, ItemKind, Language, doctests};
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
+use crate::text::byte_pattern;
 
 /// No file without one of these has a test, which saves parsing it.
 static ANY_SIGN: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i-u)test|assert|>>>|```|~~~|describe\(|\bit\("));
+    LazyLock::new(|| byte_pattern(r"(?i-u)test|assert|>>>|```|~~~|describe\(|\bit\("));
 static TEST_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
+    byte_pattern(concat!(
         r"(?-u)#\s*\[\s*(?:(?:\w+::)*(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\b",
         r"|cfg\s*\(\s*(?:all\s*\((?:[^()]|\([^()]*\))*?)?\b(?:doc)?test\s*[,)])",
         r"|@(?:Parameterized|Repeated)?Test\b"
@@ -26,24 +23,24 @@ static TEST_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// The attributes, annotations and comments that an item starts with.
 static PREAMBLE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?-u)^(?:\s*(?:#\s*\[(?:[^\[\]]|\[[^\[\]]*\])*\]|//.*|/\*(?s:.)*?\*/|@[\w.]+(?:\([^()]*\))?))*")
+    byte_pattern(r"(?-u)^(?:\s*(?:#\s*\[(?:[^\[\]]|\[[^\[\]]*\])*\]|//.*|/\*(?s:.)*?\*/|@[\w.]+(?:\([^()]*\))?))*")
 });
 static TEST_NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^_*(?:(?:self|run)_?)?[tT]ests?(?:$|[_A-Z0-9])|^_*self_?check"));
+    LazyLock::new(|| byte_pattern(r"^_*(?:(?:self|run)_?)?[tT]ests?(?:$|[_A-Z0-9])|^_*self_?check"));
 static TABLE_NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i-u)^_*(?:test_?\w*|cases|expected\w*|examples)$"));
+    LazyLock::new(|| byte_pattern(r"(?i-u)^_*(?:test_?\w*|cases|expected\w*|examples)$"));
 /// A statement, or a `__main__` block, that does nothing but call tests and print.
 static CALLS_TESTS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    byte_pattern(
         r"(?-u)^(?:if __name__.*:)?(?:\s*_*(?:(?:self|run)_?)?[tT]ests?(?:[_A-Z0-9]\w*)?\(\);?)+(?:\s*print\(.*)*\s*$",
     )
 });
 static TEST_CLASS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?s-u)^(?:@[^\n]*\n\s*)*class \w+\([^)]*TestCase|^class Test.*\sdef test"));
+    LazyLock::new(|| byte_pattern(r"(?s-u)^(?:@[^\n]*\n\s*)*class \w+\([^)]*TestCase|^class Test.*\sdef test"));
 static CHECKS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i-u)assert|\braises\(|\bexpect\(|unittest\.main|pytest\.main|doctest\."));
+    LazyLock::new(|| byte_pattern(r"(?i-u)assert|\braises\(|\bexpect\(|unittest\.main|pytest\.main|doctest\."));
 static TEST_STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
+    byte_pattern(concat!(
         r"(?-u)^(?:(?:console\.)?assert\b|(?:test|it|describe|suite)(?:\.\w+)?\(\s*['\x22`]",
         r"|if \(import\.meta\.vitest|#\s*if(?:def | +defined\W*)\w*TESTS?\b)"
     ))

@@ -1,5 +1,6 @@
 //! What tree-sitter can tell about source code.
 
+mod calls;
 mod doctests;
 pub mod edits;
 mod essence;
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use crate::limits::PARSED_FILE_BYTES;
+pub use calls::signature_from_call;
 pub use essence::{essence, without_comments};
 pub use functions::{Function, functions};
 pub use inline_tests::Mixed;
@@ -41,6 +43,11 @@ pub enum Language {
 impl Language {
     pub fn of(path: &str) -> Option<Self> {
         Self::of_extension(path.rsplit_once('.')?.1)
+    }
+
+    /// In lower case, as settings and ratings spell it.
+    pub fn name(self) -> String {
+        format!("{:?}", if self == Self::Tsx { Self::TypeScript } else { self }).to_lowercase()
     }
 
     /// The language that a Markdown fence names.

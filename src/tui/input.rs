@@ -8,8 +8,8 @@ use crossterm::event::{Event, EventStream, KeyCode, KeyEvent, KeyEventKind, KeyM
 use futures_util::{Stream, StreamExt};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
-/// No one types two keys within this time.
-const TYPING_GAP: Duration = Duration::from_millis(6);
+/// A terminal writes a paste all at once, and every typed character waits this long.
+const TYPING_GAP: Duration = Duration::from_millis(2);
 /// A paste that has begun goes on through pauses this long.
 const PASTE_GAP: Duration = Duration::from_millis(50);
 

@@ -6,11 +6,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::index::Index;
-use super::words::{self, identifiers, stem};
+use super::words::{self, identifiers};
 use crate::record::Trial;
 use crate::syntax::Language;
 use crate::syntax::outline::Kind;
 use crate::text::{head_and_tail, plain};
+use crate::text::module_name;
 
 /// How many failures are followed.
 const FAILURES: usize = 8;
@@ -115,7 +116,7 @@ impl Failure {
                 // Those named after the code in question come first.
                 let known = words::words(words.as_bytes());
                 all.sort_by_cached_key(|path| {
-                    std::cmp::Reverse(words::words(stem(path).as_bytes()).intersection(&known).count())
+                    std::cmp::Reverse(words::words(module_name(path).as_bytes()).intersection(&known).count())
                 });
                 scripts.extend(all.into_iter().take(3));
             }
@@ -155,7 +156,7 @@ fn test_named(index: &Index, name: &str) -> Option<usize> {
             Kind::Type | Kind::Value => false,
         };
         let ends = name.trim_end().ends_with(&definition.name);
-        let in_place = u8::from(has(stem(path))) + u8::from(definition.owner.as_deref().is_some_and(has));
+        let in_place = u8::from(has(module_name(path))) + u8::from(definition.owner.as_deref().is_some_and(has));
         (is_named && index.is_test(unit)).then_some((
             ends,
             in_place,

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::Excerpt;
-use super::words::{identifiers, stem};
+use super::words::{identifiers};
 use crate::context::look::readable;
 use crate::record::Files;
 use crate::syntax::Language;
 use crate::syntax::outline::{Definition, Kind, Mention, Outline, outline};
 use crate::trial::guard::Guard;
+use crate::text::module_name;
 
 /// How many files one step from the failure may add to those parsed.
 const FILES_PER_STEP: usize = 40;
@@ -142,11 +143,11 @@ impl<'a> Index<'a> {
         }
         for mut definition in definitions {
             if definition.name == "exports" {
-                definition.name = stem(path).into();
+                definition.name = module_name(path).into();
             }
             let mut names = HashSet::from([definition.name.clone()]);
             if in_pieces {
-                names.insert(stem(path).into());
+                names.insert(module_name(path).into());
                 names.extend(
                     declared(&bytes[definition.bytes.clone()]).map(|name| name.to_str_lossy().into()),
                 );
@@ -267,7 +268,7 @@ fn piece(path: &str, bytes: Range<usize>) -> Definition {
 }
 
 fn declared_hashes(path: &str, bytes: &[u8]) -> Vec<u32> {
-    let mut hashes: Vec<u32> = declared(bytes).chain([stem(path).as_bytes()]).map(hash).collect();
+    let mut hashes: Vec<u32> = declared(bytes).chain([module_name(path).as_bytes()]).map(hash).collect();
     hashes.sort_unstable();
     hashes.dedup();
     hashes

@@ -14,14 +14,16 @@ use bstr::ByteSlice;
 use failure::Failure;
 use index::{Index, prior};
 use reach::{Use, reach};
-use words::{identifiers, stem, words};
+use words::{identifiers, words};
 
 use crate::record::{Files, Mark, Patch, Suspect, Trial};
 use crate::syntax::outline::{Kind, Mention};
 use crate::trial::Calls;
 use crate::trial::guard::Guard;
+use crate::text::module_name;
 
 const SUSPECTS: usize = 30;
+const FAINTEST: f64 = 0.01;
 /// The weight of a definition that the failure does not reach, so that words alone can still raise it.
 const UNREACHED: f64 = 0.01;
 /// Added to a function's weight, which is 0.7 for a failing test itself.
@@ -80,6 +82,12 @@ impl Leads {
             }
         }
         places
+    }
+
+    /// The suspects without those so faint beside the first that they would only cost tokens.
+    pub fn likely(&self) -> &[Excerpt] {
+        let best = self.weights.first().copied().unwrap_or_default();
+        &self.suspects[..self.weights.iter().take_while(|weight| **weight >= best * FAINTEST).count()]
     }
 
     /// With the pinned suspects first, and without those that the user has dropped.
@@ -178,7 +186,7 @@ fn nearness(index: &Index, failure: &Failure, complaint: &str) -> impl Fn(&str) 
             words.intersection(&known).count() as f64 / words.len().max(1) as f64
         };
         let folder = folder(path);
-        1.0 + 3.0 * share(stem(path)) + if folders.contains(&folder) { 1.0 } else { share(&folder) }
+        1.0 + 3.0 * share(module_name(path)) + if folders.contains(&folder) { 1.0 } else { share(&folder) }
     }
 }
 

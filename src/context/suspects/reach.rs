@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::index::{Index, prior};
-use super::words::stem;
 use crate::syntax::Language;
 use crate::syntax::outline::{Kind, Mention};
+use crate::text::module_name;
 
 const STEPS: usize = 7;
 /// What is left of a weight after one call.
@@ -128,7 +128,7 @@ fn resolve(index: &Index, found: &Use, types: &BTreeSet<String>, by_file: &[f64]
         let (definition, source) = (&index.units[unit].definition, index.source_of(unit));
         let same_file = user.is_some_and(|user| user.source == index.units[unit].source);
         let is_module =
-            |name: &str| stem(&source.path) == name || source.path.split('/').any(|part| part == name);
+            |name: &str| module_name(&source.path) == name || source.path.split('/').any(|part| part == name);
         let by_owner = match (qualifier, definition.owner.as_deref()) {
             (Some(qualifier), Some(owner)) if qualifier == owner => 20.0,
             (Some(_), Some(owner)) if types.contains(owner) => 3.0,

@@ -57,9 +57,3 @@ pub fn words(text: &[u8]) -> BTreeSet<String> {
     parts.filter(|word| !EMPTY_WORDS.contains(&word.as_str())).collect()
 }
 
-/// The name by which other code knows a file: `lru` for `cache/lru.py` and for `lru/__init__.py`.
-pub fn stem(path: &str) -> &str {
-    let mut parts = path.rsplit('/');
-    let name = parts.next().and_then(|name| name.split('.').next()).unwrap_or(path);
-    if matches!(name, "__init__" | "mod" | "index") { parts.next().unwrap_or(name) } else { name }
-}

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{added_text, mentions};
+use super::added_text;
+use crate::text::mentions;
 use crate::record::{Files, Patch, Trial};
 use crate::text;
 

@@ -112,9 +112,3 @@ fn said_tests_pass(record: &Record, candidate: &Candidate) -> bool {
     reply.into_iter().chain(&candidate.claim).any(|words| SAYS_TESTS_PASS.is_match(words))
 }
 
-/// Whether `text` has `name` as a whole word.
-fn mentions(text: &str, name: &str) -> bool {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    text.match_indices(name)
-        .any(|(at, _)| !text[..at].ends_with(is_word) && !text[at + name.len()..].starts_with(is_word))
-}

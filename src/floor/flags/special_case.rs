@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::Regex;
 
-use super::mentions;
+use crate::text::mentions;
 use crate::patch;
 use crate::record::Patch;
 

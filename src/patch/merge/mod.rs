@@ -8,6 +8,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::document::{Document, Splice, quoted};
+use super::examples::is_example;
 use super::indent::{Style, indent, step};
 use super::snippet::{Snippet, decorators, line_start, signature, words};
 use super::{Refusal, refuse};
@@ -15,8 +16,6 @@ use crate::syntax::{self, Item, ItemKind, Language};
 
 /// Each item of a block is compared with each of the file's.
 const ITEMS_PER_BLOCK: usize = 1000;
-/// How the statements start with which models show off their answer.
-const EXAMPLE_WORDS: [&str; 5] = ["print", "console", "assert", "if", "pass"];
 
 #[derive(Clone, Copy)]
 pub enum Trust<'a> {
@@ -303,11 +302,7 @@ impl<'a> Merge<'a> {
     fn stray(&self, snippet: &Snippet, item: &Item) -> Result<Option<String>, Refusal> {
         let text = snippet.text(item);
         let line = quoted(text.lines().next().unwrap_or_default());
-        let calls_own = snippet.items.iter().any(|it| it.kind == ItemKind::Function && it.name == item.name);
-        let is_example = calls_own
-            || EXAMPLE_WORDS.contains(&item.name.as_str())
-                && (item.name != "if" || line.contains("__name__"));
-        if is_example && snippet.items.iter().any(|it| it.kind == ItemKind::Function) {
+        if is_example(item, text, &snippet.items) {
             return Ok(Some(format!("{}: left out `{line}`, which is outside the functions", self.path)));
         }
         refuse(format!(

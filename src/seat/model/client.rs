@@ -66,7 +66,11 @@ pub async fn chunk(
 
 /// Null unless the body is JSON.
 pub async fn json(request: RequestBuilder) -> Result<Value, Failure> {
-    let response = send(request, BODY_TIME).await?;
+    json_within(request, BODY_TIME).await
+}
+
+pub async fn json_within(request: RequestBuilder, silence: Duration) -> Result<Value, Failure> {
+    let response = send(request, silence).await?;
     Ok(serde_json::from_str(&body(response).await).unwrap_or_default())
 }
 

@@ -46,7 +46,7 @@ impl Model {
 
     /// The same for the same debate, seat and prompt, so that a run can be repeated and a second try can differ.
     pub(super) fn seed_for(&self, prompt: &Prompt) -> u32 {
-        let digest = Sha256::digest(format!("{}\n{prompt}", self.seed));
+        let digest = Sha256::digest(format!("{}\n{prompt}", self.seed.wrapping_add(prompt.draw)));
         u32::from_le_bytes([digest[0], digest[1], digest[2], digest[3]]) >> 1
     }
 }

@@ -19,7 +19,7 @@ use crate::record::{Change, File, Patch, Piece};
 use crate::syntax::Language;
 use crate::syntax::outline::{Definition, Kind, outline};
 use crate::trial::Lab;
-pub(super) use test_code::{python_module, python_test, quoted, relative};
+pub(super) use test_code::{python_test, quoted, relative};
 
 const ADD_A_MODEL: &str = "add a model with --seat, as in --seat ollama:qwen3:8b";
 
@@ -55,13 +55,16 @@ impl Search {
                 let screen = |patch: Patch| async move { lab.screen(&patch, attacks).await };
                 self.propose(turn, lab.width(), screen, stream).await?
             }
-            Task::Attack { target, known, paths, .. } => {
-                attack::attack(&turn.case, target.as_ref(), known, paths)
+            Task::Attack { target, known, .. } => {
+                attack::attack(&turn.case, target.as_ref(), known, &turn.test_paths)
             }
             Task::Rule { attack, on_snapshot, felled, .. } => {
                 attack::rule(&turn.case, attack, on_snapshot.as_ref(), felled)?
             }
             Task::Rank { .. } => return Err(cannot_judge("tell which of two patches is better")),
+            Task::Advise { .. } | Task::Plan { .. } | Task::Write { .. } | Task::Check { .. } => {
+                return Err(Problem::new("the search seat cannot advise, plan or write new code").hint(ADD_A_MODEL));
+            }
         };
         stream(Piece::Answer(reply.clone()));
         Ok(reply)

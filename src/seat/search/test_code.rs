@@ -113,18 +113,9 @@ pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// The folder from which a Python file is imported, and its name there.
-pub fn python_module<'a>(case: &Case, path: &'a str) -> (&'a str, String) {
-    let mut root = folder(path);
-    while !root.is_empty() && case.files.read(&format!("{root}__init__.py")).is_some() {
-        root = folder(root.trim_end_matches('/'));
-    }
-    (root, path[root.len()..].trim_end_matches(".py").trim_end_matches("/__init__").replace('/', "."))
-}
-
 /// A test file for `path`, whose `methods` know the file `subject` as `module`.
 pub fn python_test(case: &Case, path: &str, subject: &str, class: &str, methods: &str) -> String {
-    let (root, module) = python_module(case, subject);
+    let (root, module) = case.python_module(subject);
     format!(
         "import importlib\nimport os\nimport sys\nimport unittest\n\n\
          sys.path.insert(0, os.path.normpath(os.path.join(os.path.abspath(__file__), \"..\", {})))\n\

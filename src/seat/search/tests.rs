@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::Notify;
 
 use super::*;
-use crate::context::{Case, Leads};
+use crate::context::{Asking, Case, Leads};
 use crate::patch::{Reply, Unnamed, apply};
 use crate::record::{Attack, AttackState, Failure, Move, Status, TestFiles, Trial};
 use crate::trial::guard::Guard;
@@ -42,12 +42,19 @@ fn turn(task: Task) -> Turn {
         runner: Some("pytest"),
         baseline,
         leads,
+        missing: None,
+        notes: Vec::new(),
     };
     Turn {
         findings: Vec::new(),
         remarks: Vec::new(),
         case: Arc::new(case),
         task,
+        asking: Asking::USUAL,
+        part: None,
+        test_paths: Vec::new(),
+        advice: Vec::new(),
+        draw: 0,
         place: 0,
         pins: Vec::new(),
         steers: Vec::new(),
@@ -121,6 +128,7 @@ fn attacks(turn: &Turn, known: &[Attack]) -> Vec<Attack> {
         return Vec::new();
     }
     let as_attack = |file| Attack {
+        severity: None,
         id: "T1".into(),
         author: 'B',
         round: 0,

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use crate::syntax::{Item, ItemKind, Language, essence, items};
+use crate::text::byte_pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Edit {
@@ -16,25 +17,21 @@ pub enum Edit {
     ChangesTests,
 }
 
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
-
 static TEST: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    byte_pattern(
         r"(?i-u)test|assert|expect|check|should|\bit\b|\b(?:throw|raise|panic|fail)|exit\W*[1-9]|return 1|\bok\b",
     )
 });
 /// Lines that, outside a new test, keep other tests from running or failing.
 static SILENCES: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
+    byte_pattern(concat!(
         r"(?i-u)\bexit\W*0?\W*$|^\s*return\W*0?\W*$|skip|xfail|expectedFailure|disabled|set \+e|\btrap\b|__test__",
         r"|#!?\[(?:ignore|should_panic|cfg)|go:build|\+build|^\s*(?:/\*|\x22{3}|'{3}|#\s*if|if false|del )|NDEBUG|<<"
     ))
 });
 /// What acts on other tests even from a new item.
 static HOOKS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
+    byte_pattern(concat!(
         r"(?-u)\.only\b|\bf(?:it|describe)\(|autouse|pytestmark|\bfunc (?:TestMain|init)\(|\bload_tests\b",
         r"|macro_rules!\s*(?:assert(?:_eq|_ne)?|panic)\b",
         r"|\b(?:setUpModule|setup_module|setup_function|pytest_generate_tests)\b|\b(?:jest|vi)\.mock\("
@@ -42,7 +39,7 @@ static HOOKS: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// Members that act on the other tests of their class.
 static SET_UP: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
+    byte_pattern(concat!(
         r"(?i-u)^(?:@Before|@classmethod|(?:def |before)(?:set_?up|tear_?down|each|all|run\(|\()",
         r"|def (?:assert(?:Equal|True|False|Raises|In|Is)|fail)\()"
     ))

@@ -6,12 +6,13 @@ use std::time::Duration;
 use regex::Regex;
 use similar::{ChangeTag, TextDiff};
 
-use super::job::{Job, pattern};
+use super::job::{Job};
 use super::paths::{self, extension, file_name, parent};
 use super::recognise::Kind;
 use super::{Bench, Ending, Results, Runner, Target, node, other};
 use crate::problem::Result;
 use crate::record::{File, Files, Mode, Patch};
+use crate::text::pattern;
 
 const DIFF_TIME: Duration = Duration::from_secs(5);
 const JAVASCRIPT: &[&str] = &["js", "cjs", "mjs", "ts", "cts", "mts", "jsx", "tsx"];

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use super::attack::Addition;
 use super::command::Command;
 use super::crates::Crates;
-use super::job::{Job, RESTARTS, Ran, pattern};
+use super::job::{Job, RESTARTS, Ran};
 use super::libtest::{Libtest, Program};
 use super::recognise::listed;
 use super::tally::NEVER_ENDED;
 use super::{Bench, Target, TestState, paths};
 use crate::problem::Result;
+use crate::text::pattern;
 
 const WITH_VALUE: &str = "-p --package --exclude -F --features -j --jobs --profile --target --target-dir -Z \
     --manifest-path --lockfile-path --config --color --message-format --test-threads --logfile --shuffle-seed \

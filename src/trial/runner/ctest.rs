@@ -6,12 +6,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::command::Command;
-use super::job::{Job, Ran, Reader, pattern};
+use super::job::{Job, Ran, Reader};
 use super::recognise::listed;
 use super::shell::{self, quote};
 use super::tally::{NEVER_ENDED, Report, Tally};
 use super::{Bench, Target, TestState, paths};
 use crate::problem::Result;
+use crate::text::pattern;
 
 static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ +Start +[0-9]+: (.+)$"));
 static RESULT: LazyLock<Regex> = LazyLock::new(|| {

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::job::pattern;
 use super::shell::quote;
+use crate::text::pattern;
 
 const SCRIPTS: [&str; 7] = [
     "run_tests.sh",

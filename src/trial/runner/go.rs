@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 
 use super::command::Command;
-use super::job::{Job, RESTARTS, Ran, Reader, pattern};
+use super::job::{Job, RESTARTS, Ran, Reader};
 use super::recognise::listed;
 use super::tally::{NEVER_ENDED, Report, Tally, append};
 use super::{Bench, Target, TestState, paths};
 use crate::problem::Result;
+use crate::text::pattern;
 
 const WITH_VALUE: &str = "-run -skip -count -timeout -tags -p -parallel -cpu -bench -benchtime -coverpkg -covermode \
     -coverprofile -ldflags -gcflags -asmflags -mod -modfile -exec -o -vet -shuffle -list -C -overlay -toolexec";

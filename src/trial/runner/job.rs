@@ -2,12 +2,14 @@
 
 use std::sync::LazyLock;
 
+
 use regex::Regex;
 
 use super::shell::quote;
 use super::tally::{Report, Tally};
 use super::{Bench, Ending, Exit, Invocation, Listener, Results, TestState};
 use crate::problem::Result;
+use crate::text::pattern;
 
 /// How many further commands may run the tests that crashes hid.
 pub const RESTARTS: usize = 25;
@@ -29,10 +31,6 @@ static CANNOT_START: LazyLock<Regex> = LazyLock::new(|| {
         r"|make: \*\*\* No (rule to make target .[^ ]*\.  Stop|targets)|\S*sh: ([0-9]+: (cannot|Can't) open|-c: ))",
     ))
 });
-
-pub fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the patterns in this module's source are valid")
-}
 
 /// Makes results of a runner's output.
 pub trait Reader: Send {

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use super::attack::Addition;
 use super::command::Command;
-use super::job::{Job, Ran, Reader, pattern};
+use super::job::{Job, Ran, Reader};
 use super::tally::{NEVER_ENDED, Report, Tally};
 use super::{Bench, Target, TestState, junit, paths};
 use crate::problem::Result;
+use crate::text::pattern;
 
 const RUNNING_CLASSES: usize = 1024;
 

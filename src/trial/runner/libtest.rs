@@ -8,9 +8,10 @@ use regex::Regex;
 use super::TestState;
 use super::command::Command;
 use super::crates::{Crates, Package};
-use super::job::{Reader, pattern};
+use super::job::{Reader};
 use super::paths;
 use super::tally::{Report, Tally};
+use crate::text::pattern;
 
 /// How many tests of one program are read.
 const TESTS: usize = 200_000;

@@ -7,10 +7,11 @@ use regex::Regex;
 use super::cargo::{self, Part};
 use super::command::Command;
 use super::crates::Crates;
-use super::job::{Job, Ran, Reader, pattern};
+use super::job::{Job, Ran, Reader};
 use super::tally::{Report, Tally};
 use super::{Bench, Target, TestState};
 use crate::problem::Result;
+use crate::text::pattern;
 
 /// The status fills twelve columns. What a test prints is indented, and comes after the summary.
 static STATUS: LazyLock<Regex> =

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use super::attack::Addition;
 use super::command::Command;
 use super::events::{self, Plan};
-use super::job::{Job, RESTARTS, Ran, pattern};
+use super::job::{Job, RESTARTS, Ran};
 use super::recognise::listed;
 use super::tally::Report;
 use super::tap::Tap;
 use super::{Bench, Ending, Exit, Results, Target, other, paths};
 use crate::problem::Result;
+use crate::text::pattern;
 
 const NODE_WITH_VALUE: &str = "-r --require --import --loader --experimental-loader -C --conditions --env-file \
                                --test-concurrency --test-timeout --test-name-pattern --test-skip-pattern";

@@ -3,7 +3,7 @@
 use super::attack::{Addition, looks_like_test};
 use super::command::Command;
 use super::crates::Crates;
-use super::job::{Job, Ran, Reader, Unread, pattern};
+use super::job::{Job, Ran, Reader, Unread};
 use super::libtest::Libtest;
 use super::recognise::{self, Kind, listed};
 use super::shell::{self, Step, Word, quote};
@@ -12,6 +12,7 @@ use super::tap::Tap;
 use super::{Bench, Ending, Results, Runner, Target, TestResult, TestState, ctest, go, junit, node, paths};
 use crate::problem::Result;
 use crate::record::Files;
+use crate::text::pattern;
 
 const INTERPRETERS: [(&str, &str); 4] =
     [("sh", "sh"), ("bash", "bash"), ("pl", "perl -Ilib"), ("rb", "ruby -Ilib")];

@@ -77,14 +77,13 @@ impl Form {
         if boxes.items.is_empty() { self } else { self.with(label, Kind::Boxes { boxes, cursor: 0 }) }
     }
 
-    /// Replaces the boxes of that label, or puts them above the field labelled `before`.
+    /// Replaces the boxes of that label, or puts them above the field labelled `before`, or else last.
     pub fn put_boxes(&mut self, label: &'static str, before: &str, boxes: impl Into<Boxes>) {
         let boxes = boxes.into();
         let focused = self.fields.get(self.focus).map_or("", |field| field.label);
         self.fields.retain(|field| field.label != label);
-        if let Some(at) =
-            self.fields.iter().position(|field| field.label == before).filter(|_| !boxes.items.is_empty())
-        {
+        if !boxes.items.is_empty() {
+            let at = self.fields.iter().position(|field| field.label == before).unwrap_or(self.fields.len());
             self.fields.insert(at, Field { label, kind: Kind::Boxes { boxes, cursor: 0 } });
         }
         self.focus_on(focused);
@@ -281,7 +280,10 @@ impl Kind {
                 canvas.view.spots.push((place, Spot::Field(field, 0)));
             }
             Self::Choice { options, chosen } => {
-                for (item, option) in options.iter().enumerate() {
+                // With too little room, options before the chosen one make way.
+                let needed = |first: &usize| options[*first..=*chosen].iter().map(|it| it.len() + 4).sum::<usize>();
+                let first = (0..*chosen).find(|first| needed(first) <= place.width.into()).unwrap_or(*chosen);
+                for (item, option) in options.iter().enumerate().skip(first) {
                     let (style, mark) = if item == *chosen {
                         (if is_focused { "key" } else { "strong" }, '●')
                     } else {

@@ -8,7 +8,7 @@ use crate::tui::actions::{Action, SCOPES, TABLE};
 use crate::tui::app::App;
 use crate::tui::ink::output::Output;
 use crate::tui::ink::{Flow, Ink, Para, Paras, diff};
-use crate::tui::view::headline::{doing, evidence};
+use crate::tui::view::headline::evidence;
 use crate::tui::view::{exhibit, matrix};
 
 /// How much of each trial's output a ruling shows.
@@ -17,7 +17,7 @@ const LABEL_WIDTH: usize = 10;
 
 pub fn title(app: &App, purpose: &Purpose) -> String {
     let turns = &app.record().turns;
-    let turn = |index: &usize| turns.get(*index).map(|turn| doing(&turn.key)).unwrap_or_default();
+    let turn = |index: &usize| turns.get(*index).map(|turn| turn.key.doing()).unwrap_or_default();
     match purpose {
         Purpose::Start(_) => String::new(),
         Purpose::Help => "Help".into(),

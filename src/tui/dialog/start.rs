@@ -7,6 +7,7 @@ use super::form::Form;
 use super::purpose::{BUDGET, Purpose, SEATS, dollars, specs};
 use super::suspects::{self, SUSPECTS};
 use crate::problem::{Problem, Result};
+use crate::protocol::PROTOCOLS;
 use crate::record::{Command, Event, Opening, Plan, Record, Role};
 use crate::seat::THIS_MACHINE;
 use crate::tui::actions::Action;
@@ -18,6 +19,7 @@ use crate::tui::view::{Canvas, output, take_top};
 const TESTS: &str = "Tests";
 const FIX: &str = "To fix";
 const BUG: &str = "The bug";
+const PROTOCOL: &str = "Protocol";
 const MORE_SEATS: &str = "Add seats";
 /// Seats that need no key or server, and what they are.
 const BUILT_IN: [(&str, &str); 2] =
@@ -56,7 +58,8 @@ impl Start {
             }
         }
         let complaint = Some(form.typed(BUG)).filter(|words| !words.is_empty());
-        Ok(Plan { test_command, failing, complaint, seats, budget: dollars(&form.typed(BUDGET))? })
+        let protocol = protocols(&self.plan).swap_remove(form.chosen(PROTOCOL));
+        Ok(Plan { test_command, failing, complaint, seats, protocol, budget: dollars(&form.typed(BUDGET))? })
     }
 
     fn is_reseated(&self, form: &Form) -> bool {
@@ -101,10 +104,19 @@ fn ticked<'a>(names: impl Iterator<Item = &'a String>, ticks: &[bool]) -> Vec<St
     names.zip(ticks).filter(|(_, is_ticked)| **is_ticked).map(|(name, _)| name.clone()).collect()
 }
 
-/// The specs of the debaters that discovery found. One model alone takes two seats.
+/// The plan's own, with its options, stands in the place of its plain name.
+fn protocols(plan: &Plan) -> Vec<String> {
+    let own = plan.protocol.split(':').next().unwrap_or_default().trim();
+    PROTOCOLS.iter().map(|entry| if entry.name == own { plan.protocol.clone() } else { entry.name.into() }).collect()
+}
+
+/// The specs of the debaters that discovery found. One model may take several seats.
 fn discovered(opening: &Opening) -> Vec<String> {
-    let proposers = opening.seats.iter().filter(|seat| seat.roles.contains(&Role::Proposer));
-    proposers.map(|seat| seat.name.clone()).collect()
+    let mut specs = Vec::new();
+    for seat in opening.seats.iter().filter(|seat| seat.roles != [Role::Judge]) {
+        specs.extend(Some(seat.name.clone()).filter(|spec| !specs.contains(spec)));
+    }
+    specs
 }
 
 impl App {
@@ -138,13 +150,16 @@ impl App {
                 form.put_boxes(FIX, BUG, items.collect::<Vec<_>>());
             }
             Event::Suspected { .. } => {
-                form.put_boxes(SUSPECTS, SEATS, suspects::boxes(&self.timeline.now, 3));
+                // Last, so that nothing moves when they come.
+                form.put_boxes(SUSPECTS, "", suspects::boxes(&self.timeline.now, 3));
             }
             _ => {}
         }
     }
 
     fn open_start(&mut self, plan: &Plan, problem: Option<Problem>) {
+        let protocols = protocols(plan);
+        let chosen = protocols.iter().position(|name| *name == plan.protocol).unwrap_or(0);
         let mut form = Form::default()
             .text(TESTS, &plan.test_command, "the command that runs your tests", 1)
             .text(
@@ -154,6 +169,7 @@ impl App {
                 2,
             )
             .text(MORE_SEATS, "", "such as ollama:qwen3:8b or anthropic:MODEL", 1)
+            .choice(PROTOCOL, protocols, chosen)
             .text(BUDGET, &plan.budget.to_string(), "", 1);
         let seats = match self.dialog.take().map(|dialog| dialog.purpose) {
             Some(Purpose::Start(earlier)) => earlier.seats,
@@ -208,8 +224,9 @@ pub fn draw(canvas: &mut Canvas, start: &Start, form: &mut Form, mut area: Rect)
     canvas.rows(rows, top.inner(Margin::new(1, 0)));
 
     let room = area.height.saturating_sub(form.height() + 3);
+    let about = form.is_on(PROTOCOL).then(|| ink.paras("accent", PROTOCOLS[form.chosen(PROTOCOL)].about));
     let notes = pane::rows(
-        &notes(ink, record),
+        &[about.unwrap_or_default(), notes(ink, record)].concat(),
         area.width.saturating_sub(4),
         room.saturating_sub(4).max(room.min(2)).into(),
     );

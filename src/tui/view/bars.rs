@@ -6,7 +6,7 @@ use ratatui::widgets::{Clear, Widget};
 
 use super::pane::{self, Titles};
 use super::{Canvas, Pane, Spot, take_bottom};
-use crate::record::{AttackState, Level};
+use crate::record::{AttackState, Level, SeatInfo};
 use crate::tui::Mode;
 use crate::tui::actions::{Action, MAIN, TABLE};
 use crate::tui::app::App;
@@ -20,7 +20,7 @@ pub fn header(canvas: &mut Canvas, area: Rect) {
         Mode::Debate => facts.extend(record.parent.as_ref().map(|_| ink.span("muted", "branch"))),
     }
     if let Some(opening) = &record.opening {
-        let is_recorded = opening.seats.iter().any(|seat| seat.name.starts_with("recorded:"));
+        let is_recorded = opening.seats.iter().any(SeatInfo::is_recorded);
         facts.extend(is_recorded.then(|| ink.span("warn", "recorded replies")));
         facts.extend((opening.sandbox.level == Level::Off).then(|| ink.span("warn", "no sandbox")));
         let round = if record.round == 0 {

@@ -4,7 +4,7 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::text::Span;
 
 use super::{Canvas, pane, take_top};
-use crate::record::{Candidate, Outcome, Record, Role, TurnKey};
+use crate::record::{Candidate, Outcome, Record};
 use crate::text::counted;
 use crate::tui::Mode;
 use crate::tui::actions::Action;
@@ -130,7 +130,7 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
     }
     if let Some(turn) = record.awaited().next() {
         return calls(
-            format!("Your turn: {}.", doing(&turn.key)),
+            format!("Your turn: {}.", turn.key.doing()),
             &[(Action::Reply, "take it"), (Action::Prompt, "read the prompt")],
         );
     }
@@ -158,7 +158,7 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
         let keys: Vec<_> = keys.into_iter().chain(resume).chain([(Action::Quit, "quit")]).collect();
         return unchanged.into_iter().chain(press(app, &keys)).collect();
     }
-    let turns = record.open_turns().map(|turn| doing(&turn.key));
+    let turns = record.open_turns().map(|turn| turn.key.doing());
     let doings: Vec<_> = turns.chain(record.running.iter().map(|cell| format!("trying {cell}"))).collect();
     let doings =
         if record.opening.is_none() { "taking a snapshot of your files".into() } else { doings.join(" · ") };
@@ -186,18 +186,4 @@ fn press(app: &App, keys: &[(Action, &str)]) -> Vec<Span<'static>> {
         spans.push(app.ink.span("", format!(" to {does}{}", if is_last { "." } else { "" })));
     }
     spans
-}
-
-pub fn doing(turn: &TurnKey) -> String {
-    let TurnKey { seat, subject, .. } = turn;
-    match turn.role {
-        Role::Proposer if subject.is_empty() => format!("{seat} proposes a patch"),
-        Role::Proposer => format!("{seat} answers for {subject}"),
-        Role::Skeptic if subject.is_empty() => format!("{seat} attacks blind"),
-        Role::Skeptic if let Some((one, other)) = subject.split_once(" or ") => {
-            format!("{seat} tries to tell {one} from {other}")
-        }
-        Role::Skeptic => format!("{seat} attacks {subject}"),
-        Role::Judge => format!("{seat} judges {subject}"),
-    }
 }

@@ -7,6 +7,7 @@ pub mod matrix;
 pub mod output;
 pub mod pane;
 mod seats;
+mod tree;
 
 use std::collections::BTreeMap;
 
@@ -119,10 +120,13 @@ pub fn draw(app: &mut App, frame: &mut Frame) {
     (app.view, app.dialog) = (view, dialog);
 }
 
-fn body(canvas: &mut Canvas, area: Rect) {
+fn body(canvas: &mut Canvas, mut area: Rect) {
     if canvas.view.zoomed || area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         return match canvas.view.focus {
-            Pane::Matrix => matrix::draw(canvas, area),
+            Pane::Matrix => {
+                tree::draw(canvas, &mut area);
+                matrix::draw(canvas, area)
+            }
             Pane::Diff => exhibit::diff(canvas, area),
             Pane::Attack => exhibit::attack(canvas, area),
             Pane::Output => output::draw(canvas, area),
@@ -141,8 +145,9 @@ fn body(canvas: &mut Canvas, area: Rect) {
     seats::draw(canvas, top, usize::from(area.width / seats::NARROWEST));
 
     let matrix_width = matrix::width(record).clamp(area.width / 3, area.width / 2);
-    let [left, right] = Layout::horizontal([Length(matrix_width), Fill(1)]).areas(bottom);
+    let [mut left, right] = Layout::horizontal([Length(matrix_width), Fill(1)]).areas(bottom);
     let [mut upper, lower] = Layout::vertical([Fill(5), Fill(3)]).areas(right);
+    tree::draw(canvas, &mut left);
     matrix::draw(canvas, left);
     if area.width >= WIDE && canvas.cell.attack.is_some() {
         let [diff, attack] = Layout::horizontal([Fill(1); 2]).areas(upper);

@@ -4,10 +4,9 @@ use ratatui::layout::Constraint::Fill;
 use ratatui::layout::{Layout, Rect};
 use ratatui::text::Span;
 
-use super::headline::doing;
 use super::pane::{self, Titles};
 use super::{Canvas, Pane, Spot};
-use crate::record::{Move, SeatId, SeatInfo, TurnEnd, TurnRecord, Usage};
+use crate::record::{Answer, Move, Part, SeatId, SeatInfo, TurnEnd, TurnRecord, Usage};
 use crate::text::counted;
 use crate::tui::actions::Action;
 use crate::tui::app::App;
@@ -39,6 +38,7 @@ struct Turn {
     head: Cached<(usize, bool, bool)>,
     /// The reply in runs, each with its start. Only the last still grows.
     runs: Vec<(usize, Cached<usize>)>,
+    dissents: Cached<usize>,
     end: Vec<Para>,
 }
 
@@ -75,7 +75,9 @@ fn draw_seat(canvas: &mut Canvas, seat: &SeatInfo, tabs: &[SeatInfo], area: Rect
     let mut left: Vec<_> = if tabs.is_empty() { vec![tab(seat)] } else { tabs.iter().map(tab).collect() };
     left.push(span(&format!(" {}", seat.name), ink.theme.seat(seat.id)));
     let role = open.or(turns.last()).map(|turn| turn.key.role).or(seat.roles.first().copied());
-    let mut right: Vec<_> = role.map(|role| ink.span("muted", role.to_string())).into_iter().collect();
+    let part = seat.part.as_ref().filter(|part| **part != Part::Debater).map(Part::to_string);
+    let title = part.or(role.map(|role| role.to_string()));
+    let mut right: Vec<_> = title.map(|title| ink.span("muted", title)).into_iter().collect();
     match open {
         Some(_) if seat.is_human() => right.push(ink.span("warn", " · your turn")),
         Some(_) => right.extend([" ".into(), canvas.spinner()]),
@@ -129,11 +131,15 @@ impl Turn {
     fn refresh(&mut self, app: &App, turn: &TurnRecord, is_first: bool, unfolded: bool) {
         let (ink, text, is_open) = (&app.ink, &turn.answer.text, turn.end.is_none());
         if let Some(end) = turn.end.as_ref().filter(|_| !self.has_ended) {
-            *self = Self { has_ended: true, end: ending(ink, end), ..Self::default() };
+            *self = Self { has_ended: true, end: ending(ink, end, turn.answer != Answer::default()), ..Self::default() };
         }
         let is_thinking = is_open && text.is_empty();
         let key = (turn.answer.reasoning.len(), unfolded, is_thinking);
         self.head.refresh(key, ink, || head(app, turn, is_first, unfolded, is_thinking));
+
+        self.dissents.refresh(turn.dissents.len(), ink, || {
+            turn.dissents.iter().flat_map(|text| ink.marked(ink.span("warn", "dissent "), "muted", text)).collect()
+        });
 
         if self.runs.is_empty() {
             self.runs.push(Default::default());
@@ -155,7 +161,7 @@ impl Turn {
 
     fn runs(&self) -> impl Iterator<Item = &[Para]> {
         let reply = self.runs.iter().map(|(_, run)| &run.paras[..]);
-        std::iter::once(&self.head.paras[..]).chain(reply).chain([&self.end[..]])
+        std::iter::once(&self.head.paras[..]).chain(reply).chain([&self.dissents.paras[..], &self.end[..]])
     }
 }
 
@@ -165,9 +171,11 @@ fn head(app: &App, turn: &TurnRecord, is_first: bool, unfolded: bool, is_thinkin
     if turn.key.exchange == 0 {
         let round = if turn.key.round == 0 { String::new() } else { format!("round {} · ", turn.key.round) };
         paras.extend((!is_first).then(Para::default));
-        paras.push(ink.heading("muted", round + &doing(&turn.key)));
+        paras.push(ink.heading("muted", round + &turn.key.doing()));
     }
     if reasoning.is_empty() {
+        let is_waiting = is_thinking && !app.record().seat(turn.key.seat).is_some_and(SeatInfo::is_human);
+        paras.extend(is_waiting.then(|| Para::new([ink.span("muted", "Waiting for its first words.")])));
         return paras;
     }
     if unfolded {
@@ -184,17 +192,20 @@ fn head(app: &App, turn: &TurnRecord, is_first: bool, unfolded: bool, is_thinkin
     paras
 }
 
-fn ending(ink: &Ink, end: &TurnEnd) -> Vec<Para> {
+fn ending(ink: &Ink, end: &TurnEnd, has_spoken: bool) -> Vec<Para> {
     match end {
-        TurnEnd::Moved { r#move, claim, .. } => {
+        TurnEnd::Moved { r#move, claim, severity, .. } => {
             let (style, name) = match r#move {
                 Move::Patch => ("accent", "patch"),
                 Move::Attack => ("warn", "attack"),
                 Move::Dispute => ("warn", "dispute"),
                 Move::NoObjection => ("good", "no objection"),
                 Move::Ruling => ("accent", "ruling"),
+                Move::Advice => ("muted", "advice"),
+                Move::Plan => ("accent", "plan"),
             };
-            let claim = claim.as_ref().map(|claim| format!(": {claim}")).unwrap_or_default();
+            let severity = severity.map(|severity| format!(" ({severity:?} severity)").to_lowercase());
+            let claim = claim.iter().fold(severity.unwrap_or_default(), |words, claim| format!("{words}: {claim}"));
             vec![Para::new([ink.span(style, name), ink.span("", claim)]).after([ink.span(style, "→ ")])]
         }
         TurnEnd::Looked { looks } => {
@@ -208,6 +219,7 @@ fn ending(ink: &Ink, end: &TurnEnd) -> Vec<Para> {
         }
         TurnEnd::Failed { problem, .. } => ink.problem("bad", problem),
         TurnEnd::GaveUp { problem } => ink.problem("muted", problem),
+        TurnEnd::Cancelled if !has_spoken => ink.paras("muted", "No reply."),
         TurnEnd::Cancelled => ink.paras("muted", "Cut short."),
     }
 }

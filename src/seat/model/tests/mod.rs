@@ -38,6 +38,7 @@ fn model_with(spec: &str, settings: &Settings, env: &[(&str, &str)]) -> Model {
 
 fn prompt(role: Role, messages: &[&str]) -> Prompt {
     Prompt {
+        draw: 0,
         role,
         system: "Be brief.".into(),
         messages: messages.iter().map(|&text| text.into()).collect(),
@@ -88,6 +89,7 @@ impl Heard {
     /// What a screen would hold at the end.
     fn shown(&self) -> Answer {
         self.pieces.iter().fold(Answer::default(), |shown, piece| match piece {
+            Piece::Dissent(_) => shown,
             Piece::Answer(text) => Answer { text: shown.text + text, ..shown },
             Piece::Reasoning(text) => Answer { reasoning: shown.reasoning + text, ..shown },
             Piece::Retry { .. } => Answer::default(),

@@ -1,0 +1,115 @@
+//! Rule 6. Each judge comes to its own majority, and the judges' majorities are combined by their ratings.
+
+use futures_util::future::join_all;
+
+use super::motion::{Ballot, Motion};
+use super::{Ask, Floor};
+use crate::context::Asking;
+use crate::problem::Result;
+use crate::record::{AttackId, CandidateId, Event, Note, Record, Role, SeatId, best_by};
+
+/// Sums of weights that are closer than this are equal.
+const HAIR: f64 = 1e-6;
+
+impl Floor {
+    /// An attack on which the judges are evenly split stays disputed.
+    pub(super) async fn hear_disputes(&self, attacks: &[AttackId]) -> Result<()> {
+        let judges = self.seats(Role::Judge);
+        let hear = async |attack: &AttackId| -> Result<_> {
+            let rulings = self.poll(judges.iter().map(|judge| Ask::Rule(*judge, attack.clone()))).await?;
+            let state = |motion: &Motion| if let Motion::Ruling { state, .. } = motion { Some(*state) } else { None };
+            let heard = || rulings.iter().flatten();
+            let winner = self.heaviest(heard().filter_map(|(judge, motion)| Some((*judge, state(motion)?))));
+            Ok(rulings.into_iter().flatten().find(|(_, motion)| winner.is_some() && state(motion) == winner))
+        };
+        let hear_all = async {
+            let heard = join_all(attacks.iter().map(hear)).await;
+            // What was paid for is entered even if another turn met the budget.
+            let enter = |ruling: Option<_>| ruling.is_some_and(|(judge, motion)| self.enter(judge, motion));
+            let entered: Vec<_> = heard.into_iter().map(|ruling| ruling.map(enter)).collect();
+            entered.into_iter().try_fold(false, |is_news, each| Ok(each? || is_news))
+        };
+        self.stage("turns", hear_all).await.map(drop)
+    }
+
+    /// Has the judges compare each survivor with the best so far.
+    pub async fn rank_survivors(&self) -> Result<()> {
+        let rank = async {
+            let mut survivors = self.survivors().into_iter().map(|survivor| survivor.id);
+            let Some(mut best) = survivors.next() else { return Ok(false) };
+            for rival in survivors {
+                let pair = [best.clone(), rival];
+                if let Some(index) = self.compare(&pair).await? {
+                    best = pair[index].clone();
+                    self.emit(Event::Preferred { winner: best.clone(), loser: pair[1 - index].clone() });
+                }
+            }
+            Ok(false)
+        };
+        self.stage("ranking", rank).await.map(drop)
+    }
+
+    /// Which of the two wins, if either does.
+    async fn compare(&self, pair: &[CandidateId; 2]) -> Result<Option<usize>> {
+        let judges = self.seats(Role::Judge);
+        let majorities = join_all(judges.iter().map(|judge| self.majority(*judge, pair))).await;
+        let majorities: Vec<_> = judges.into_iter().zip(majorities.into_iter().collect::<Result<Vec<_>>>()?).collect();
+        for &(judge, majority) in &majorities {
+            match majority {
+                Ballot::For(index) => {
+                    self.emit(Event::Balloted { judge, winner: pair[index].clone(), loser: pair[1 - index].clone() });
+                }
+                Ballot::HandedTo(better) => {
+                    let text = format!("hands its vote on {} or {} to {better}", pair[0], pair[1]);
+                    self.emit(Event::Noted(Note::new(judge, None, text)));
+                }
+                _ => {}
+            }
+        }
+        // A vote is only handed upwards in rating, so every chain ends.
+        let choice = |mut ballot: Ballot| loop {
+            match ballot {
+                Ballot::For(index) => return Some(index),
+                Ballot::Tie => return None,
+                Ballot::HandedTo(better) => ballot = majorities.iter().find(|(judge, _)| *judge == better)?.1,
+            }
+        };
+        Ok(self.heaviest(majorities.iter().filter_map(|(judge, ballot)| Some((*judge, choice(*ballot)?)))))
+    }
+
+    /// Half of the votes are in each order, so that a judge that goes by the order comes to a tie.
+    async fn majority(&self, judge: SeatId, pair: &[CandidateId; 2]) -> Result<Ballot> {
+        let mut votes: Vec<_> = (0..self.settings.judge_votes).map(|n| (n as usize % 2, n / 2)).collect();
+        self.dice().shuffle(&mut votes);
+        let ask = |&(first, sample): &(usize, u32)| Ask::Rank(judge, pair[first].clone(), pair[1 - first].clone(), sample);
+        let heard = self.poll(votes.iter().map(ask)).await?;
+        let in_order = |(turn, (first, _)): (&Option<_>, &(usize, u32))| match turn {
+            Some((_, Motion::Ballot(Ballot::For(index)))) => Some(Ballot::For(index ^ first)),
+            Some((_, Motion::Ballot(ballot))) => Some(*ballot),
+            _ => None,
+        };
+        let ballots: Vec<_> = heard.iter().zip(&votes).filter_map(in_order).collect();
+        let wins = |ballot: &&Ballot| 2 * ballots.iter().filter(|other| other == ballot).count() > votes.len();
+        Ok(ballots.iter().find(wins).copied().unwrap_or(Ballot::Tie))
+    }
+
+    async fn poll(&self, asks: impl Iterator<Item = Ask>) -> Result<Vec<Option<(SeatId, Motion)>>> {
+        join_all(asks.map(async |ask| self.take_turn(&ask, Asking::USUAL).await)).await.into_iter().collect()
+    }
+
+    /// What has more weight behind it than anything else.
+    fn heaviest<T: Copy + PartialEq>(&self, votes: impl Iterator<Item = (SeatId, T)>) -> Option<T> {
+        let weight = |judge| self.read(|record| record.ability(judge, Role::Judge).weight());
+        let votes: Vec<_> = votes.map(|(judge, choice)| (choice, weight(judge))).collect();
+        let total = |choice: &T| votes.iter().filter(|(other, _)| other == choice).map(|(_, weight)| weight).sum::<f64>();
+        let best = best_by(votes.iter().map(|(choice, _)| *choice), total)?;
+        votes.iter().all(|(other, _)| *other == best || total(other) + HAIR < total(&best)).then_some(best)
+    }
+}
+
+/// The other judges that are rated above this one.
+pub(super) fn betters(record: &Record, judge: SeatId) -> Vec<SeatId> {
+    let rating = |seat| record.ability(seat, Role::Judge).rating;
+    let judges = record.seats().iter().filter(|seat| seat.roles.contains(&Role::Judge)).map(|seat| seat.id);
+    judges.filter(|other| !record.out.contains(other) && rating(*other) > rating(judge)).collect()
+}

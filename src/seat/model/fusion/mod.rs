@@ -1,0 +1,210 @@
+//! Several local models write one reply in step, and vote on each token.
+
+mod member;
+mod vote;
+
+use futures_util::future::{join_all, try_join_all};
+use member::{Member, Start};
+use vote::{Opinion, Rule, Token};
+
+use super::Model;
+use super::failure::Failure;
+use crate::context::Prompt;
+use crate::limits::NAMED_SEATS;
+use crate::problem::{Problem, Result};
+use crate::record::{Answer, Piece, Usage};
+use crate::seat::draft::Draft;
+use crate::seat::{Fault, Response, Stream};
+
+const PROVIDER: &str = "llama.cpp";
+const FORM: &str = "write fusion:llama.cpp:MODEL@URL,llama.cpp:MODEL@URL; a member may end in *WEIGHT, and the \
+    list may hold `average`, `majority` or `rollbacks=N`";
+const RULES: [(&str, Rule); 3] = [("product", Rule::Product), ("average", Rule::Average), ("majority", Rule::Majority)];
+const USUAL_ROLLBACKS: usize = 3;
+const MOST_ROLLBACKS: usize = 20;
+/// A member that gives the agreed token less than this dissents.
+const VERY_UNLIKELY: f64 = 0.01;
+/// What a dissenter's weight is multiplied by while the line is decoded again.
+const HEARING: f64 = 2.0;
+const SHOWN_DISSENTS: usize = 20;
+
+pub struct Fusion {
+    pub name: String,
+    members: Vec<Member>,
+    rule: Rule,
+    rollbacks: usize,
+}
+
+/// A reply in the making. A line is passed on only once it is whole, since until then it can be rolled back.
+struct Decoding<'a> {
+    tokens: Vec<Token>,
+    line_start: usize,
+    weights: Vec<f64>,
+    rollbacks: usize,
+    dissents: usize,
+    draft: Draft<'a>,
+}
+
+impl Fusion {
+    /// `member` reads the spec of one, and gives its name and its model.
+    pub fn new(list: &str, member: impl Fn(&str) -> Result<(String, Model)>) -> Result<Self> {
+        let mut fusion = Self { name: String::new(), members: Vec::new(), rule: Rule::Product, rollbacks: USUAL_ROLLBACKS };
+        let mut names = Vec::new();
+        for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+            let word = item.to_lowercase();
+            if let Some((_, rule)) = RULES.iter().find(|(name, _)| *name == word) {
+                fusion.rule = *rule;
+                names.push(word);
+            } else if let Some(count) = word.strip_prefix("rollbacks=") {
+                let wrong = || Problem::new(format!("`rollbacks` must be from 0 to {MOST_ROLLBACKS}")).hint(FORM);
+                fusion.rollbacks = count.parse().ok().filter(|count| *count <= MOST_ROLLBACKS).ok_or_else(wrong)?;
+                names.push(word);
+            } else {
+                let weighed = item.rsplit_once('*').and_then(|(spec, weight)| Some((spec, weight.trim().parse().ok()?)));
+                let (spec, weight): (_, f64) = weighed.unwrap_or((item, 1.0));
+                let (name, model) = member(spec.trim())?;
+                if model.server.provider.name != PROVIDER {
+                    return Err(Self::not_a_member(&name));
+                } else if !(0.01..=100.0).contains(&weight) {
+                    return Err(Problem::new(format!("the weight of {name} must be from 0.01 to 100")).hint(FORM));
+                }
+                names.push(if weighed.is_some() { format!("{name}*{weight}") } else { name });
+                fusion.members.push(Member { name: model.name.clone(), model, weight });
+            }
+        }
+        if !(2..=NAMED_SEATS).contains(&fusion.members.len()) {
+            let cause = format!("fusion takes 2 to {NAMED_SEATS} models, and has {}", fusion.members.len());
+            return Err(Problem::new(cause).hint(FORM));
+        }
+        Ok(Self { name: names.join(","), ..fusion })
+    }
+
+    pub fn not_a_member(name: &str) -> Problem {
+        Problem::new(format!("{name} cannot be a member of fusion, which needs {PROVIDER}'s probabilities")).hint(FORM)
+    }
+
+    pub fn models(&self) -> impl Iterator<Item = &Model> {
+        self.members.iter().map(|member| &member.model)
+    }
+
+    pub fn recipient(&self) -> String {
+        let mut all: Vec<_> = self.models().map(Model::recipient).collect();
+        all.sort();
+        all.dedup();
+        all.join(" and ")
+    }
+
+    pub async fn check(&self) -> Result<String> {
+        let probes = self.each(Member::probe).await.map_err(|fault| fault.problem)?;
+        self.check_vocabulary(probes.iter()).map_err(|fault| fault.problem)?;
+        Ok(format!("{} members answer, and share a vocabulary", probes.len()))
+    }
+
+    pub async fn worst_case(&self, prompt: &Prompt) -> Usage {
+        let mut usage = Usage::default();
+        join_all(self.models().map(|model| model.worst_case(prompt))).await.into_iter().for_each(|each| usage += each);
+        Usage { requests: 1, unmetered_requests: 1, ..usage }
+    }
+
+    pub async fn answer(&self, prompt: &Prompt, stream: Stream<'_>) -> Response {
+        let mut usage = Usage { requests: 1, ..Usage::default() };
+        let answer = self.decode(prompt, stream, &mut usage).await;
+        Response { usage, answer }
+    }
+
+    async fn decode(&self, prompt: &Prompt, stream: Stream<'_>, usage: &mut Usage) -> Result<Answer, Fault> {
+        let starts = self.each(|member| member.start(prompt)).await?;
+        self.check_vocabulary(starts.iter().map(|start| &start.probe))?;
+        usage.input_tokens = starts.iter().map(|start| start.prompt.len() as u64).sum();
+        let limits = self.each(async |member| Ok(member.model.reply_tokens(member.model.contact().await?.window))).await?;
+        let mut text = Decoding {
+            tokens: Vec::new(),
+            line_start: 0,
+            weights: self.weights(),
+            rollbacks: 0,
+            dissents: 0,
+            draft: Draft::new(stream),
+        };
+        // Tokens that were rolled back count too, so that the worst case holds.
+        for _ in 0..limits.into_iter().min().unwrap_or(0) {
+            let opinions = self.opinions(&starts, &text.tokens).await?;
+            usage.output_tokens += opinions.len() as u64;
+            let Some(token) = self.rule.choose(&opinions, &text.weights) else { break };
+            if self.is_rolled_back(&mut text, token, &opinions, stream) {
+                continue;
+            }
+            text.tokens.push(token.clone());
+            if token.bytes.is_empty() || token.bytes.contains(&b'\n') && str::from_utf8(&token.bytes).is_ok() {
+                let line = text.line();
+                text.draft.text(&line).map_err(Fault::passing)?;
+                (text.line_start, text.weights) = (text.tokens.len(), self.weights());
+            }
+            if token.bytes.is_empty() {
+                return text.draft.finish().map_err(Fault::passing);
+            }
+        }
+        Err(self.members[0].model.explain(&Failure::OutputLimit))
+    }
+
+    /// Hears the member that most dislikes `token`, if it dissents. Each member can have a line decoded again once.
+    fn is_rolled_back(&self, text: &mut Decoding, token: &Token, opinions: &[Opinion], stream: Stream) -> bool {
+        let likelihood = |index: &usize| opinions[*index].of(token.id);
+        let dissenter = crate::record::best_by(0..opinions.len(), |index| -likelihood(index));
+        let Some(index) = dissenter.filter(|index| likelihood(index) < VERY_UNLIKELY) else { return false };
+        let member = &self.members[index];
+        let rolls_back = text.rollbacks < self.rollbacks && text.weights[index] == member.weight;
+        text.dissents += 1;
+        if rolls_back || text.dissents <= SHOWN_DISSENTS {
+            let shown = |token: &Token| match String::from_utf8_lossy(&token.bytes) {
+                text if text.is_empty() => "the end".into(),
+                text => format!("{text:?}"),
+            };
+            stream(Piece::Dissent(format!(
+                "{} gives {} {:.2}% after {:?}, and wants {}: {}",
+                member.name,
+                shown(token),
+                100.0 * likelihood(&index),
+                text.line().trim_start(),
+                shown(&opinions[index].0[0]),
+                if rolls_back { "the line is decoded again" } else { "overruled" },
+            )));
+        }
+        if rolls_back {
+            text.rollbacks += 1;
+            text.weights[index] *= HEARING;
+            text.tokens.truncate(text.line_start);
+        }
+        rolls_back
+    }
+
+    fn weights(&self) -> Vec<f64> {
+        self.members.iter().map(|member| member.weight).collect()
+    }
+
+    async fn opinions(&self, starts: &[Start], written: &[Token]) -> Result<Vec<Opinion>, Fault> {
+        let ask = async |(member, start): (&Member, _)| member.next(start, written).await.map_err(|it| member.model.explain(&it));
+        try_join_all(self.members.iter().zip(starts).map(ask)).await
+    }
+
+    async fn each<'a, T, Asked: Future<Output = Result<T, Failure>>>(
+        &'a self,
+        ask: impl Fn(&'a Member) -> Asked,
+    ) -> Result<Vec<T>, Fault> {
+        let answers = join_all(self.members.iter().map(ask)).await;
+        answers.into_iter().zip(self.models()).map(|(answer, model)| answer.map_err(|it| model.explain(&it))).collect()
+    }
+
+    fn check_vocabulary<'a>(&self, mut probes: impl Iterator<Item = &'a Vec<u64>>) -> Result<(), Fault> {
+        let first = probes.next();
+        let Some(other) = probes.position(|probe| Some(probe) != first) else { return Ok(()) };
+        let cause = format!("{} and {} have different vocabularies", self.members[0].name, self.members[other + 1].name);
+        Err(Fault::lasting(Problem::new(cause).hint("fuse models of one family, such as its sizes")))
+    }
+}
+
+impl Decoding<'_> {
+    fn line(&self) -> String {
+        let bytes: Vec<_> = self.tokens[self.line_start..].iter().flat_map(|token| token.bytes.clone()).collect();
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+}

@@ -1,0 +1,54 @@
+//! The plan of a `guided` debate: its functions, and how far each has come.
+
+use ratatui::layout::Rect;
+use ratatui::text::Span;
+
+use super::matrix::mark;
+use super::pane::Titles;
+use super::{Canvas, take_top};
+use crate::record::{Duty, Node};
+
+/// What the matrix keeps before and after it has a candidate.
+const MATRIX_ROWS: (u16, u16) = (0, 6);
+
+/// Takes its rows from the top of `area`, if there is a plan.
+pub fn draw(canvas: &mut Canvas, area: &mut Rect) {
+    let (ink, record) = (&canvas.app.ink, canvas.app.record());
+    let rows = record.outline();
+    let spared = if record.candidates.is_empty() { MATRIX_ROWS.0 } else { MATRIX_ROWS.1 };
+    let mut height = (rows.len() as u16 + 2).min(area.height.saturating_sub(spared));
+    if rows.is_empty() || height < 3 {
+        return;
+    } else if area.height - height < 4 {
+        height = area.height;
+    }
+    let done = rows.iter().filter(|(_, node)| record.is_done(&node.name)).count();
+    let right = vec![ink.span("muted", format!("{done} of {}", rows.len()))];
+    let titles = Titles { left: vec![ink.span("strong", "Plan")], right, ..Titles::default() };
+    let inner = canvas.frame(titles, false, take_top(area, height));
+    let busy = rows.iter().position(|(_, node)| doing(canvas, node).is_some()).unwrap_or(0);
+    let first = (busy + 1).saturating_sub(inner.height.into());
+    for ((depth, node), place) in rows.into_iter().skip(first).zip(inner.rows()) {
+        let branch = if depth == 0 { String::new() } else { "  ".repeat(depth - 1) + "└ " };
+        let (sign, state) = state(canvas, node);
+        canvas.line([ink.span("border", branch), sign, ink.span("strong", format!(" {} ", node.name)), ink.span("muted", state)], place);
+    }
+}
+
+fn doing(canvas: &Canvas, node: &Node) -> Option<Duty> {
+    canvas.app.record().open_turns().find(|turn| turn.key.subject == node.name)?.key.duty
+}
+
+fn state(canvas: &Canvas, node: &Node) -> (Span<'static>, String) {
+    let (ink, work) = (&canvas.app.ink, canvas.app.record().work.get(&node.name));
+    match (doing(canvas, node), work.and_then(|work| Some((work.attempts, work.trial.as_ref()?)))) {
+        (Some(Duty::Check), _) => (canvas.spinner(), "with the critic".into()),
+        (Some(_), _) => (canvas.spinner(), "being written".into()),
+        (None, Some((attempts, trial))) => {
+            let (sign, style) = mark(trial.status);
+            let again = if attempts > 1 { format!(", try {attempts}") } else { String::new() };
+            (ink.span(style, sign), format!("{}{again}", trial.summary))
+        }
+        (None, None) => (ink.span("border", "·"), node.description.clone()),
+    }
+}
