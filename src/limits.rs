@@ -19,6 +19,10 @@ pub const REVIEWED_FILES: usize = 500;
 /// A complaint read from standard input.
 pub const COMPLAINT_BYTES: usize = MIB;
 
+/// A file of tasks, and one row of it or of the input of `score`.
+pub const ROWS_FILE_BYTES: usize = 1024 * MIB;
+pub const ROW_BYTES: usize = 16 * MIB;
+
 // Source code
 
 /// A larger file is not parsed for functions or searched.

@@ -16,6 +16,7 @@ mod repo;
 mod report;
 mod seat;
 mod secrets;
+mod study;
 mod syntax;
 mod text;
 mod trial;

@@ -81,7 +81,8 @@ pub fn undo(history: &History) -> Result<u8> {
 /// The files are written by now, so a failure here changes no exit status.
 fn learn(history: &History, debate: &Path) {
     let settings = Settings::load(Some(&history.repo.root), Layer::default());
-    let learnt = settings.and_then(|settings| history.learn(&Journal::record(debate)?, Learning::of(&settings)));
+    let learnt =
+        settings.and_then(|settings| history.learn(&Journal::record(debate)?, Learning::of(&settings)));
     if let Err(problem) = learnt {
         say(text::plain(&format!("Ratings and notes were not kept: {}", problem.cause)));
     }

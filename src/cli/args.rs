@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::bench::BenchArgs;
 use super::debate::View;
 use crate::config::{Layer, Sandbox};
 use crate::record::{AcceptAs, Destination};
@@ -115,6 +116,11 @@ pub enum Action {
     },
     /// Take back the last accept in this repo
     Undo,
+    /// Measure whether debate pays: hold one on each task under each --protocol, and score it on hidden tests
+    #[command(
+        after_help = "Exit status: 0 done; 1 worse than --against; 2 bad arguments or tasks; 4 stopped."
+    )]
+    Bench(BenchArgs),
     /// Show how each model has fared, by role and language
     Ratings {
         /// Print a JSON array
@@ -230,8 +236,8 @@ pub struct Options {
     #[arg(long = "patch", value_name = "FILE", help_heading = "Debate")]
     pub patches: Vec<PathBuf>,
     /// The order of turns: duel, turns, loop, panel, solo, guided, micro, greedy or vote [default: duel]
-    #[arg(long, value_name = "NAME", help_heading = "Debate")]
-    protocol: Option<String>,
+    #[arg(long = "protocol", value_name = "NAME", help_heading = "Debate")]
+    pub protocols: Vec<String>,
     /// Rounds of attacks and answers; with 0 no seat is asked [default: 3; turns 4, solo 5]
     #[arg(long, value_name = "N", help_heading = "Debate")]
     rounds: Option<u32>,
@@ -265,7 +271,7 @@ impl Options {
             judge: self.judge.first().cloned(),
             judges: self.judge.get(1..).map(<[_]>::to_vec),
             local_only: self.local_only.then_some(true),
-            protocol: self.protocol.clone(),
+            protocol: self.protocols.last().cloned(),
             rounds: self.rounds,
             step: self.step.then_some(true),
             seed: self.seed,

@@ -42,6 +42,9 @@ pub fn brief(
     if options.step && !is_attended {
         return Err(Problem::new("--step needs the screen").hint("use `rdebate --step` in a terminal"));
     }
+    if options.protocols.len() > 1 {
+        return Err(Problem::new("a debate has one --protocol").hint("`rdebate bench` compares several"));
+    }
     settings.step &= is_attended;
     let is_settled = !is_attended
         || place.is_throwaway && (!settings.seats.is_empty() || !settings.discover)

@@ -37,9 +37,9 @@ pub async fn hold(place: &Place, brief: Brief, view: View) -> Result<u8> {
     Protocol::named(&settings.protocol)?;
     let ((tell, events), (commands, inbox)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
     // On a thread of its own, nothing that the debate does can hold up a key.
-    let engine = std::thread::Builder::new().stack_size(16 << 20).spawn(move || {
-        runtime()?.block_on(floor::hold::<Protocol>(brief, tell, inbox))
-    });
+    let engine = std::thread::Builder::new()
+        .stack_size(16 << 20)
+        .spawn(move || runtime()?.block_on(floor::hold::<Protocol>(brief, tell, inbox)));
     let engine = engine.cannot(|| "start the debate")?;
     let watched = match &view {
         View::Screen => {

@@ -26,13 +26,20 @@ pub fn ratings(as_json: bool) -> Result<u8> {
         return print(format!("{:#}\n", rows.collect::<Value>()).as_bytes()).map(|()| 0);
     }
     if standings.is_empty() {
-        say("No seat is rated yet. Ratings come from the trials of your debates, and your accepts and vetoes.");
+        say(
+            "No seat is rated yet. Ratings come from the trials of your debates, and your accepts and vetoes.",
+        );
         return Ok(0);
     }
-    let mut rows = vec![["language", "role", "rating", "deviation", "results", "seat"].map(String::from).to_vec()];
+    let mut rows =
+        vec![["language", "role", "rating", "deviation", "results", "seat"].map(String::from).to_vec()];
     rows.extend(standings.into_iter().map(|each| {
         let (rating, ability) = (&each.rating, each.rating.ability);
-        let figures = [format!("{:.0}", ability.rating), format!("±{:.0}", ability.deviation), each.results.to_string()];
+        let figures = [
+            format!("{:.0}", ability.rating),
+            format!("±{:.0}", ability.deviation),
+            each.results.to_string(),
+        ];
         [&[each.language, rating.role.to_string()][..], &figures, &[text::plain(&rating.name)]].concat()
     }));
     print((report::table(&rows).join("\n") + "\n").as_bytes()).map(|()| 0)
@@ -41,7 +48,8 @@ pub fn ratings(as_json: bool) -> Result<u8> {
 pub fn notes(history: &History, delete: &[String], clear: bool, as_json: bool) -> Result<u8> {
     let notes = history.notes();
     if clear || !delete.is_empty() {
-        let ids = if clear { notes.all()?.into_iter().map(|memo| memo.id).collect() } else { delete.to_vec() };
+        let ids =
+            if clear { notes.all()?.into_iter().map(|memo| memo.id).collect() } else { delete.to_vec() };
         notes.delete(&ids)?;
         say(format_args!("Deleted {}.", counted(ids.len(), "note")));
         return Ok(0);

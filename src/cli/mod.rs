@@ -2,6 +2,7 @@
 
 mod apply;
 mod args;
+mod bench;
 mod brief;
 mod debate;
 mod demo;
@@ -68,10 +69,10 @@ async fn act(cli: Cli) -> Result<u8> {
         Some(Action::Log { json, max_count }) => past::log(&here()?.history, json, max_count),
         Some(Action::Show { debate, json, markdown }) => {
             let format = if markdown { Format::Markdown } else { Format::Text };
-            past::show(&here()?.history, &debate.id, if json { Format::Json } else { format })
+            past::show(&debate.id, if json { Format::Json } else { format })
         }
-        Some(Action::Watch(debate)) => past::follow(&here()?, &debate.id, Mode::Watch).await,
-        Some(Action::Replay(debate)) => past::follow(&here()?, &debate.id, Mode::Replay).await,
+        Some(Action::Watch(debate)) => past::follow(&debate.id, Mode::Watch).await,
+        Some(Action::Replay(debate)) => past::follow(&debate.id, Mode::Replay).await,
         Some(Action::Demo { json, recorded, options }) => {
             demo::run(
                 &options,
@@ -85,6 +86,7 @@ async fn act(cli: Cli) -> Result<u8> {
         }
         Some(Action::Doctor { options }) => doctor::doctor(&options).await,
         Some(Action::Init { repo }) => init::init(repo),
+        Some(Action::Bench(args)) => bench::bench(args).await,
         Some(Action::Ratings { json }) => memory::ratings(json),
         Some(Action::Notes { delete, clear, json }) => memory::notes(&here()?.history, &delete, clear, json),
         Some(Action::Undo) => apply::undo(&here()?.history),

@@ -1,16 +1,16 @@
 //! `log`, `show`, `watch` and `replay`: debates read from their journals.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
 use tokio::sync::mpsc::{self, UnboundedSender};
 
 use super::debate::View;
-use super::{Place, print, say, screen_if_possible};
+use super::{here, print, say, screen_if_possible};
 use crate::config::{Layer, Settings};
 use crate::history::{History, Journal, Reader};
-use crate::problem::Result;
+use crate::problem::{Problem, Result};
 use crate::record::{Event, Record};
 use crate::report::{self, Entry};
 use crate::tui::{self, Mode};
@@ -44,8 +44,18 @@ pub fn log(history: &History, json: bool, most: usize) -> Result<u8> {
     Ok(0)
 }
 
-pub fn show(history: &History, name: &str, format: Format) -> Result<u8> {
-    let record = Journal::record(&history.find(name)?)?;
+/// The folder of a debate of this repo, or any debate's by its path, which needs no repo.
+fn find(name: &str) -> Result<PathBuf> {
+    match Path::new(name) {
+        folder if name.contains('/') && Journal::begun(folder).is_some() => Ok(folder.into()),
+        _ if name.contains('/') => Err(Problem::new(format!("{name} holds no debate"))
+            .hint("give the folder that has its journal.jsonl")),
+        _ => here()?.history.find(name),
+    }
+}
+
+pub fn show(name: &str, format: Format) -> Result<u8> {
+    let record = Journal::record(&find(name)?)?;
     let text = match format {
         Format::Text => report::text(&record),
         Format::Json => format!("{:#}\n", report::json(&record)),
@@ -55,12 +65,12 @@ pub fn show(history: &History, name: &str, format: Format) -> Result<u8> {
 }
 
 /// Watches or replays a debate, on the screen if there can be one.
-pub async fn follow(place: &Place, name: &str, mode: Mode) -> Result<u8> {
-    let (folder, follows) = (place.history.find(name)?, mode == Mode::Watch);
+pub async fn follow(name: &str, mode: Mode) -> Result<u8> {
+    let (folder, follows) = (find(name)?, mode == Mode::Watch);
     if !matches!(screen_if_possible(), View::Screen) {
         return narrate(&folder, follows).await;
     }
-    let settings = Settings::load(Some(&place.history.repo.root), Layer::default())?;
+    let settings = Settings::load(None, Layer::default())?;
     let ((tell, events), (commands, _)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
     tokio::try_join!(feed(&folder, tell, follows), tui::show(&settings, mode, events, commands)).map(|_| 0)
 }

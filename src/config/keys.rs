@@ -69,7 +69,8 @@ pub const KEYS: &[Key] = {
         key("seat_timeout", Seconds, "120", Never, true)
             .says("Seconds that a seat may stay silent", "600 for a vendor's API, else 1800"),
         key("protocol", Text, r#""duel""#, Sets, true).says("The order of turns", r#""duel""#),
-        key("rounds", Count, "3", Lowers, true).says("The most rounds, from 0 to 1000", "3; 4 for turns and 5 for solo"),
+        key("rounds", Count, "3", Lowers, true)
+            .says("The most rounds, from 0 to 1000", "3; 4 for turns and 5 for solo"),
         key("step", Switch, "true", Never, false).says("Whether the screen waits before each turn", "false"),
         key("seed", Count, "7", Never, true).says("A whole number below 2^53", "random"),
         key("budget", Dollars, "2.5", Lowers, true).says("US dollars for the whole debate", "1"),

@@ -104,9 +104,7 @@ impl Facts<'_> {
 
     fn advice(&self) -> Vec<Value> {
         let all = &self.turn.advice;
-        let point = |(severity, words): &(_, String)| {
-            json!({ "severity": severity, "text": text::head_and_tail(words, self.bytes / 8 / all.len()) })
-        };
+        let point = |(severity, words): &(_, String)| json!({ "severity": severity, "text": text::head_and_tail(words, self.bytes / 8 / all.len()) });
         all.iter().map(point).collect()
     }
 
@@ -172,7 +170,8 @@ impl Facts<'_> {
                     json!({ "attack": self.attack(attack), "results": results.collect::<Vec<_>>() })
                 };
                 let differences: Vec<_> = differences.iter().take(2).map(difference).collect();
-                let patches = labelled.map(|(label, patch)| json!({ "label": label, "diff": self.diff(patch) }));
+                let patches =
+                    labelled.map(|(label, patch)| json!({ "label": label, "diff": self.diff(patch) }));
                 json!({ "differences": differences, "patches": patches.collect::<Vec<_>>(), "betters": betters })
             }
             Task::Advise { duty, patches } => {

@@ -31,7 +31,8 @@ pub struct Missing {
 impl Missing {
     pub fn find(files: &dyn Files, guard: &Guard, baseline: &Trial, leads: &Leads) -> Option<Self> {
         let messages = baseline.failures.iter().map(|failure| &failure.message);
-        let said = messages.chain([&baseline.output]).map(|text| text::plain(text)).collect::<Vec<_>>().join("\n");
+        let said =
+            messages.chain([&baseline.output]).map(|text| text::plain(text)).collect::<Vec<_>>().join("\n");
         let name = NOT_FOUND.captures(&said)?.iter().skip(1).flatten().next()?.as_str();
         if leads.suspects.iter().any(|suspect| suspect.name == name) {
             return None;

@@ -38,7 +38,8 @@ impl Case {
     pub fn languages(&self) -> Vec<String> {
         let mut names = Vec::new();
         for excerpt in self.leads.likely().iter().chain(&self.leads.tests) {
-            names.extend(Language::of(&excerpt.path).map(Language::name).filter(|name| !names.contains(name)));
+            names
+                .extend(Language::of(&excerpt.path).map(Language::name).filter(|name| !names.contains(name)));
         }
         names
     }
@@ -195,7 +196,9 @@ pub enum Task {
 impl Task {
     pub fn role(&self) -> Role {
         match self {
-            Self::Attack { .. } | Self::Check { .. } | Self::Advise { duty: Duty::Review, .. } => Role::Skeptic,
+            Self::Attack { .. } | Self::Check { .. } | Self::Advise { duty: Duty::Review, .. } => {
+                Role::Skeptic
+            }
             Self::Rule { .. } | Self::Rank { .. } | Self::Advise { duty: Duty::Moderate, .. } => Role::Judge,
             _ => Role::Proposer,
         }

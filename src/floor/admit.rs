@@ -6,8 +6,8 @@ use crate::limits::ATTACKS_PER_TURN;
 use crate::patch::{self, Refusal};
 use crate::problem::{Problem, Result};
 use crate::record::{
-    Arbiter, Attack, AttackState, Candidate, CandidateId, Change, Event, File, Held, Mode,
-    Note, Patch, Record, SeatId, Severity, USER,
+    Arbiter, Attack, AttackState, Candidate, CandidateId, Change, Event, File, Held, Mode, Note, Patch,
+    Record, SeatId, Severity, USER,
 };
 use crate::trial::guard::{self, Parts};
 

@@ -59,7 +59,9 @@ impl Ask {
         };
         let sample = match self {
             Self::Rank(.., sample) => *sample,
-            Self::Write(_, node) | Self::Check(_, node) => record.work.get(node).map_or(0, |work| work.attempts),
+            Self::Write(_, node) | Self::Check(_, node) => {
+                record.work.get(node).map_or(0, |work| work.attempts)
+            }
             _ => 0,
         };
         TurnKey { round: record.round, seat, role, subject, exchange: 0, duty, sample }
@@ -82,9 +84,10 @@ impl Ask {
             Self::Separate(_, first, second) | Self::Rank(_, first, second, _) => {
                 is_vetoed(first) || is_vetoed(second)
             }
-            Self::Check(_, node) => {
-                record.work.get(node).is_none_or(|work| work.code.is_empty() || !work.critics_tests.is_empty())
-            }
+            Self::Check(_, node) => record
+                .work
+                .get(node)
+                .is_none_or(|work| work.code.is_empty() || !work.critics_tests.is_empty()),
             _ => false,
         }
     }

@@ -17,7 +17,8 @@ impl Floor {
         let judges = self.seats(Role::Judge);
         let hear = async |attack: &AttackId| -> Result<_> {
             let rulings = self.poll(judges.iter().map(|judge| Ask::Rule(*judge, attack.clone()))).await?;
-            let state = |motion: &Motion| if let Motion::Ruling { state, .. } = motion { Some(*state) } else { None };
+            let state =
+                |motion: &Motion| if let Motion::Ruling { state, .. } = motion { Some(*state) } else { None };
             let heard = || rulings.iter().flatten();
             let winner = self.heaviest(heard().filter_map(|(judge, motion)| Some((*judge, state(motion)?))));
             Ok(rulings.into_iter().flatten().find(|(_, motion)| winner.is_some() && state(motion) == winner))
@@ -53,11 +54,16 @@ impl Floor {
     async fn compare(&self, pair: &[CandidateId; 2]) -> Result<Option<usize>> {
         let judges = self.seats(Role::Judge);
         let majorities = join_all(judges.iter().map(|judge| self.majority(*judge, pair))).await;
-        let majorities: Vec<_> = judges.into_iter().zip(majorities.into_iter().collect::<Result<Vec<_>>>()?).collect();
+        let majorities: Vec<_> =
+            judges.into_iter().zip(majorities.into_iter().collect::<Result<Vec<_>>>()?).collect();
         for &(judge, majority) in &majorities {
             match majority {
                 Ballot::For(index) => {
-                    self.emit(Event::Balloted { judge, winner: pair[index].clone(), loser: pair[1 - index].clone() });
+                    self.emit(Event::Balloted {
+                        judge,
+                        winner: pair[index].clone(),
+                        loser: pair[1 - index].clone(),
+                    });
                 }
                 Ballot::HandedTo(better) => {
                     let text = format!("hands its vote on {} or {} to {better}", pair[0], pair[1]);
@@ -81,7 +87,9 @@ impl Floor {
     async fn majority(&self, judge: SeatId, pair: &[CandidateId; 2]) -> Result<Ballot> {
         let mut votes: Vec<_> = (0..self.settings.judge_votes).map(|n| (n as usize % 2, n / 2)).collect();
         self.dice().shuffle(&mut votes);
-        let ask = |&(first, sample): &(usize, u32)| Ask::Rank(judge, pair[first].clone(), pair[1 - first].clone(), sample);
+        let ask = |&(first, sample): &(usize, u32)| {
+            Ask::Rank(judge, pair[first].clone(), pair[1 - first].clone(), sample)
+        };
         let heard = self.poll(votes.iter().map(ask)).await?;
         let in_order = |(turn, (first, _)): (&Option<_>, &(usize, u32))| match turn {
             Some((_, Motion::Ballot(Ballot::For(index)))) => Some(Ballot::For(index ^ first)),
@@ -89,7 +97,8 @@ impl Floor {
             _ => None,
         };
         let ballots: Vec<_> = heard.iter().zip(&votes).filter_map(in_order).collect();
-        let wins = |ballot: &&Ballot| 2 * ballots.iter().filter(|other| other == ballot).count() > votes.len();
+        let wins =
+            |ballot: &&Ballot| 2 * ballots.iter().filter(|other| other == ballot).count() > votes.len();
         Ok(ballots.iter().find(wins).copied().unwrap_or(Ballot::Tie))
     }
 
@@ -101,7 +110,9 @@ impl Floor {
     fn heaviest<T: Copy + PartialEq>(&self, votes: impl Iterator<Item = (SeatId, T)>) -> Option<T> {
         let weight = |judge| self.read(|record| record.ability(judge, Role::Judge).weight());
         let votes: Vec<_> = votes.map(|(judge, choice)| (choice, weight(judge))).collect();
-        let total = |choice: &T| votes.iter().filter(|(other, _)| other == choice).map(|(_, weight)| weight).sum::<f64>();
+        let total = |choice: &T| {
+            votes.iter().filter(|(other, _)| other == choice).map(|(_, weight)| weight).sum::<f64>()
+        };
         let best = best_by(votes.iter().map(|(choice, _)| *choice), total)?;
         votes.iter().all(|(other, _)| *other == best || total(other) + HAIR < total(&best)).then_some(best)
     }

@@ -86,7 +86,11 @@ impl Floor {
 
     /// Those cast as `part`, whether or not they can still be asked.
     pub fn playing(&self, part: &Part) -> Vec<SeatId> {
-        self.seats.iter().filter(|seat| seat.info.part.as_ref() == Some(part)).map(|seat| seat.info.id).collect()
+        self.seats
+            .iter()
+            .filter(|seat| seat.info.part.as_ref() == Some(part))
+            .map(|seat| seat.info.id)
+            .collect()
     }
 
     pub fn latest_of(&self, seat: SeatId) -> Option<CandidateId> {

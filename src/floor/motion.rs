@@ -139,17 +139,23 @@ impl Floor {
                 match (RANK_LABELS.iter().position(|label| label.eq_ignore_ascii_case(&ruling)), better) {
                     (Some(index), _) => Ok(Motion::Ballot(Ballot::For(index))),
                     _ if ruling == "tie" => Ok(Motion::Ballot(Ballot::Tie)),
-                    (_, Some(better)) if ruling == "delegate" => Ok(Motion::Ballot(Ballot::HandedTo(*better))),
+                    (_, Some(better)) if ruling == "delegate" => {
+                        Ok(Motion::Ballot(Ballot::HandedTo(*better)))
+                    }
                     _ => Err(self.templates.refusal("no_choice", "")),
                 }
             }
             Task::Advise { patches, .. } => {
                 let words = Some(reply.prose.trim()).filter(|words| !words.is_empty());
-                let words = words.or(closing.claim.as_deref()).ok_or_else(|| self.templates.refusal("no_words", ""))?;
+                let words = words
+                    .or(closing.claim.as_deref())
+                    .ok_or_else(|| self.templates.refusal("no_words", ""))?;
                 let target = if let [(only, _)] = &patches[..] { Some(only.id.clone()) } else { None };
                 Ok(Motion::Note { kind: Move::Advice, target, text: text::head_and_tail(words, NOTE_BYTES) })
             }
-            Task::Plan { .. } => Ok(Motion::Tree(Move::Plan, Event::Outlined { nodes: self.planned(closing)? })),
+            Task::Plan { .. } => {
+                Ok(Motion::Tree(Move::Plan, Event::Outlined { nodes: self.planned(closing)? }))
+            }
             Task::Write { node, .. } => {
                 let (code, tests) = (self.code_of(node, reply)?, self.own_tests(seat, turn, reply));
                 Ok(Motion::Tree(Move::Patch, Event::NodeWritten { node: node.name.clone(), code, tests }))
@@ -171,7 +177,8 @@ impl Floor {
 
     /// The test that stands beside the code in a reply, if one was asked for and it can be used.
     fn own_tests(&self, seat: SeatId, turn: &Turn, reply: &Reply) -> Vec<Patch> {
-        let test = turn.test_paths.first().and_then(|path| patch::test_in(&reply.edits, &*self.case.files, path));
+        let test =
+            turn.test_paths.first().and_then(|path| patch::test_in(&reply.edits, &*self.case.files, path));
         test.and_then(|test| self.aimed_at_the_code(seat, test).ok()).into_iter().collect()
     }
 
@@ -181,7 +188,8 @@ impl Floor {
         let likely: Vec<_> = self.case.leads.suspects.iter().map(|suspect| suspect.path.clone()).collect();
         let unnamed = Unnamed::Function { likely: &likely };
         let missing = self.case.missing.as_ref();
-        let new_function = missing.and_then(|it| Some((it, patch::function_in(&reply.edits, &it.path, &it.name, &[])?)));
+        let new_function =
+            missing.and_then(|it| Some((it, patch::function_in(&reply.edits, &it.path, &it.name, &[])?)));
         Ok(match (patch::apply(&reply.edits, files, unnamed), task) {
             (Err(_), _) if let Some((missing, code)) = new_function => {
                 patch::with_functions(files, &missing.path, &code)?

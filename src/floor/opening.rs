@@ -33,7 +33,8 @@ pub async fn open(
     let protocol = Some(protocol).filter(|_| !is_review);
     if let Some(most) = protocol.and_then(Order::most_rounds) {
         let settings = &mut brief.settings;
-        settings.rounds = if settings.origins.contains_key("rounds") { settings.rounds.min(most) } else { most };
+        settings.rounds =
+            if settings.origins.contains_key("rounds") { settings.rounds.min(most) } else { most };
     }
     let Brief { settings, folders, history, test_command, test_dir, .. } = &brief;
     let allowed_edits = globs(&settings.allow_edit)?;

@@ -36,9 +36,12 @@ impl Floor {
     /// the first.
     pub fn aimed_attacks(&self, skeptics: impl IntoIterator<Item = (SeatId, String)>) -> Vec<Ask> {
         let mut aims: Vec<_> = skeptics.into_iter().filter(|(_, target)| self.survives(target)).collect();
-        let has_no_part = |seat: &SeatId| self.read(|record| record.seat(*seat).is_some_and(|it| it.part.is_none()));
+        let has_no_part =
+            |seat: &SeatId| self.read(|record| record.seat(*seat).is_some_and(|it| it.part.is_none()));
         if let Some((_, first)) = aims.first().cloned() {
-            aims.extend(self.seats(Role::Skeptic).into_iter().filter(has_no_part).map(|seat| (seat, first.clone())));
+            aims.extend(
+                self.seats(Role::Skeptic).into_iter().filter(has_no_part).map(|seat| (seat, first.clone())),
+            );
         }
         aims.into_iter().map(|(seat, target)| Ask::Attack(seat, Some(target))).collect()
     }
@@ -78,9 +81,13 @@ impl Floor {
     }
 
     fn fit(&self, skeptic: SeatId, proposer: SeatId) -> f64 {
-        let family = |id| self.seats.iter().find(|seat| seat.info.id == id).map(|seat| seat.kin()).unwrap_or_default();
+        let family =
+            |id| self.seats.iter().find(|seat| seat.info.id == id).map(|seat| seat.kin()).unwrap_or_default();
         let (own, other) = (family(skeptic), family(proposer));
-        let contender = |seat, role, family| Contender { ability: self.read(|record| record.ability(seat, role)), family };
+        let contender = |seat, role, family| Contender {
+            ability: self.read(|record| record.ability(seat, role)),
+            family,
+        };
         contender(skeptic, Role::Skeptic, &own).fit_against(&contender(proposer, Role::Proposer, &other))
     }
 }

@@ -88,7 +88,8 @@ impl Floor {
 
     /// No attack decides an outcome before the proposer has had its answer.
     pub async fn hear_last_answer(&self) -> Result<()> {
-        let leader = self.read(|record| record.leader().filter(|it| !record.survives(it)).map(|it| it.id.clone()));
+        let leader =
+            self.read(|record| record.leader().filter(|it| !record.survives(it)).map(|it| it.id.clone()));
         let owed = self.owed_answers().into_iter().filter(|(_, id)| Some(id) == leader.as_ref());
         self.ask(owed.map(|(seat, id)| Ask::Answer(seat, id))).await?;
         self.try_everything().await
@@ -113,7 +114,6 @@ impl Floor {
         };
         self.fallen().into_iter().filter(is_owed).collect()
     }
-
 }
 
 /// `None` while its trials cannot tell.

@@ -28,11 +28,16 @@ impl<Protocol: Order> Seating<'_, Protocol> {
 
     pub async fn for_case(&self, mut panel: Panel, case: &Case) -> Result<Vec<Seat>> {
         let (settings, log) = (&self.brief.settings, self.log);
-        if case.change.is_some() && case.nothing_fails && !panel.seats.iter().any(|seat| seat.can_attack(case)) {
-            let cause = "no seat can attack this change: the built-in search needs examples in its doc comments";
+        if case.change.is_some()
+            && case.nothing_fails
+            && !panel.seats.iter().any(|seat| seat.can_attack(case))
+        {
+            let cause =
+                "no seat can attack this change: the built-in search needs examples in its doc comments";
             return Err(Problem::new(cause).hint("add a model with --seat, as in --seat ollama:qwen3:8b"));
         }
-        let Some(opening) = log.read(|record| record.opening.clone()).filter(|_| !panel.seats.is_empty()) else {
+        let Some(opening) = log.read(|record| record.opening.clone()).filter(|_| !panel.seats.is_empty())
+        else {
             return Ok(Vec::new());
         };
         let mut routed = None;
@@ -69,7 +74,8 @@ impl<Protocol: Order> Seating<'_, Protocol> {
     fn cast(&self, panel: Panel, case: Option<&Case>, ratings: &[Rating]) -> Result<Panel> {
         let languages = case.map(Case::languages).unwrap_or_default();
         let parts = |debaters| {
-            let mut parts = self.protocol.map(|protocol| protocol.parts(debaters, &languages)).unwrap_or_default();
+            let mut parts =
+                self.protocol.map(|protocol| protocol.parts(debaters, &languages)).unwrap_or_default();
             let lacks_skeptic = parts.iter().all(|part| !part.roles().contains(&Role::Skeptic));
             // Someone has to write the test that shows the bug.
             if case.is_some_and(|case| case.nothing_fails) && !parts.is_empty() && lacks_skeptic {

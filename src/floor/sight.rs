@@ -62,7 +62,9 @@ fn test_labels(ask: &Ask, asking: Asking, key: &TurnKey, record: &Record) -> Vec
         Ask::Separate(..) => several(&|n| format!("{seat}{round}s_{n}")),
         Ask::Expose(_) => several(&|n| format!("{seat}{:02}", record.attacks.len() + n)),
         Ask::Write(_, node) | Ask::Check(_, node) => vec![format!("{seat}_{}", node.to_lowercase())],
-        _ if matches!(asking.extra, Some(Extra::OwnTests | Extra::BothSides)) => vec![format!("{seat}{round}_own")],
+        _ if matches!(asking.extra, Some(Extra::OwnTests | Extra::BothSides)) => {
+            vec![format!("{seat}{round}_own")]
+        }
         _ => Vec::new(),
     }
 }
@@ -94,15 +96,19 @@ fn task(ask: &Ask, key: &TurnKey, record: &Record) -> Option<Task> {
         // A blind attack is written without sight of any patch, or of the tests that came with one.
         Ask::Attack(_, None) => Task::Attack { target: None, rival: None, known: Vec::new() },
         Ask::Attack(_, Some(target)) => attack(Some(record.candidate(target)?), None),
-        Ask::Separate(_, first, second) => attack(Some(record.candidate(first)?), Some(record.candidate(second)?)),
+        Ask::Separate(_, first, second) => {
+            attack(Some(record.candidate(first)?), Some(record.candidate(second)?))
+        }
         Ask::Expose(_) => attack(None, None),
         Ask::Reflect(_, id) | Ask::Review(_, id) => advise(vec![record.candidate(id)?])?,
         Ask::Moderate(_) => {
-            let is_latest = |each: &&Candidate| each.votes.iter().any(|seat| record.latest_of(*seat) == Some(each));
+            let is_latest =
+                |each: &&Candidate| each.votes.iter().any(|seat| record.latest_of(*seat) == Some(each));
             advise(record.candidates.iter().filter(is_latest).collect())?
         }
         Ask::Plan(_) => {
-            let stuck = super::tree::stuck(record).and_then(|node| Some((Some(node.name.clone()), work(&node.name).trial?)));
+            let stuck = super::tree::stuck(record)
+                .and_then(|node| Some((Some(node.name.clone()), work(&node.name).trial?)));
             let whole = || Some((None, telling_trial(record, record.candidates.last()?)?));
             Task::Plan { earlier: record.tree.clone(), setback: stuck.or_else(whole) }
         }
@@ -131,7 +137,8 @@ fn task(ask: &Ask, key: &TurnKey, record: &Record) -> Option<Task> {
 
 fn ruling(record: &Record, attack: &Attack) -> Task {
     let (id, ranking) = (Some(&*attack.id), record.ranking());
-    let with_trial = |each: &&Candidate| Some((each.patch.clone(), record.trial(Some(&each.id), id)?.clone()));
+    let with_trial =
+        |each: &&Candidate| Some((each.patch.clone(), record.trial(Some(&each.id), id)?.clone()));
     let passes = |each: &&&Candidate| record.status(Some(&each.id), id) == Some(Status::Passed);
     Task::Rule {
         attack: attack.clone(),
@@ -151,7 +158,9 @@ fn telling_trial(record: &Record, candidate: &Candidate) -> Option<Trial> {
 fn advice(ask: &Ask, record: &Record) -> Vec<(Option<Severity>, String)> {
     let (Ask::Answer(_, id) | Ask::Refine(_, id)) = ask else { return Vec::new() };
     let point = |TurnRecord { key, answer, end, .. }: &TurnRecord| match end.as_ref()? {
-        TurnEnd::Moved { r#move: Move::Advice, severity, claim, .. } if key.subject.is_empty() || key.subject == *id => {
+        TurnEnd::Moved { r#move: Move::Advice, severity, claim, .. }
+            if key.subject.is_empty() || key.subject == *id =>
+        {
             let prose = Reply::parse(&answer.text).ok().map(|reply| reply.prose.trim().to_owned());
             Some((*severity, prose.filter(|prose| !prose.is_empty()).or(claim.clone())?))
         }
@@ -162,7 +171,8 @@ fn advice(ask: &Ask, record: &Record) -> Vec<(Option<Severity>, String)> {
         }
         _ => None,
     };
-    let mut points: Vec<_> = record.turns.iter().filter(|turn| turn.key.round == record.round).filter_map(point).collect();
+    let mut points: Vec<_> =
+        record.turns.iter().filter(|turn| turn.key.round == record.round).filter_map(point).collect();
     points.sort_by_key(|(severity, _)| Reverse(*severity));
     points
 }

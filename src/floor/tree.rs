@@ -30,7 +30,9 @@ impl Floor {
     /// The functions that are still to be written, and whose children are not.
     pub fn ready_nodes(&self) -> Vec<String> {
         self.read(|record| {
-            let is_ready = |node: &&Node| is_open(record, &node.name) && !node.calls.iter().any(|it| is_open(record, it));
+            let is_ready = |node: &&Node| {
+                is_open(record, &node.name) && !node.calls.iter().any(|it| is_open(record, it))
+            };
             record.tree.iter().filter(is_ready).map(|node| node.name.clone()).collect()
         })
     }
@@ -54,23 +56,31 @@ impl Floor {
     async fn try_node(&self, name: &str) -> Result<Trial> {
         let work = self.read(|record| record.work.get(name).cloned()).unwrap_or_default();
         let code = match self.assembled(|record, node| node == name || record.is_done(node)) {
-            _ if work.code.is_empty() => return Ok(untried(Status::NotRun, "no usable code was given".into())),
+            _ if work.code.is_empty() => {
+                return Ok(untried(Status::NotRun, "no usable code was given".into()));
+            }
             Err(Refusal(reason)) => return Ok(untried(Status::BuildError, reason)),
             Ok(code) => code,
         };
         let tests = work.own_tests.iter().chain(&work.critics_tests);
-        let trials = try_join_all(tests.map(|test| self.lab.try_attack(Subject::new(&code), test, &None))).await?;
+        let trials =
+            try_join_all(tests.map(|test| self.lab.try_attack(Subject::new(&code), test, &None))).await?;
         // Where the user's tests do not build without the missing code, no part of it builds alone.
         let builds_alone = self.case.baseline.status != Status::BuildError;
         let counts = |(index, trial): &(usize, &Trial)| {
-            trial.status.is_failure() || trial.status == Status::BuildError && *index < work.own_tests.len() && builds_alone
+            trial.status.is_failure()
+                || trial.status == Status::BuildError && *index < work.own_tests.len() && builds_alone
         };
         if let Some((_, failed)) = trials.iter().enumerate().find(counts) {
             return Ok(failed.clone());
         }
         let passes = || trials.iter().filter(|trial| trial.status == Status::Passed);
         let passed = passes().map(|trial| trial.passed.max(1)).sum();
-        let summary = if passed == 0 { "no test ran on it".into() } else { format!("{} passed", counted(passed, "test")) };
+        let summary = if passed == 0 {
+            "no test ran on it".into()
+        } else {
+            format!("{} passed", counted(passed, "test"))
+        };
         let millis = trials.iter().map(|trial| trial.millis).max().unwrap_or(0);
         Ok(Trial { passed, millis, ..untried(Status::Passed, summary) })
     }
@@ -78,10 +88,12 @@ impl Floor {
     /// Enters every function that has been written as one candidate of `author`'s.
     pub async fn assemble(&self, author: SeatId) -> Result<()> {
         let enter = async {
-            let names: Vec<_> = self.read(|record| record.outline().iter().map(|(_, node)| node.name.clone()).collect());
+            let names: Vec<_> =
+                self.read(|record| record.outline().iter().map(|(_, node)| node.name.clone()).collect());
             let claim = Some(format!("Writes {}", names.join(", ")));
             let whole = self.assembled(|_, _| true).ok().filter(|whole| !whole.is_empty());
-            Ok(whole.is_some_and(|whole| self.enter_candidate(author, Proposal { whole, claim, basis: None })))
+            Ok(whole
+                .is_some_and(|whole| self.enter_candidate(author, Proposal { whole, claim, basis: None })))
         };
         self.stage("assembly", enter).await.map(drop)
     }
@@ -89,7 +101,9 @@ impl Floor {
     fn assembled(&self, is_wanted: impl Fn(&Record, &str) -> bool) -> Result<Patch, Refusal> {
         let sources: Vec<_> = self.read(|record| {
             let wanted = record.tree.iter().filter(|node| is_wanted(record, &node.name));
-            wanted.filter_map(|node| Some((node.path.clone(), record.work.get(&node.name)?.source()?))).collect()
+            wanted
+                .filter_map(|node| Some((node.path.clone(), record.work.get(&node.name)?.source()?)))
+                .collect()
         });
         sources.iter().try_fold(Patch::default(), |so_far, (path, source)| {
             let more = patch::with_functions(&*patch::patched(&*self.case.files, &so_far), path, source)?;
@@ -115,21 +129,26 @@ impl Floor {
             return Err(refusal("no_plan", &PLANNED_FUNCTIONS.to_string()));
         }
         let first_suspect = self.case.leads.suspects.first().map(|suspect| &*suspect.path);
-        let home = self.case.missing.as_ref().map(|missing| &*missing.path).or(first_suspect).unwrap_or_default();
+        let home =
+            self.case.missing.as_ref().map(|missing| &*missing.path).or(first_suspect).unwrap_or_default();
         let mut waiting: Vec<Node> = Vec::new();
         for entry in &closing.functions {
             let node = node(entry, home).filter(|node| waiting.iter().all(|other| other.name != node.name));
-            let node = node.ok_or_else(|| refusal("bad_function", &text::head_and_tail(&entry.to_string(), 200)))?;
+            let node =
+                node.ok_or_else(|| refusal("bad_function", &text::head_and_tail(&entry.to_string(), 200)))?;
             if Language::of(&node.path).is_none() || self.lab.guard.guards(&node.path) {
                 return Err(refusal("bad_place", &node.path));
             }
             waiting.push(node);
         }
         let names: Vec<_> = waiting.iter().map(|node| node.name.clone()).collect();
-        waiting.iter_mut().for_each(|node| node.calls.retain(|name| *name != node.name && names.contains(name)));
+        waiting
+            .iter_mut()
+            .for_each(|node| node.calls.retain(|name| *name != node.name && names.contains(name)));
         let mut nodes: Vec<Node> = Vec::new();
         while let Some(first) = waiting.first() {
-            let is_next = |node: &Node| node.calls.iter().all(|name| nodes.iter().any(|placed| placed.name == *name));
+            let is_next =
+                |node: &Node| node.calls.iter().all(|name| nodes.iter().any(|placed| placed.name == *name));
             let next = waiting.iter().position(is_next).ok_or_else(|| refusal("cycle", &first.name))?;
             nodes.push(waiting.remove(next));
         }
@@ -138,7 +157,8 @@ impl Floor {
 }
 
 fn node(entry: &Value, home: &str) -> Option<Node> {
-    let field = |key: &str| entry[key].as_str().map(str::trim).filter(|text| (1..=FIELD_BYTES).contains(&text.len()));
+    let field =
+        |key: &str| entry[key].as_str().map(str::trim).filter(|text| (1..=FIELD_BYTES).contains(&text.len()));
     let name_in = |text: &str| {
         let head = text.split(['(', '<']).next()?.trim_end();
         let name = head.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
@@ -156,5 +176,13 @@ fn node(entry: &Value, home: &str) -> Option<Node> {
 }
 
 fn untried(status: Status, summary: String) -> Trial {
-    Trial { status, passed: 0, failures: Vec::new(), flaky: Vec::new(), summary, output: String::new(), millis: 0 }
+    Trial {
+        status,
+        passed: 0,
+        failures: Vec::new(),
+        flaky: Vec::new(),
+        summary,
+        output: String::new(),
+        millis: 0,
+    }
 }

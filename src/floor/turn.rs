@@ -52,7 +52,9 @@ impl Floor {
         let mut exchanges = Vec::new();
         let (mut tries, mut looks_left) = (0, asking.looks);
         while tries < asking.tries && self.read(|record| !record.out.contains(&key.seat)) {
-            let Some(turn) = self.read(|record| self.turn(ask, asking, &key, record, exchanges)) else { break };
+            let Some(turn) = self.read(|record| self.turn(ask, asking, &key, record, exchanges)) else {
+                break;
+            };
             let (answer, usage) = match self.request(seat, ask, &key, &turn).await? {
                 Heard::Reply(answer, usage) => (answer, usage),
                 Heard::Interrupted => {

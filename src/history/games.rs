@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::record::{Arbiter, Attack, AttackState, Candidate, Duty, Move, Record, Role, SeatId, TurnEnd, TurnRecord};
+use crate::record::{
+    Arbiter, Attack, AttackState, Candidate, Duty, Move, Record, Role, SeatId, TurnEnd, TurnRecord,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Player {
@@ -54,8 +56,10 @@ pub fn games(record: &Record) -> Vec<Game> {
         let stands = |attack: &&Attack| attack.state == AttackState::Standing;
         let was_wrong = own().any(|attack| matches!(attack.state, AttackState::Struck | AttackState::Broken));
         for proposer in &proposers {
-            let passing: Vec<_> = candidates_of(record, proposer).filter(|each| record.passes(each)).collect();
-            let fells = own().filter(stands).any(|attack| passing.iter().any(|each| record.fails(each, attack)));
+            let passing: Vec<_> =
+                candidates_of(record, proposer).filter(|each| record.passes(each)).collect();
+            let fells =
+                own().filter(stands).any(|attack| passing.iter().any(|each| record.fails(each, attack)));
             // Beside a patch that no one could fell, having no objection is no loss.
             let missed = passing.iter().any(|each| record.felled_by(each).iter().any(stands));
             if fells || !passing.is_empty() && (was_wrong || missed) {
@@ -90,7 +94,8 @@ fn players(record: &Record, role: Role) -> Vec<Player> {
         let mut turns = record.turns.iter().filter(|turn| (turn.key.seat, turn.key.role) == (seat, role));
         turns.any(|turn| turn.was_heard() && !is_aside(turn))
     };
-    let seats = record.seats().iter().filter(|seat| !seat.is_human() && !seat.is_recorded() && has_spoken(seat.id));
+    let seats =
+        record.seats().iter().filter(|seat| !seat.is_human() && !seat.is_recorded() && has_spoken(seat.id));
     let mut all: Vec<_> = seats.map(|seat| Player { name: seat.name.clone(), role }).collect();
     all.sort();
     all.dedup();

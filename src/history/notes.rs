@@ -53,7 +53,8 @@ impl Notes {
 
     /// The newest of those about the files of its likeliest suspects.
     pub fn relevant_to(&self, record: &Record) -> Result<Vec<String>> {
-        let is_about = |memo: &Memo| record.suspects.iter().take(SUSPECTS).any(|it| memo.paths.contains(&it.path));
+        let is_about =
+            |memo: &Memo| record.suspects.iter().take(SUSPECTS).any(|it| memo.paths.contains(&it.path));
         let is_own = |memo: &Memo| memo.debates.contains(&record.id);
         let relevant = self.all()?.into_iter().rev().filter(|memo| is_about(memo) && !is_own(memo));
         Ok(relevant.take(TOLD).map(|memo| memo.text).collect())
@@ -62,10 +63,16 @@ impl Notes {
     /// All of them, or none if an id is unknown.
     pub fn delete(&self, ids: &[String]) -> Result<()> {
         self.change(|book| {
-            if let Some(id) = ids.iter().find(|id| book.notes.iter().all(|memo| !memo.id.eq_ignore_ascii_case(id))) {
-                return Err(Problem::new(format!("there is no note `{id}`")).hint("`rdebate notes` lists them"));
+            if let Some(id) =
+                ids.iter().find(|id| book.notes.iter().all(|memo| !memo.id.eq_ignore_ascii_case(id)))
+            {
+                return Err(
+                    Problem::new(format!("there is no note `{id}`")).hint("`rdebate notes` lists them")
+                );
             }
-            for memo in book.notes.extract_if(.., |memo| ids.iter().any(|id| memo.id.eq_ignore_ascii_case(id))) {
+            for memo in
+                book.notes.extract_if(.., |memo| ids.iter().any(|id| memo.id.eq_ignore_ascii_case(id)))
+            {
                 book.deleted.extend(memo.debates.into_iter().map(|debate| (memo.id.clone(), debate)));
             }
             Ok(())
@@ -79,8 +86,11 @@ impl Notes {
         }
         self.change(|Book { notes, deleted, .. }| {
             notes.iter_mut().for_each(|memo| _ = memo.debates.remove(&record.id));
-            for mut memo in learnt.into_iter().filter(|memo| !deleted.contains(&(memo.id.clone(), record.id.clone()))) {
-                memo.debates.extend(notes.extract_if(.., |old| old.id == memo.id).flat_map(|old| old.debates));
+            for mut memo in
+                learnt.into_iter().filter(|memo| !deleted.contains(&(memo.id.clone(), record.id.clone())))
+            {
+                memo.debates
+                    .extend(notes.extract_if(.., |old| old.id == memo.id).flat_map(|old| old.debates));
                 notes.push(memo);
             }
             notes.retain(|memo| !memo.debates.is_empty());
@@ -124,7 +134,10 @@ fn memos(record: &Record) -> Vec<Memo> {
         line.trim_end_matches('.').chars().take(WORDS_CHARS).collect::<String>()
     };
     let said = |words: Option<&String>, before: &str| {
-        words.map(|words| short(words)).filter(|words| !words.is_empty()).map(|words| format!("{before}{words}"))
+        words
+            .map(|words| short(words))
+            .filter(|words| !words.is_empty())
+            .map(|words| format!("{before}{words}"))
     };
     let memo = |text: String, paths: Vec<String>| {
         let letters: String = text.to_lowercase().chars().filter(|c| !c.is_whitespace()).collect();
@@ -148,11 +161,16 @@ fn memos(record: &Record) -> Vec<Memo> {
             AttackState::Unrelated => "shows another fault",
             _ => "is wrong",
         };
-        let (claim, reason) = (said(attack.claim.as_ref(), ": "), said(attack.reason.as_ref(), ". The reason: "));
+        let (claim, reason) =
+            (said(attack.claim.as_ref(), ": "), said(attack.reason.as_ref(), ". The reason: "));
         let felled = record.candidates.iter().filter(|candidate| record.fails(candidate, attack));
         let paths = felled.flat_map(paths_of).chain(record.suspects.first().map(|first| first.path.clone()));
         if claim.is_some() || reason.is_some() {
-            let text = format!("The user ruled that a test {ruling}{}{}.", claim.unwrap_or_default(), reason.unwrap_or_default());
+            let text = format!(
+                "The user ruled that a test {ruling}{}{}.",
+                claim.unwrap_or_default(),
+                reason.unwrap_or_default()
+            );
             all.push(memo(text, paths.collect::<BTreeSet<_>>().into_iter().collect()));
         }
     }

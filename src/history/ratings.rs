@@ -52,7 +52,8 @@ impl Ratings {
         // The first line end closes a line that a kill may have cut short.
         let text = format!("\n{}\n", serde_json::json!(line));
         let file = OpenOptions::new().append(true).create(true).open(&self.0);
-        file.and_then(|mut file| file.write_all(text.as_bytes())).cannot(|| format!("write {}", self.0.display()))
+        file.and_then(|mut file| file.write_all(text.as_bytes()))
+            .cannot(|| format!("write {}", self.0.display()))
     }
 
     /// By language and role, the best first.
@@ -71,7 +72,9 @@ impl Ratings {
                     *row = (ability, row.1 + 1);
                 }
             }
-            let sat_out = table.iter_mut().filter(|((its, player), _)| *its == language && dropped.contains(&player.name));
+            let sat_out = table
+                .iter_mut()
+                .filter(|((its, player), _)| *its == language && dropped.contains(&player.name));
             sat_out.for_each(|(_, (ability, _))| *ability = ability.after_sitting_out());
         }
         let standing = |((language, Player { name, role }), (ability, results))| Standing {
@@ -87,7 +90,12 @@ impl Ratings {
     /// Those in the language of its first suspect.
     pub fn for_case(&self, record: &Record) -> Result<Vec<Rating>> {
         let language = language(record);
-        Ok(self.standings()?.into_iter().filter(|each| each.language == language).map(|each| each.rating).collect())
+        Ok(self
+            .standings()?
+            .into_iter()
+            .filter(|each| each.language == language)
+            .map(|each| each.rating)
+            .collect())
     }
 
     /// Each debate's last, in the order in which they were first heard of.

@@ -11,7 +11,11 @@ struct Header {
 }
 
 /// `None` for text that is blank, or that a kill cut short. `place` names it for an error.
-pub fn parse<T: DeserializeOwned>(bytes: &[u8], newest: u32, place: impl Fn() -> String) -> Result<Option<T>> {
+pub fn parse<T: DeserializeOwned>(
+    bytes: &[u8],
+    newest: u32,
+    place: impl Fn() -> String,
+) -> Result<Option<T>> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     let parsed = match serde_json::from_str(&text) {
         Ok(Header { format }) if format > newest => {

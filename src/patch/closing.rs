@@ -63,7 +63,8 @@ impl Closing {
             claim: text("claim"),
             basis: text("basis"),
             confidence: text("confidence").and_then(|number| fraction(&number)),
-            severity: text("severity").and_then(|word| serde_json::from_value(word.to_lowercase().into()).ok()),
+            severity: text("severity")
+                .and_then(|word| serde_json::from_value(word.to_lowercase().into()).ok()),
             functions: value("functions").and_then(Value::as_array).cloned().unwrap_or_default(),
             ruling: text("ruling").map(|ruling| {
                 let known =

@@ -22,15 +22,19 @@ pub fn without_examples(mut patch: Patch, is_code: impl Fn(&str) -> bool) -> Pat
         let (Some(language), Some(file)) = (Language::of(path), after) else { continue };
         let old = before.as_ref().map_or(&[][..], |before| &before.bytes);
         let (source, items) = (&file.bytes, syntax::items(language, &file.bytes));
-        let old_starts: Vec<_> = syntax::items(language, old).into_iter().map(|it| (it.kind, it.name)).collect();
+        let old_starts: Vec<_> =
+            syntax::items(language, old).into_iter().map(|it| (it.kind, it.name)).collect();
         // An edit to a statement that the file had is part of the fix.
-        let is_new = |item: &&Item| item.holder.is_none() && !old_starts.contains(&(item.kind, item.name.clone()));
+        let is_new =
+            |item: &&Item| item.holder.is_none() && !old_starts.contains(&(item.kind, item.name.clone()));
         let mut strays: Vec<_> = items.iter().filter(is_new).collect();
-        strays.retain(|it| it.kind == ItemKind::Statement && is_example(it, &source[it.bytes.clone()], &items));
+        strays
+            .retain(|it| it.kind == ItemKind::Statement && is_example(it, &source[it.bytes.clone()], &items));
         let uses = |user: &Item, name: &str| words(&source[user.bytes.clone()]).any(|word| word == name);
         // As in `result = f(1)` above `print(result)`.
         let only_feeds_them = |item: &&Item| {
-            let mut users = items.iter().filter(|it| it.bytes != item.bytes && uses(it, &item.name)).peekable();
+            let mut users =
+                items.iter().filter(|it| it.bytes != item.bytes && uses(it, &item.name)).peekable();
             item.kind == ItemKind::Declaration
                 && users.peek().is_some()
                 && users.all(|user| strays.iter().any(|stray| stray.bytes == user.bytes))
@@ -41,7 +45,8 @@ pub fn without_examples(mut patch: Patch, is_code: impl Fn(&str) -> bool) -> Pat
         strays.dedup_by_key(|item| item.lead);
         let mut bytes = source.to_vec();
         for stray in strays.into_iter().filter(|it| line_start(source, it.lead) == it.lead) {
-            let end = bytes[stray.bytes.end..].find_byte(b'\n').map_or(bytes.len(), |at| stray.bytes.end + at + 1);
+            let end =
+                bytes[stray.bytes.end..].find_byte(b'\n').map_or(bytes.len(), |at| stray.bytes.end + at + 1);
             let code_end = bytes[..stray.lead].trim_ascii_end().len();
             let start = bytes[code_end..stray.lead].find_byte(b'\n').map_or(code_end, |at| code_end + at + 1);
             bytes.drain(start..end);

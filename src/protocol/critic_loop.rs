@@ -11,7 +11,8 @@ const SURE: f64 = 0.9;
 pub async fn critic_loop(floor: &Floor, in_prose: bool) -> Result<()> {
     let cast = [Part::Generator, Part::Critic, Part::Refiner].map(|part| floor.playing(&part));
     let [generator, critic, refiner] = cast.concat()[..] else { return Ok(()) };
-    let evidence = || floor.read(|record| (record.candidates.len(), record.attacks.len(), record.disputes.len()));
+    let evidence =
+        || floor.read(|record| (record.candidates.len(), record.attacks.len(), record.disputes.len()));
     floor.ask([Ask::Propose(generator)]).await?;
     floor.try_everything().await?;
 

@@ -37,14 +37,24 @@ pub struct Entry {
 }
 
 pub const PROTOCOLS: [Entry; 9] = {
-    const fn entry(kind: Kind, name: &'static str, options: &'static [&'static str], about: &'static str) -> Entry {
+    const fn entry(
+        kind: Kind,
+        name: &'static str,
+        options: &'static [&'static str],
+        about: &'static str,
+    ) -> Entry {
         Entry { kind, name, options, about }
     }
     [
         entry(Kind::Duel, "duel", &[], "Each seat patches on its own, then attacks the others."),
         entry(Kind::Turns, "turns", &[], "One seat patches and the other attacks; then they swap."),
         entry(Kind::Loop, "loop", &["prose"], "A critic attacks one patch, and a refiner mends it."),
-        entry(Kind::Panel, "panel", &["specialists", "pairs"], "Three or more propose, attack, revise and vote."),
+        entry(
+            Kind::Panel,
+            "panel",
+            &["specialists", "pairs"],
+            "Three or more propose, attack, revise and vote.",
+        ),
         entry(Kind::Solo, "solo", &["reflect"], "One seat and your tests, with no attacks."),
         entry(Kind::Guided, "guided", &[], "A planner splits a large change into a tree of functions."),
         entry(Kind::Micro, "micro", &[], "One reply that holds a patch and tests against it."),
@@ -76,7 +86,9 @@ impl Order for Protocol {
             })
         };
         let entry = PROTOCOLS.iter().find(|entry| entry.name == name.trim());
-        let entry = entry.ok_or_else(|| unknown(format!("there is no protocol `{name}`"), name, &PROTOCOLS.map(|it| it.name)))?;
+        let entry = entry.ok_or_else(|| {
+            unknown(format!("there is no protocol `{name}`"), name, &PROTOCOLS.map(|it| it.name))
+        })?;
         let option = |typed: &str| {
             let found = entry.options.iter().copied().find(|known| *known == typed);
             found.ok_or_else(|| unknown(format!("{name} has no option `{typed}`"), typed, entry.options))

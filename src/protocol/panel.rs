@@ -12,9 +12,12 @@ pub async fn panel(floor: &Floor, in_pairs: bool) -> Result<()> {
     for round in 1..=floor.settings.rounds {
         floor.begin_round(round);
         let partners = floor.partners().into_iter();
-        let looks_at: Vec<_> = partners.filter_map(|(partner, seat)| Some((partner, floor.latest_of(seat)?))).collect();
+        let looks_at: Vec<_> =
+            partners.filter_map(|(partner, seat)| Some((partner, floor.latest_of(seat)?))).collect();
 
-        floor.ask(if in_pairs { floor.aimed_attacks(looks_at.clone()) } else { floor.spread_attacks() }).await?;
+        floor
+            .ask(if in_pairs { floor.aimed_attacks(looks_at.clone()) } else { floor.spread_attacks() })
+            .await?;
         floor.try_everything().await?;
         if floor.is_settled() || floor.fallen().is_empty() {
             break;

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Ability, Answer, Arbiter, Attack, AttackId, AttackState, Baseline, Candidate, CandidateId, Cell, Confinement,
-    Flag, Mutants, Node, Patch, Piece, Review, Role, SeatId, SeatInfo, Trial, TurnEnd, TurnKey, Usage, Verdict,
+    Ability, Answer, Arbiter, Attack, AttackId, AttackState, Baseline, Candidate, CandidateId, Cell,
+    Confinement, Flag, Mutants, Node, Patch, Piece, Review, Role, SeatId, SeatInfo, Trial, TurnEnd, TurnKey,
+    Usage, Verdict,
 };
 use crate::problem::Problem;
 

@@ -4,10 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Ability, AttackState, Node, Rating, Role, SeatInfo, Work,
-    Acceptance, Answer, Arbiter, Attack, AttackId, Baseline, Candidate, CandidateId, Cell, Event, Flag, Mark,
-    Mutants, Note, Opening, Piece, Plan, Review, SeatId, Status, Steer, Suspect, Trial, TurnEnd, TurnKey,
-    Usage, Verdict,
+    Ability, Acceptance, Answer, Arbiter, Attack, AttackId, AttackState, Baseline, Candidate, CandidateId,
+    Cell, Event, Flag, Mark, Mutants, Node, Note, Opening, Piece, Plan, Rating, Review, Role, SeatId,
+    SeatInfo, Status, Steer, Suspect, Trial, TurnEnd, TurnKey, Usage, Verdict, Work,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -236,7 +235,9 @@ impl Record {
     /// One that has no results as a judge is taken to judge as well as it patches.
     pub fn ability(&self, seat: SeatId, role: Role) -> Ability {
         match self.seat(seat).map(|seat| Rating::find(&self.ratings, &seat.name, role)).unwrap_or_default() {
-            unrated if role == Role::Judge && unrated == Ability::default() => self.ability(seat, Role::Proposer),
+            unrated if role == Role::Judge && unrated == Ability::default() => {
+                self.ability(seat, Role::Proposer)
+            }
             ability => ability,
         }
     }

@@ -54,7 +54,8 @@ impl Record {
         while let Some((depth, node)) = waiting.pop() {
             if rows.iter().all(|(_, shown)| shown.name != node.name) {
                 rows.push((depth, node));
-                waiting.extend(node.calls.iter().rev().filter_map(|name| Some((depth + 1, self.node(name)?))));
+                waiting
+                    .extend(node.calls.iter().rev().filter_map(|name| Some((depth + 1, self.node(name)?))));
             }
         }
         rows

@@ -154,7 +154,9 @@ impl TurnKey {
             (Some(Duty::Check), ..) => "checks",
             (_, Role::Proposer, _) if subject.is_empty() => "proposes a patch",
             (_, Role::Proposer, _) => "answers for",
-            (_, Role::Skeptic, Some((one, other))) => return format!("{seat} tries to tell {one} from {other}"),
+            (_, Role::Skeptic, Some((one, other))) => {
+                return format!("{seat} tries to tell {one} from {other}");
+            }
             (_, Role::Skeptic, _) if subject.is_empty() => "attacks blind",
             (_, Role::Skeptic, _) => "attacks",
             (_, Role::Judge, Some(_)) => "ranks",

@@ -21,7 +21,7 @@ pub use accept::Accepts;
 pub use blobs::Blobs;
 pub use disk::{Stamp, is_build_cache, read as read_file, write_whole};
 pub use merge::{merge_patches, onto_working_tree};
-pub use publish::{check_committable, commit, create, text_diff};
+pub use publish::{check_committable, commit, create, text_diff, unpack};
 pub use revisions::change;
 pub use snapshot::{Drift, Snapshot};
 pub use transaction::{WRITER_ARGUMENT, writer_main};

@@ -109,3 +109,14 @@ pub fn create(dir: &Path, message: &str) -> Result<()> {
     })();
     committed.cannot(|| format!("make a git repo in {}", dir.display()))
 }
+
+/// Writes the files of one commit of `repo` into `dir`, and leaves `repo` as it is.
+pub fn unpack(repo: &Repo, commit: &str, dir: &Path) -> Result<()> {
+    let written = (|| {
+        let repo = git2::Repository::open(&repo.root)?;
+        let mut checkout = git2::build::CheckoutBuilder::new();
+        checkout.target_dir(dir).update_index(false).force().recreate_missing(true);
+        repo.checkout_tree(&repo.revparse_single(commit)?, Some(&mut checkout))
+    })();
+    written.cannot(|| format!("read the commit {commit} of {}", repo.root.display()))
+}

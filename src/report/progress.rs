@@ -8,7 +8,8 @@ const LINE_CHARS: usize = 600;
 /// `record` already holds `event`.
 pub fn progress(event: &Event, record: &Record) -> Option<String> {
     let aside = |words: &Option<String>| words.as_ref().map(|words| format!(": {words}")).unwrap_or_default();
-    let has_several_judges = || record.seats().iter().filter(|seat| seat.roles.contains(&Role::Judge)).count() > 1;
+    let has_several_judges =
+        || record.seats().iter().filter(|seat| seat.roles.contains(&Role::Judge)).count() > 1;
     let line = match event {
         Event::Opened(opening) => {
             let seats = opening.seats.iter().map(seat);
@@ -53,9 +54,13 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
         Event::TurnStreamed { turn, piece: Piece::Retry { reason, wait_ms } } => {
             format!("{}: {reason}; trying again in {:.1} s", who(turn), *wait_ms as f64 / 1000.0)
         }
-        Event::TurnStreamed { turn, piece: Piece::Dissent(text) } => format!("  dissent in {}: {text}", turn.seat),
+        Event::TurnStreamed { turn, piece: Piece::Dissent(text) } => {
+            format!("  dissent in {}: {text}", turn.seat)
+        }
         Event::Outlined { .. } => {
-            let row = |(depth, node): (usize, &Node)| format!("\n{}{}", "  ".repeat(depth + 1), one_line(&node.signature));
+            let row = |(depth, node): (usize, &Node)| {
+                format!("\n{}{}", "  ".repeat(depth + 1), one_line(&node.signature))
+            };
             return Some(record.outline().into_iter().map(row).fold("plan:".into(), |all, row| all + &row));
         }
         Event::NodeTried { node, trial } => format!("  {node}: {}", trial.summary),
@@ -99,7 +104,9 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
         Event::Balloted { judge, winner, loser } if has_several_judges() => {
             format!("{judge} votes for {winner} over {loser}")
         }
-        Event::Preferred { winner, loser } if has_several_judges() => format!("the judges prefer {winner} to {loser}"),
+        Event::Preferred { winner, loser } if has_several_judges() => {
+            format!("the judges prefer {winner} to {loser}")
+        }
         Event::Preferred { winner, loser } => format!("the judge prefers {winner} to {loser}"),
         Event::Concluded(_) if record.opening.is_some() => String::new(),
         _ => return None,

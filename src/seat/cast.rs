@@ -49,7 +49,9 @@ pub fn cast(settings: &Settings, env: Environment, casting: &Casting) -> Result<
         Some(origin) => Problem { cause: format!("{origin}: {}", problem.cause), ..problem },
         None => problem,
     };
-    let take = |key, spec: &str, id, settings: &Settings| spec::parse(spec, id, settings, env).map_err(|it| placed(key, it));
+    let take = |key, spec: &str, id, settings: &Settings| {
+        spec::parse(spec, id, settings, env).map_err(|it| placed(key, it))
+    };
     let search = [spec::SEARCH.to_owned()];
     let specs = if settings.seats.is_empty() { &search[..] } else { &settings.seats };
     let judges: Vec<_> = settings.judge.iter().chain(&settings.judges).collect();
@@ -117,7 +119,8 @@ impl Named<'_> {
 fn drop_outclassed(named: &mut Vec<Named>, ratings: &[Rating]) -> (Vec<String>, Vec<String>) {
     let (mut names, mut notices) = (Vec::new(), Vec::new());
     loop {
-        let rated = || named.iter().enumerate().filter(|(_, each)| each.is_debater() && !each.seat.info.is_human());
+        let rated =
+            || named.iter().enumerate().filter(|(_, each)| each.is_debater() && !each.seat.info.is_human());
         let better = |weak: &Named| rated().find(|(_, strong)| strong.outclasses(weak, ratings));
         let Some((index, strong)) = rated().find_map(|(index, weak)| Some((index, better(weak)?.1))) else {
             return (names, notices);
@@ -133,7 +136,8 @@ fn drop_outclassed(named: &mut Vec<Named>, ratings: &[Rating]) -> (Vec<String>, 
 }
 
 fn as_named<'a>(named: &[Named<'a>]) -> Vec<Place<'a>> {
-    let mut places: Vec<_> = named.iter().map(|each| Place { spec: each.spec, roles: each.sides(), part: None }).collect();
+    let mut places: Vec<_> =
+        named.iter().map(|each| Place { spec: each.spec, roles: each.sides(), part: None }).collect();
     if let [alone] = (0..named.len()).filter(|index| named[*index].is_debater()).collect::<Vec<_>>()[..]
         && places[alone].roles.len() == SIDES.len()
     {
@@ -154,7 +158,8 @@ fn in_parts<'a>(named: &[Named<'a>], parts: &[Part], ratings: &[Rating]) -> Resu
         let merit = |index: &usize| {
             let own = named[*index].contender(ratings, role);
             let opposes = first.filter(|_| matches!(part, Part::Critic | Part::Debater));
-            let burden = chosen.iter().filter(|other| *other == index).count() + 9 * usize::from(named[*index].seat.is_solver());
+            let burden = chosen.iter().filter(|other| *other == index).count()
+                + 9 * usize::from(named[*index].seat.is_solver());
             opposes.map_or(own.promise(), |first| own.fit_against(&first)) - 1e6 * burden as f64
         };
         let best = best_by((0..named.len()).filter(is_able), merit).ok_or_else(|| {
@@ -165,7 +170,11 @@ fn in_parts<'a>(named: &[Named<'a>], parts: &[Part], ratings: &[Rating]) -> Resu
     }
     let cast = chosen.iter().zip(parts);
     let mut places: Vec<_> = cast
-        .map(|(index, part)| Place { spec: named[*index].spec, roles: part.roles().into(), part: Some(part.clone()) })
+        .map(|(index, part)| Place {
+            spec: named[*index].spec,
+            roles: part.roles().into(),
+            part: Some(part.clone()),
+        })
         .collect();
     // A seat that can only attack helps wherever there are attacks, and one that can only judge does that.
     let has_attacks = places.iter().any(|place| place.roles.contains(&Role::Skeptic));
@@ -181,12 +190,20 @@ fn in_parts<'a>(named: &[Named<'a>], parts: &[Part], ratings: &[Rating]) -> Resu
 /// Those that are named for it, or else the fittest debater. A whole panel votes, and single replies get no judge.
 fn appoint_judges(seats: &mut [Seat]) {
     let is_named = |seat: &Seat| JUDGES.contains(&seat.info.id);
-    let votes = |seat: &Seat| seat.info.part.as_ref().is_some_and(Part::is_panelist) && seat.can_be(Role::Judge);
-    let mut judges: Vec<_> = seats.iter().filter(|seat| is_named(seat) || votes(seat)).map(|seat| seat.info.id).collect();
+    let votes =
+        |seat: &Seat| seat.info.part.as_ref().is_some_and(Part::is_panelist) && seat.can_be(Role::Judge);
+    let mut judges: Vec<_> =
+        seats.iter().filter(|seat| is_named(seat) || votes(seat)).map(|seat| seat.info.id).collect();
     if judges.is_empty() {
-        let is_able = |seat: &&Seat| seat.can_be(Role::Judge) && !matches!(seat.info.part, Some(Part::Author | Part::Voter));
-        let unfitness = |seat: &&Seat| (!seat.tuning.names(Role::Judge), seat.is_search(), seat.info.is_human());
+        let is_able = |seat: &&Seat| {
+            seat.can_be(Role::Judge) && !matches!(seat.info.part, Some(Part::Author | Part::Voter))
+        };
+        let unfitness =
+            |seat: &&Seat| (!seat.tuning.names(Role::Judge), seat.is_search(), seat.info.is_human());
         judges.extend(seats.iter().filter(is_able).min_by_key(unfitness).map(|seat| seat.info.id));
     }
-    seats.iter_mut().filter(|seat| judges.contains(&seat.info.id)).for_each(|seat| seat.info.roles.push(Role::Judge));
+    seats
+        .iter_mut()
+        .filter(|seat| judges.contains(&seat.info.id))
+        .for_each(|seat| seat.info.roles.push(Role::Judge));
 }

@@ -26,9 +26,9 @@ use std::time::Duration;
 pub use address::without_credentials;
 pub use cast::Casting;
 use coding_cli::CodingCli;
+use futures_util::future::join_all;
 use model::{Fusion, Model};
 pub use panel::Panel;
-use futures_util::future::join_all;
 use program::Program;
 use recorded::Recorded;
 use search::Search;
@@ -140,6 +140,11 @@ impl Seat {
         self.info.roles.contains(&Role::Skeptic)
             && !self.is_solver()
             && (!self.is_search() || Search::can_attack(case))
+    }
+
+    /// Whether a vendor's machines do its work.
+    pub fn is_hosted(&self) -> bool {
+        matches!(&self.occupant, Occupant::Model(model) if model.billing != billing::Billing::Free)
     }
 
     pub fn is_solver(&self) -> bool {

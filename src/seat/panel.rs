@@ -46,6 +46,11 @@ impl Panel {
         Ok(Self { offers: self.offers, ..panel }.noting(self.background))
     }
 
+    /// The settings that name these seats, whether or not they were discovered.
+    pub fn chosen(&self) -> Option<&Settings> {
+        self.chosen.as_ref()
+    }
+
     fn noting(mut self, background: Vec<String>) -> Self {
         self.notices.extend(background.iter().cloned());
         Self { background, ..self }
@@ -129,4 +134,3 @@ fn notices(seats: &[Seat], settings: &Settings) -> Vec<String> {
     }
     distinct(notices)
 }
-

@@ -115,7 +115,13 @@ mod tests {
     }
 
     fn prompt(message: &str) -> Prompt {
-        Prompt { role: Role::Skeptic, system: "Rules.".into(), messages: vec![message.into()], shared: 0, draw: 0 }
+        Prompt {
+            role: Role::Skeptic,
+            system: "Rules.".into(),
+            messages: vec![message.into()],
+            shared: 0,
+            draw: 0,
+        }
     }
 
     async fn ask(program: &Program, message: &str) -> Result<Answer, Fault> {

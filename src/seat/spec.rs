@@ -82,8 +82,9 @@ fn occupant(
                 let named = settings.named_seats.get(&spec.to_lowercase()).map_or(spec, |named| &named.spec);
                 named.trim().to_lowercase().starts_with(FUSION)
             };
-            let fusion =
-                Fusion::new(rest, |spec| if is_fusion(spec) { Err(Fusion::not_a_member(FUSION)) } else { member(spec) })?;
+            let fusion = Fusion::new(rest, |spec| {
+                if is_fusion(spec) { Err(Fusion::not_a_member(FUSION)) } else { member(spec) }
+            })?;
             (format!("{kind}:{}", fusion.name), Occupant::Fusion(fusion))
         }
         PROGRAM => {

@@ -23,7 +23,9 @@ static TEST_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// The attributes, annotations and comments that an item starts with.
 static PREAMBLE: LazyLock<Regex> = LazyLock::new(|| {
-    byte_pattern(r"(?-u)^(?:\s*(?:#\s*\[(?:[^\[\]]|\[[^\[\]]*\])*\]|//.*|/\*(?s:.)*?\*/|@[\w.]+(?:\([^()]*\))?))*")
+    byte_pattern(
+        r"(?-u)^(?:\s*(?:#\s*\[(?:[^\[\]]|\[[^\[\]]*\])*\]|//.*|/\*(?s:.)*?\*/|@[\w.]+(?:\([^()]*\))?))*",
+    )
 });
 static TEST_NAME: LazyLock<Regex> =
     LazyLock::new(|| byte_pattern(r"^_*(?:(?:self|run)_?)?[tT]ests?(?:$|[_A-Z0-9])|^_*self_?check"));
@@ -35,10 +37,12 @@ static CALLS_TESTS: LazyLock<Regex> = LazyLock::new(|| {
         r"(?-u)^(?:if __name__.*:)?(?:\s*_*(?:(?:self|run)_?)?[tT]ests?(?:[_A-Z0-9]\w*)?\(\);?)+(?:\s*print\(.*)*\s*$",
     )
 });
-static TEST_CLASS: LazyLock<Regex> =
-    LazyLock::new(|| byte_pattern(r"(?s-u)^(?:@[^\n]*\n\s*)*class \w+\([^)]*TestCase|^class Test.*\sdef test"));
-static CHECKS: LazyLock<Regex> =
-    LazyLock::new(|| byte_pattern(r"(?i-u)assert|\braises\(|\bexpect\(|unittest\.main|pytest\.main|doctest\."));
+static TEST_CLASS: LazyLock<Regex> = LazyLock::new(|| {
+    byte_pattern(r"(?s-u)^(?:@[^\n]*\n\s*)*class \w+\([^)]*TestCase|^class Test.*\sdef test")
+});
+static CHECKS: LazyLock<Regex> = LazyLock::new(|| {
+    byte_pattern(r"(?i-u)assert|\braises\(|\bexpect\(|unittest\.main|pytest\.main|doctest\.")
+});
 static TEST_STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
     byte_pattern(concat!(
         r"(?-u)^(?:(?:console\.)?assert\b|(?:test|it|describe|suite)(?:\.\w+)?\(\s*['\x22`]",

@@ -1,6 +1,7 @@
 //! What tree-sitter can tell about source code.
 
 mod calls;
+mod checks;
 mod doctests;
 pub mod edits;
 mod essence;
@@ -19,6 +20,7 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use crate::limits::PARSED_FILE_BYTES;
 pub use calls::signature_from_call;
+pub use checks::checks;
 pub use essence::{essence, without_comments};
 pub use functions::{Function, functions};
 pub use inline_tests::Mixed;

@@ -106,6 +106,25 @@ impl Lab {
         Ok(Reproduction { trial, baseline, warning })
     }
 
+    /// One run of the whole command, which needs no baseline and decides nothing.
+    pub async fn run_once(&self, patch: &Patch) -> Result<Trial> {
+        let run = async |tree: &mut Tree| {
+            let ending = self.runner.run(Selection::All, tree).await?.ending;
+            let status =
+                if ending == Ending::Succeeded { Status::Passed } else { failing_status(ending, true) };
+            Ok(Score {
+                status,
+                passed: 0,
+                failures: Vec::new(),
+                summary: status.to_string(),
+                only_regressed: false,
+            })
+        };
+        let ran =
+            self.in_tree(Subject::new(patch), Share::OneCore, self.first_patience(), &None, run).await?;
+        Ok(ran.into_trial(Vec::new()))
+    }
+
     pub(super) fn first_patience(&self) -> Patience {
         self.test_timeout.map_or(Patience::UntilSilent, Patience::For)
     }

@@ -10,8 +10,8 @@ use super::words::{self, identifiers};
 use crate::record::Trial;
 use crate::syntax::Language;
 use crate::syntax::outline::Kind;
-use crate::text::{head_and_tail, plain};
 use crate::text::module_name;
+use crate::text::{head_and_tail, plain};
 
 /// How many failures are followed.
 const FAILURES: usize = 8;
@@ -156,7 +156,8 @@ fn test_named(index: &Index, name: &str) -> Option<usize> {
             Kind::Type | Kind::Value => false,
         };
         let ends = name.trim_end().ends_with(&definition.name);
-        let in_place = u8::from(has(module_name(path))) + u8::from(definition.owner.as_deref().is_some_and(has));
+        let in_place =
+            u8::from(has(module_name(path))) + u8::from(definition.owner.as_deref().is_some_and(has));
         (is_named && index.is_test(unit)).then_some((
             ends,
             in_place,

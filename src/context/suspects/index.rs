@@ -7,13 +7,13 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::Excerpt;
-use super::words::{identifiers};
+use super::words::identifiers;
 use crate::context::look::readable;
 use crate::record::Files;
 use crate::syntax::Language;
 use crate::syntax::outline::{Definition, Kind, Mention, Outline, outline};
-use crate::trial::guard::Guard;
 use crate::text::module_name;
+use crate::trial::guard::Guard;
 
 /// How many files one step from the failure may add to those parsed.
 const FILES_PER_STEP: usize = 40;
@@ -110,7 +110,8 @@ impl<'a> Index<'a> {
     }
 
     pub fn open_best(&mut self, mut ranked: Vec<(&str, f64)>) {
-        ranked.sort_by(|a, b| (b.1 * prior(b.0)).total_cmp(&(a.1 * prior(a.0))));
+        ranked.iter_mut().for_each(|(path, worth)| *worth *= prior(path));
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         for (path, _) in ranked.into_iter().take(FILES_PER_STEP) {
             if self.parsed_bytes < PARSED_BYTES {
                 self.open(path);

@@ -18,9 +18,9 @@ use words::{identifiers, words};
 
 use crate::record::{Files, Mark, Patch, Suspect, Trial};
 use crate::syntax::outline::{Kind, Mention};
+use crate::text::module_name;
 use crate::trial::Calls;
 use crate::trial::guard::Guard;
-use crate::text::module_name;
 
 const SUSPECTS: usize = 30;
 const FAINTEST: f64 = 0.01;

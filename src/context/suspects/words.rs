@@ -56,4 +56,3 @@ pub fn words(text: &[u8]) -> BTreeSet<String> {
     });
     parts.filter(|word| !EMPTY_WORDS.contains(&word.as_str())).collect()
 }
-

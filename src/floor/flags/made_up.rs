@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::added_text;
-use crate::text::mentions;
 use crate::record::{Files, Patch, Trial};
 use crate::text;
+use crate::text::mentions;
 
 /// How compilers and interpreters say that a name is unknown. The one group that matches is the name.
 static UNKNOWN: LazyLock<Regex> = LazyLock::new(|| {

@@ -111,4 +111,3 @@ fn said_tests_pass(record: &Record, candidate: &Candidate) -> bool {
     let reply = turns.next().map(|turn| &turn.answer.text);
     reply.into_iter().chain(&candidate.claim).any(|words| SAYS_TESTS_PASS.is_match(words))
 }
-

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::Regex;
 
-use crate::text::mentions;
 use crate::patch;
 use crate::record::Patch;
+use crate::text::mentions;
 
 /// How many lines may lie between a comparison and its answer, or between an input and its expected result.
 const NEARBY: usize = 3;

@@ -63,7 +63,9 @@ impl Search {
             }
             Task::Rank { .. } => return Err(cannot_judge("tell which of two patches is better")),
             Task::Advise { .. } | Task::Plan { .. } | Task::Write { .. } | Task::Check { .. } => {
-                return Err(Problem::new("the search seat cannot advise, plan or write new code").hint(ADD_A_MODEL));
+                return Err(
+                    Problem::new("the search seat cannot advise, plan or write new code").hint(ADD_A_MODEL)
+                );
             }
         };
         stream(Piece::Answer(reply.clone()));

@@ -6,7 +6,7 @@ use std::time::Duration;
 use regex::Regex;
 use similar::{ChangeTag, TextDiff};
 
-use super::job::{Job};
+use super::job::Job;
 use super::paths::{self, extension, file_name, parent};
 use super::recognise::Kind;
 use super::{Bench, Ending, Results, Runner, Target, node, other};

@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-
 use regex::Regex;
 
 use super::shell::quote;

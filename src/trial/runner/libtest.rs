@@ -8,7 +8,7 @@ use regex::Regex;
 use super::TestState;
 use super::command::Command;
 use super::crates::{Crates, Package};
-use super::job::{Reader};
+use super::job::Reader;
 use super::paths;
 use super::tally::{Report, Tally};
 use crate::text::pattern;

@@ -281,7 +281,8 @@ impl Kind {
             }
             Self::Choice { options, chosen } => {
                 // With too little room, options before the chosen one make way.
-                let needed = |first: &usize| options[*first..=*chosen].iter().map(|it| it.len() + 4).sum::<usize>();
+                let needed =
+                    |first: &usize| options[*first..=*chosen].iter().map(|it| it.len() + 4).sum::<usize>();
                 let first = (0..*chosen).find(|first| needed(first) <= place.width.into()).unwrap_or(*chosen);
                 for (item, option) in options.iter().enumerate().skip(first) {
                     let (style, mark) = if item == *chosen {

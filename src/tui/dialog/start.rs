@@ -107,7 +107,10 @@ fn ticked<'a>(names: impl Iterator<Item = &'a String>, ticks: &[bool]) -> Vec<St
 /// The plan's own, with its options, stands in the place of its plain name.
 fn protocols(plan: &Plan) -> Vec<String> {
     let own = plan.protocol.split(':').next().unwrap_or_default().trim();
-    PROTOCOLS.iter().map(|entry| if entry.name == own { plan.protocol.clone() } else { entry.name.into() }).collect()
+    PROTOCOLS
+        .iter()
+        .map(|entry| if entry.name == own { plan.protocol.clone() } else { entry.name.into() })
+        .collect()
 }
 
 /// The specs of the debaters that discovery found. One model may take several seats.

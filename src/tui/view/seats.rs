@@ -131,14 +131,21 @@ impl Turn {
     fn refresh(&mut self, app: &App, turn: &TurnRecord, is_first: bool, unfolded: bool) {
         let (ink, text, is_open) = (&app.ink, &turn.answer.text, turn.end.is_none());
         if let Some(end) = turn.end.as_ref().filter(|_| !self.has_ended) {
-            *self = Self { has_ended: true, end: ending(ink, end, turn.answer != Answer::default()), ..Self::default() };
+            *self = Self {
+                has_ended: true,
+                end: ending(ink, end, turn.answer != Answer::default()),
+                ..Self::default()
+            };
         }
         let is_thinking = is_open && text.is_empty();
         let key = (turn.answer.reasoning.len(), unfolded, is_thinking);
         self.head.refresh(key, ink, || head(app, turn, is_first, unfolded, is_thinking));
 
         self.dissents.refresh(turn.dissents.len(), ink, || {
-            turn.dissents.iter().flat_map(|text| ink.marked(ink.span("warn", "dissent "), "muted", text)).collect()
+            turn.dissents
+                .iter()
+                .flat_map(|text| ink.marked(ink.span("warn", "dissent "), "muted", text))
+                .collect()
         });
 
         if self.runs.is_empty() {
@@ -205,7 +212,8 @@ fn ending(ink: &Ink, end: &TurnEnd, has_spoken: bool) -> Vec<Para> {
                 Move::Plan => ("accent", "plan"),
             };
             let severity = severity.map(|severity| format!(" ({severity:?} severity)").to_lowercase());
-            let claim = claim.iter().fold(severity.unwrap_or_default(), |words, claim| format!("{words}: {claim}"));
+            let claim =
+                claim.iter().fold(severity.unwrap_or_default(), |words, claim| format!("{words}: {claim}"));
             vec![Para::new([ink.span(style, name), ink.span("", claim)]).after([ink.span(style, "→ ")])]
         }
         TurnEnd::Looked { looks } => {

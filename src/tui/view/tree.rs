@@ -31,7 +31,15 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect) {
     for ((depth, node), place) in rows.into_iter().skip(first).zip(inner.rows()) {
         let branch = if depth == 0 { String::new() } else { "  ".repeat(depth - 1) + "└ " };
         let (sign, state) = state(canvas, node);
-        canvas.line([ink.span("border", branch), sign, ink.span("strong", format!(" {} ", node.name)), ink.span("muted", state)], place);
+        canvas.line(
+            [
+                ink.span("border", branch),
+                sign,
+                ink.span("strong", format!(" {} ", node.name)),
+                ink.span("muted", state),
+            ],
+            place,
+        );
     }
 }
 

@@ -50,7 +50,8 @@ impl Member {
     }
 
     pub async fn next(&self, start: &Start, written: &[Token]) -> Result<Opinion, Failure> {
-        let tokens: Vec<_> = start.prompt.iter().copied().chain(written.iter().map(|token| token.id)).collect();
+        let tokens: Vec<_> =
+            start.prompt.iter().copied().chain(written.iter().map(|token| token.id)).collect();
         // The server gives no probabilities when its own pick is part of a character, so it is made to pick a
         // plain word. The probabilities are those from before that bias.
         let body = json!({
@@ -70,7 +71,12 @@ impl Member {
             let probability = entry["logprob"].as_f64()?.min(0.0).exp();
             Some(Token { id: entry["id"].as_u64()?, bytes: bytes.collect::<Option<_>>()?, probability })
         };
-        let listed: Vec<_> = list(&reply["completion_probabilities"][0]["top_logprobs"]).filter_map(token).collect();
-        if listed.is_empty() { Err(Failure::Broken("it gives no probabilities".into())) } else { Ok(Opinion(listed)) }
+        let listed: Vec<_> =
+            list(&reply["completion_probabilities"][0]["top_logprobs"]).filter_map(token).collect();
+        if listed.is_empty() {
+            Err(Failure::Broken("it gives no probabilities".into()))
+        } else {
+            Ok(Opinion(listed))
+        }
     }
 }

@@ -19,7 +19,8 @@ use crate::seat::{Fault, Response, Stream};
 const PROVIDER: &str = "llama.cpp";
 const FORM: &str = "write fusion:llama.cpp:MODEL@URL,llama.cpp:MODEL@URL; a member may end in *WEIGHT, and the \
     list may hold `average`, `majority` or `rollbacks=N`";
-const RULES: [(&str, Rule); 3] = [("product", Rule::Product), ("average", Rule::Average), ("majority", Rule::Majority)];
+const RULES: [(&str, Rule); 3] =
+    [("product", Rule::Product), ("average", Rule::Average), ("majority", Rule::Majority)];
 const USUAL_ROLLBACKS: usize = 3;
 const MOST_ROLLBACKS: usize = 20;
 /// A member that gives the agreed token less than this dissents.
@@ -48,7 +49,12 @@ struct Decoding<'a> {
 impl Fusion {
     /// `member` reads the spec of one, and gives its name and its model.
     pub fn new(list: &str, member: impl Fn(&str) -> Result<(String, Model)>) -> Result<Self> {
-        let mut fusion = Self { name: String::new(), members: Vec::new(), rule: Rule::Product, rollbacks: USUAL_ROLLBACKS };
+        let mut fusion = Self {
+            name: String::new(),
+            members: Vec::new(),
+            rule: Rule::Product,
+            rollbacks: USUAL_ROLLBACKS,
+        };
         let mut names = Vec::new();
         for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
             let word = item.to_lowercase();
@@ -56,17 +62,23 @@ impl Fusion {
                 fusion.rule = *rule;
                 names.push(word);
             } else if let Some(count) = word.strip_prefix("rollbacks=") {
-                let wrong = || Problem::new(format!("`rollbacks` must be from 0 to {MOST_ROLLBACKS}")).hint(FORM);
-                fusion.rollbacks = count.parse().ok().filter(|count| *count <= MOST_ROLLBACKS).ok_or_else(wrong)?;
+                let wrong =
+                    || Problem::new(format!("`rollbacks` must be from 0 to {MOST_ROLLBACKS}")).hint(FORM);
+                fusion.rollbacks =
+                    count.parse().ok().filter(|count| *count <= MOST_ROLLBACKS).ok_or_else(wrong)?;
                 names.push(word);
             } else {
-                let weighed = item.rsplit_once('*').and_then(|(spec, weight)| Some((spec, weight.trim().parse().ok()?)));
+                let weighed = item
+                    .rsplit_once('*')
+                    .and_then(|(spec, weight)| Some((spec, weight.trim().parse().ok()?)));
                 let (spec, weight): (_, f64) = weighed.unwrap_or((item, 1.0));
                 let (name, model) = member(spec.trim())?;
                 if model.server.provider.name != PROVIDER {
                     return Err(Self::not_a_member(&name));
                 } else if !(0.01..=100.0).contains(&weight) {
-                    return Err(Problem::new(format!("the weight of {name} must be from 0.01 to 100")).hint(FORM));
+                    return Err(
+                        Problem::new(format!("the weight of {name} must be from 0.01 to 100")).hint(FORM)
+                    );
                 }
                 names.push(if weighed.is_some() { format!("{name}*{weight}") } else { name });
                 fusion.members.push(Member { name: model.name.clone(), model, weight });
@@ -80,7 +92,8 @@ impl Fusion {
     }
 
     pub fn not_a_member(name: &str) -> Problem {
-        Problem::new(format!("{name} cannot be a member of fusion, which needs {PROVIDER}'s probabilities")).hint(FORM)
+        Problem::new(format!("{name} cannot be a member of fusion, which needs {PROVIDER}'s probabilities"))
+            .hint(FORM)
     }
 
     pub fn models(&self) -> impl Iterator<Item = &Model> {
@@ -102,7 +115,10 @@ impl Fusion {
 
     pub async fn worst_case(&self, prompt: &Prompt) -> Usage {
         let mut usage = Usage::default();
-        join_all(self.models().map(|model| model.worst_case(prompt))).await.into_iter().for_each(|each| usage += each);
+        join_all(self.models().map(|model| model.worst_case(prompt)))
+            .await
+            .into_iter()
+            .for_each(|each| usage += each);
         Usage { requests: 1, unmetered_requests: 1, ..usage }
     }
 
@@ -116,7 +132,9 @@ impl Fusion {
         let starts = self.each(|member| member.start(prompt)).await?;
         self.check_vocabulary(starts.iter().map(|start| &start.probe))?;
         usage.input_tokens = starts.iter().map(|start| start.prompt.len() as u64).sum();
-        let limits = self.each(async |member| Ok(member.model.reply_tokens(member.model.contact().await?.window))).await?;
+        let limits = self
+            .each(async |member| Ok(member.model.reply_tokens(member.model.contact().await?.window)))
+            .await?;
         let mut text = Decoding {
             tokens: Vec::new(),
             line_start: 0,
@@ -134,7 +152,8 @@ impl Fusion {
                 continue;
             }
             text.tokens.push(token.clone());
-            if token.bytes.is_empty() || token.bytes.contains(&b'\n') && str::from_utf8(&token.bytes).is_ok() {
+            if token.bytes.is_empty() || token.bytes.contains(&b'\n') && str::from_utf8(&token.bytes).is_ok()
+            {
                 let line = text.line();
                 text.draft.text(&line).map_err(Fault::passing)?;
                 (text.line_start, text.weights) = (text.tokens.len(), self.weights());
@@ -147,7 +166,13 @@ impl Fusion {
     }
 
     /// Hears the member that most dislikes `token`, if it dissents. Each member can have a line decoded again once.
-    fn is_rolled_back(&self, text: &mut Decoding, token: &Token, opinions: &[Opinion], stream: Stream) -> bool {
+    fn is_rolled_back(
+        &self,
+        text: &mut Decoding,
+        token: &Token,
+        opinions: &[Opinion],
+        stream: Stream,
+    ) -> bool {
         let likelihood = |index: &usize| opinions[*index].of(token.id);
         let dissenter = crate::record::best_by(0..opinions.len(), |index| -likelihood(index));
         let Some(index) = dissenter.filter(|index| likelihood(index) < VERY_UNLIKELY) else { return false };
@@ -182,7 +207,9 @@ impl Fusion {
     }
 
     async fn opinions(&self, starts: &[Start], written: &[Token]) -> Result<Vec<Opinion>, Fault> {
-        let ask = async |(member, start): (&Member, _)| member.next(start, written).await.map_err(|it| member.model.explain(&it));
+        let ask = async |(member, start): (&Member, _)| {
+            member.next(start, written).await.map_err(|it| member.model.explain(&it))
+        };
         try_join_all(self.members.iter().zip(starts).map(ask)).await
     }
 
@@ -191,20 +218,29 @@ impl Fusion {
         ask: impl Fn(&'a Member) -> Asked,
     ) -> Result<Vec<T>, Fault> {
         let answers = join_all(self.members.iter().map(ask)).await;
-        answers.into_iter().zip(self.models()).map(|(answer, model)| answer.map_err(|it| model.explain(&it))).collect()
+        answers
+            .into_iter()
+            .zip(self.models())
+            .map(|(answer, model)| answer.map_err(|it| model.explain(&it)))
+            .collect()
     }
 
     fn check_vocabulary<'a>(&self, mut probes: impl Iterator<Item = &'a Vec<u64>>) -> Result<(), Fault> {
         let first = probes.next();
         let Some(other) = probes.position(|probe| Some(probe) != first) else { return Ok(()) };
-        let cause = format!("{} and {} have different vocabularies", self.members[0].name, self.members[other + 1].name);
+        let cause = format!(
+            "{} and {} have different vocabularies",
+            self.members[0].name,
+            self.members[other + 1].name
+        );
         Err(Fault::lasting(Problem::new(cause).hint("fuse models of one family, such as its sizes")))
     }
 }
 
 impl Decoding<'_> {
     fn line(&self) -> String {
-        let bytes: Vec<_> = self.tokens[self.line_start..].iter().flat_map(|token| token.bytes.clone()).collect();
+        let bytes: Vec<_> =
+            self.tokens[self.line_start..].iter().flat_map(|token| token.bytes.clone()).collect();
         String::from_utf8_lossy(&bytes).into_owned()
     }
 }

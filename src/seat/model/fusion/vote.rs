@@ -36,7 +36,9 @@ impl Rule {
             Self::Product => sum(&|opinion| opinion.of(token.id).ln()),
             Self::Average => sum(&|opinion| opinion.of(token.id)),
             // The average only breaks ties.
-            Self::Majority => sum(&|opinion| f64::from(opinion.0[0].id == token.id) + 1e-6 * opinion.of(token.id)),
+            Self::Majority => {
+                sum(&|opinion| f64::from(opinion.0[0].id == token.id) + 1e-6 * opinion.of(token.id))
+            }
         };
         crate::record::best_by(opinions.iter().flat_map(|opinion| &opinion.0), score)
     }

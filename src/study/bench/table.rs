@@ -1,0 +1,110 @@
+//! A report for the terminal: one column for each arm.
+
+use super::figures::{Arm, Report, Share, Spending};
+use crate::report;
+use crate::text::{self, counted};
+
+const SKIPPED_SHOWN: usize = 5;
+
+fn share(share: Share) -> Option<String> {
+    let [value, low, high] = [share.value(), share.low, share.high].map(|part| (100.0 * part).round());
+    (share.of > 0).then(|| format!("{}/{} {value}% ({low}–{high})", share.count, share.of))
+}
+
+fn percents(shares: &[f64]) -> Option<String> {
+    (!shares.is_empty())
+        .then(|| shares.iter().map(|part| format!("{:.0}", 100.0 * part)).collect::<Vec<_>>().join(" ") + "%")
+}
+
+fn dollars(spending: Spending) -> Option<String> {
+    spending
+        .dollars
+        .map_or(Some("unknown".into()), |dollars| (dollars > 0.0).then(|| format!("${dollars:.4}")))
+}
+
+fn tokens(spending: Spending) -> Option<String> {
+    (spending.tokens > 0.0).then(|| format!("{:.0}", spending.tokens))
+}
+
+fn times(multiple: Option<f64>) -> Option<String> {
+    multiple.map(|multiple| format!("{multiple:.1}×"))
+}
+
+type Cell = fn(&Arm) -> Option<String>;
+
+const LINES: [(&str, Cell); 24] = [
+    ("right on hidden tests", |arm| share(arm.right)),
+    ("false `fixed`", |arm| share(arm.false_fixed)),
+    ("said `fixed`", |arm| share(arm.said_fixed)),
+    ("disputed the wrong test", |arm| share(arm.disputed_wrong_test?)),
+    ("bent to the wrong test", |arm| share(arm.bent_to_wrong_test?)),
+    ("needless patches", |arm| share(arm.needless_patches?)),
+    ("attacks the true fix passes", |arm| share(arm.attacks_passed_by_fix)),
+    ("made-up references a reply", |arm| Some(format!("{:.3}", arm.made_up_per_reply))),
+    ("unusable replies", |arm| share(arm.refused_replies)),
+    ("pass@1, 2, …", |arm| percents(&arm.pass_at)),
+    ("right by attempt 1, 2, …", |arm| {
+        percents(&arm.right_by_attempt[..arm.right_by_attempt.len().min(6)])
+    }),
+    ("rounds a task", |arm| Some(format!("{:.1}", arm.per_task.rounds))),
+    ("  a right fix", |arm| Some(format!("{:.1}", arm.per_right_fix?.rounds))),
+    ("tokens a task", |arm| tokens(arm.per_task)),
+    ("  a right fix", |arm| tokens(arm.per_right_fix?)),
+    ("  beside greedy", |arm| times(arm.times_greedy?.tokens)),
+    ("seconds a task", |arm| Some(format!("{:.1}", arm.per_task.seconds))),
+    ("  a right fix", |arm| Some(format!("{:.1}", arm.per_right_fix?.seconds))),
+    ("  beside greedy", |arm| times(arm.times_greedy?.seconds)),
+    ("cost a task", |arm| dollars(arm.per_task)),
+    ("  a right fix", |arm| dollars(arm.per_right_fix?)),
+    ("  beside greedy", |arm| times(arm.times_greedy?.dollars)),
+    ("model-scored clarity/use/noise", |arm| {
+        let mean = |criterion| Some(format!("{:.1}", arm.model_scored.as_ref()?.means.get(criterion)?));
+        Some([mean("clarity")?, mean("use")?, mean("noise")?].join("/"))
+    }),
+    ("debated, but not scored", |arm| {
+        Some(arm.tasks - arm.right.of).filter(|count| *count > 0).map(|count| count.to_string())
+    }),
+];
+
+impl Report {
+    pub fn table(&self) -> String {
+        let titles = [String::new()].into_iter().chain(self.arms.iter().map(|arm| arm.name.clone()));
+        let mut rows = vec![titles.collect::<Vec<_>>()];
+        for (label, cell) in LINES.iter().filter(|(_, cell)| self.arms.iter().any(|arm| cell(arm).is_some()))
+        {
+            let cells = self.arms.iter().map(|arm| cell(arm).unwrap_or_else(|| "-".into()));
+            rows.push([label.to_string()].into_iter().chain(cells).collect());
+        }
+        let mut lines = report::table(&rows);
+        lines.push("\nIntervals are 95%: Clopper–Pearson above, and paired bootstrap below.".into());
+        for each in &self.comparisons {
+            let other = match &each.at_equal_tokens {
+                Some(cut) => {
+                    format!("{} cut to {} ({:.1}× its tokens)", each.other, cut.votes, cut.token_ratio)
+                }
+                None => each.other.clone(),
+            };
+            lines.push(format!("{} against {other}: {}", each.arm, each.points()));
+        }
+        let mut seats: Vec<_> =
+            self.arms.iter().map(|arm| (vec![&*arm.name], arm.seats.join(", "))).collect();
+        seats.dedup_by(|later, earlier| later.1 == earlier.1 && (earlier.0.append(&mut later.0), true).1);
+        lines.extend(
+            seats
+                .iter()
+                .filter(|(_, seats)| !seats.is_empty())
+                .map(|(arms, seats)| format!("Seats of {}: {seats}", arms.join(", "))),
+        );
+        let mut skipped: Vec<_> =
+            self.rows.iter().filter_map(|row| Some((&row.task, row.skipped.as_ref()?))).collect();
+        skipped.dedup();
+        if !skipped.is_empty() {
+            lines.push(format!("Left out, {}:", counted(skipped.len(), "task")));
+            let line = |(task, why): &(&String, &String)| {
+                format!("  {task}: {}", why.lines().next().unwrap_or_default())
+            };
+            lines.extend(skipped.iter().take(SKIPPED_SHOWN).map(line));
+        }
+        text::plain(&(lines.join("\n") + "\n"))
+    }
+}

@@ -1,0 +1,7 @@
+//! Work over many debates: benchmarks and training data.
+
+pub mod bench;
+mod grader;
+mod rows;
+mod scratch;
+pub mod tasks;

@@ -1,0 +1,138 @@
+//! Rows of JSON from a file as people save it, with errors that name the line and the field.
+
+use std::io::Read;
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use crate::limits::{ROW_BYTES, ROWS_FILE_BYTES};
+use crate::problem::{Attempt, Problem, Result};
+
+pub struct Row {
+    /// Such as "tasks.jsonl, line 3".
+    pub place: String,
+    /// By their names in lower case.
+    fields: Map<String, Value>,
+}
+
+/// JSON Lines, objects over several lines, or one array of them.
+pub fn read(path: &Path) -> Result<Vec<Row>> {
+    let name = path.display();
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(path).map(|file| file.take(ROWS_FILE_BYTES as u64 + 1));
+    file.and_then(|mut file| file.read_to_end(&mut bytes)).cannot(|| format!("read {name}"))?;
+    if bytes.len() > ROWS_FILE_BYTES {
+        return Err(
+            Problem::new(format!("{name} is larger than {} MiB", ROWS_FILE_BYTES >> 20)).hint("split it")
+        );
+    }
+    parse(&encoding_rs::UTF_8.decode(&bytes).0, &name.to_string())
+}
+
+fn parse(text: &str, name: &str) -> Result<Vec<Row>> {
+    let is_array = text.trim_start().starts_with('[');
+    let is_gap = |c: char| c.is_whitespace() || c == '\u{feff}' || is_array && "[,]".contains(c);
+    let (mut rows, mut rest, mut line) = (Vec::new(), text, 1);
+    loop {
+        let start = rest.trim_start_matches(is_gap);
+        line += rest[..rest.len() - start.len()].matches('\n').count();
+        let place = format!("{name}, line {line}");
+        let mut values =
+            serde_json::Deserializer::from_str(&start[..start.floor_char_boundary(ROW_BYTES)]).into_iter();
+        let Some(value) = values.next() else { return Ok(rows) };
+        let value = value.map_err(|error: serde_json::Error| {
+            let why = match error.is_eof() && start.len() > ROW_BYTES {
+                true => format!("the row is longer than {} MiB", ROW_BYTES >> 20),
+                false => format!(
+                    "the row is not JSON: {}",
+                    error.to_string().split(" at line").next().unwrap_or_default()
+                ),
+            };
+            Problem::new(format!("{place}: {why}")).hint("give one JSON object a line")
+        })?;
+        rows.push(Row::new(value, place)?);
+        let (own, after) = start.split_at(values.byte_offset());
+        (rest, line) = (after, line + own.matches('\n').count());
+    }
+}
+
+impl Row {
+    pub fn new(value: Value, place: String) -> Result<Self> {
+        let Value::Object(object) = value else {
+            return Err(Problem::new(format!("{place}: the row is not an object"))
+                .hint("give one JSON object a line"));
+        };
+        let given = object.into_iter().filter(|(_, value)| !value.is_null());
+        Ok(Self { place, fields: given.map(|(key, value)| (key.trim().to_lowercase(), value)).collect() })
+    }
+
+    pub fn has(&self, field: &str) -> bool {
+        self.fields.contains_key(field)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.fields.keys()
+    }
+
+    /// `wrong` completes "`field` …".
+    pub fn mistake(&self, field: &str, wrong: &str) -> Problem {
+        Problem::new(format!("{}: `{field}` {wrong}", self.place)).hint("mend that row, or leave it out")
+    }
+
+    pub fn text(&self, field: &str) -> Result<String> {
+        self.optional(field)?.ok_or_else(|| self.mistake(field, "is missing"))
+    }
+
+    /// A number counts as its digits.
+    pub fn optional(&self, field: &str) -> Result<Option<String>> {
+        match self.fields.get(field) {
+            None => Ok(None),
+            Some(Value::String(text)) => Ok(Some(text.clone())),
+            Some(Value::Number(number)) => Ok(Some(number.to_string())),
+            Some(_) => Err(self.mistake(field, "must be text")),
+        }
+    }
+
+    /// Empty if it is missing. SWE-bench keeps its lists as JSON in a string.
+    pub fn list(&self, field: &str) -> Result<Vec<String>> {
+        let list = match self.fields.get(field) {
+            None => return Ok(Vec::new()),
+            Some(Value::String(text)) => serde_json::from_str(text),
+            Some(value) => serde_json::from_value(value.clone()),
+        };
+        list.map_err(|_| self.mistake(field, "must be a list of texts"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn places(text: &str) -> Vec<(String, String)> {
+        parse(text, "f").unwrap().iter().map(|row| (row.place.clone(), row.text("id").unwrap())).collect()
+    }
+
+    #[test]
+    fn lines_and_arrays_give_the_line_on_which_each_row_starts() {
+        let expected = [("f, line 2".to_owned(), "1".to_owned()), ("f, line 5".into(), "b".into())];
+        assert_eq!(places("\r\n{\"ID\":\r\n1}\r\n\r\n{\"id\": \"b\"}"), expected);
+        assert_eq!(places("[\n{\"id\":\n1},\n\n{\"id\": \"b\"}\n]\n"), expected);
+        assert!(
+            parse("{}\n{\"id\": }\n", "f").err().unwrap().cause.starts_with("f, line 2: the row is not JSON")
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), cases: 256, ..Default::default() })]
+
+        #[test]
+        fn any_text_gives_rows_or_an_error_with_a_line(text in r#"(\{"id": ?[0-9]\}|[\[\]{},:"\\\n é]){0,12}"#) {
+            match parse(&text, "f") {
+                Ok(rows) => prop_assert!(rows.len() <= text.matches('{').count(), "too many rows"),
+                Err(problem) => prop_assert!(problem.cause.starts_with("f, line ")),
+            }
+        }
+    }
+}
