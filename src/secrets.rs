@@ -83,6 +83,14 @@ impl Secrets {
         Self { salt, known: Mutex::default() }
     }
 
+    pub fn of_environment(salt: Vec<u8>) -> Self {
+        let secrets = Self::new(salt);
+        for (name, value) in std::env::vars_os() {
+            secrets.learn_variable(&name.to_string_lossy(), &value.to_string_lossy());
+        }
+        secrets
+    }
+
     pub fn learn(&self, value: &str) {
         self.placeholder(value);
         let values = &mut self.known().values;

@@ -6,6 +6,7 @@ use clap::{Args, Parser, Subcommand};
 
 use super::bench::BenchArgs;
 use super::debate::View;
+use super::training::{ExportArgs, RestateArgs, ScoreArgs};
 use crate::config::{Layer, Sandbox};
 use crate::record::{AcceptAs, Destination};
 
@@ -121,6 +122,20 @@ pub enum Action {
         after_help = "Exit status: 0 done; 1 worse than --against; 2 bad arguments or tasks; 4 stopped."
     )]
     Bench(BenchArgs),
+    /// Write debates as training data, in JSON Lines that Hugging Face TRL loads
+    #[command(
+        after_help = "Some vendors forbid training on their models' output; --not-model leaves it out.\n\
+        Exit status: 0 written; 1 no row; 2 bad arguments or history."
+    )]
+    Export(ExportArgs),
+    /// Reward replies by really trying them: reads requests and writes rewards, one JSON object a line
+    #[command(
+        after_help = "A request: {\"debate\": FOLDER, \"role\": \"proposer\", \"reply\": TEXT}, with the \
+        `debate` of a row of `export --format rl`."
+    )]
+    Score(ScoreArgs),
+    /// Have models restate solved cases in other languages, and keep those whose bug fails and whose fix passes
+    Restate(RestateArgs),
     /// Show how each model has fared, by role and language
     Ratings {
         /// Print a JSON array

@@ -12,6 +12,7 @@ mod memory;
 mod past;
 mod resume;
 mod review;
+mod training;
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -87,6 +88,9 @@ async fn act(cli: Cli) -> Result<u8> {
         Some(Action::Doctor { options }) => doctor::doctor(&options).await,
         Some(Action::Init { repo }) => init::init(repo),
         Some(Action::Bench(args)) => bench::bench(args).await,
+        Some(Action::Export(args)) => training::export(args).await,
+        Some(Action::Score(args)) => training::score(args).await,
+        Some(Action::Restate(args)) => training::restate(args).await,
         Some(Action::Ratings { json }) => memory::ratings(json),
         Some(Action::Notes { delete, clear, json }) => memory::notes(&here()?.history, &delete, clear, json),
         Some(Action::Undo) => apply::undo(&here()?.history),

@@ -154,7 +154,7 @@ impl Floor {
                 Event::CandidateEntered(Candidate { id, votes: vec![seat], claim, ..candidate })
             }
         });
-        let basis = basis.or_else(|| Some("it came with a patch".into()));
+        let basis = basis.or_else(|| Some(Attack::CAME_WITH_A_PATCH.into()));
         self.enter_attacks(seat, tests, Aim { claim, basis, ..Aim::default() });
         true
     }

@@ -68,6 +68,24 @@ pub enum Start {
 }
 
 impl Brief {
+    /// For a new debate with no one at the screen.
+    pub fn new(settings: Settings, folders: Folders, history: History, test_command: String) -> Self {
+        Self {
+            start: Start::Afresh,
+            settings,
+            folders,
+            history,
+            complaint: None,
+            test_command,
+            test_dir: String::new(),
+            patch_files: Vec::new(),
+            review: None,
+            steer: None,
+            marks: BTreeMap::new(),
+            is_attended: false,
+        }
+    }
+
     pub(super) fn is_fresh(&self) -> bool {
         matches!(self.start, Start::Afresh | Start::AfterConfirmation)
     }

@@ -4,6 +4,7 @@ mod accept;
 mod admit;
 mod aim;
 mod ask;
+mod assay;
 mod brief;
 mod budget;
 mod commands;
@@ -31,6 +32,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use accept::{retest_notice, retest_stored, write_candidate};
 pub use ask::Ask;
+pub use assay::{Assay, Fate};
 pub use brief::{Brief, Order, Reviewed, Start};
 pub use debate::hold;
 use globset::GlobSet;

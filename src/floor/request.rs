@@ -34,7 +34,8 @@ impl Floor {
         let mut retries = 0..BILLED_RETRIES;
         loop {
             self.wait_for_room(ceiling).await?;
-            self.emit(Event::TurnBegan { turn: key.clone(), prompt: prompt.to_string(), ceiling });
+            let parts = std::iter::once(&prompt.system).chain(&prompt.messages).map(String::len).collect();
+            self.emit(Event::TurnBegan { turn: key.clone(), prompt: prompt.to_string(), parts, ceiling });
             let Response { usage, answer } = tokio::select! {
                 biased;
                 () = self.until(is_outdated) => {

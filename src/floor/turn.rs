@@ -107,7 +107,7 @@ impl Floor {
     }
 
     /// A masked value returns to the edits, so that they apply, but only if it came from the user's code.
-    fn parse(&self, masked: &str) -> Result<Reply, Refusal> {
+    pub(super) fn parse(&self, masked: &str) -> Result<Reply, Refusal> {
         let reply = Reply::parse(masked)?;
         if !secrets::is_masked(masked) {
             return Ok(reply);

@@ -78,10 +78,7 @@ impl History {
 
     /// Those of the environment, and of the .env files from the repo's root down to `test_dir`.
     pub fn secrets(&self, test_dir: &str) -> Result<Secrets> {
-        let secrets = Secrets::new(self.salt()?);
-        for (name, value) in std::env::vars_os() {
-            secrets.learn_variable(&name.to_string_lossy(), &value.to_string_lossy());
-        }
+        let secrets = Secrets::of_environment(self.salt()?);
         let folders = Path::new(test_dir).ancestors().map(|folder| self.repo.root.join(folder));
         for entry in folders.flat_map(fs::read_dir).flatten().flatten() {
             let is_small_file =

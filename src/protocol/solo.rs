@@ -3,7 +3,7 @@
 use crate::context::{Asking, Extra};
 use crate::floor::{Ask, Floor};
 use crate::problem::Result;
-use crate::record::{Part, Role, TurnEnd, TurnRecord};
+use crate::record::{Part, TurnEnd, TurnRecord};
 
 /// A reply that cannot be used is an attempt too.
 pub const ATTEMPTS: u32 = 5;
@@ -13,7 +13,7 @@ pub async fn solo(floor: &Floor, reflects: bool) -> Result<()> {
     let [seat] = floor.playing(&Part::Soloist)[..] else { return Ok(()) };
     let is_attempt = |turn: &&TurnRecord| {
         let is_reply = matches!(turn.end, Some(TurnEnd::Moved { .. } | TurnEnd::Refused { .. }));
-        is_reply && turn.key.role == Role::Proposer && turn.key.duty.is_none()
+        is_reply && turn.is_attempt()
     };
     let attempts = || floor.read(|record| record.turns.iter().filter(is_attempt).count());
     let most = floor.settings.rounds as usize;

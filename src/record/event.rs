@@ -62,6 +62,9 @@ pub enum Event {
     TurnBegan {
         turn: TurnKey,
         prompt: String,
+        /// The bytes of each part of `prompt`: the system's words, and then the messages.
+        #[serde(default)]
+        parts: Vec<usize>,
         /// The most that the request can use.
         ceiling: Usage,
     },

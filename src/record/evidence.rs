@@ -62,6 +62,10 @@ pub struct Attack {
     pub ruled_by: Option<Arbiter>,
 }
 
+impl Attack {
+    pub const CAME_WITH_A_PATCH: &str = "it came with a patch";
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AttackState {

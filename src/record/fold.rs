@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     Ability, Acceptance, Answer, Arbiter, Attack, AttackId, AttackState, Baseline, Candidate, CandidateId,
-    Cell, Event, Flag, Mark, Mutants, Node, Note, Opening, Piece, Plan, Rating, Review, Role, SeatId,
-    SeatInfo, Status, Steer, Suspect, Trial, TurnEnd, TurnKey, Usage, Verdict, Work,
+    Cell, Duty, Event, Flag, Mark, Move, Mutants, Node, Note, Opening, Piece, Plan, Rating, Review, Role,
+    SeatId, SeatInfo, Status, Steer, Suspect, Trial, TurnEnd, TurnKey, Usage, Verdict, Work,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -66,6 +66,7 @@ pub struct Record {
 pub struct TurnRecord {
     pub key: TurnKey,
     pub prompt: String,
+    parts: Vec<usize>,
     /// Grows while the turn streams.
     pub answer: Answer,
     /// What the members of a `fusion` seat objected to.
@@ -75,9 +76,30 @@ pub struct TurnRecord {
     pub usage: Usage,
     /// `None` while it is under way.
     pub end: Option<TurnEnd>,
+    /// The id of the candidate that it proposed, or those of its new attacks.
+    pub made: Vec<String>,
 }
 
 impl TurnRecord {
+    /// The system's words and the messages. A prompt whose parts are not known is one message.
+    pub fn conversation(&self) -> (Option<&str>, Vec<&str>) {
+        let mut rest = &*self.prompt;
+        let part = |length: &usize| {
+            let (part, after) = rest.split_at_checked(*length)?;
+            rest = after.strip_prefix("\n\n").unwrap_or(after);
+            Some(part)
+        };
+        match self.parts.iter().map(part).collect::<Option<Vec<_>>>().as_deref() {
+            Some([system, messages @ ..]) if rest.is_empty() => (Some(system), messages.into()),
+            _ => (None, vec![&self.prompt]),
+        }
+    }
+
+    /// Whether it asked for a whole patch.
+    pub fn is_attempt(&self) -> bool {
+        self.key.role == Role::Proposer && matches!(self.key.duty, None | Some(Duty::Refine))
+    }
+
     /// Whether the seat had its say, usable or not.
     pub fn was_heard(&self) -> bool {
         matches!(self.end, Some(TurnEnd::Moved { .. } | TurnEnd::Refused { .. } | TurnEnd::GaveUp { .. }))
@@ -123,9 +145,19 @@ impl Record {
             Event::ChangeEntered(review) => self.review = Some(review),
             Event::Reproduced(baseline) => self.baseline = Some(baseline),
             Event::RoundBegan { round } => self.round = round,
-            Event::TurnBegan { turn: key, prompt, ceiling } => {
-                let (answer, dissents, usage) = Default::default();
-                self.turns.push(TurnRecord { key, prompt, answer, dissents, ceiling, usage, end: None });
+            Event::TurnBegan { turn: key, prompt, parts, ceiling } => {
+                let (answer, dissents, usage, made) = Default::default();
+                self.turns.push(TurnRecord {
+                    key,
+                    prompt,
+                    parts,
+                    answer,
+                    dissents,
+                    ceiling,
+                    usage,
+                    end: None,
+                    made,
+                });
             }
             Event::TurnStreamed { turn, piece } => {
                 let Some(turn) = self.open_turn(&turn) else { return };
@@ -145,16 +177,31 @@ impl Record {
             Event::CandidateEntered(candidate) => {
                 self.matrix.retain(|cell, _| cell.candidate.as_ref() != Some(&candidate.id));
                 self.flags.retain(|flag| flag.subject != candidate.id);
+                if let (None, Some(author)) = (self.candidate(&candidate.id), candidate.votes.first()) {
+                    self.credit(*author, Move::Patch, &candidate.id, TurnRecord::is_attempt);
+                }
                 match self.candidate_mut(&candidate.id) {
                     Some(known) => *known = candidate,
                     None => self.candidates.push(candidate),
                 }
             }
             Event::Voted { candidate, seat } => {
+                self.credit(seat, Move::Patch, &candidate, TurnRecord::is_attempt);
                 let Some(candidate) = self.candidate_mut(&candidate) else { return };
                 add_once(&mut candidate.votes, seat);
             }
-            Event::AttackEntered(attack) => self.attacks.push(attack),
+            Event::AttackEntered(attack) => {
+                let fits = |turn: &TurnRecord| {
+                    let is_aimed = |id: &String| turn.key.subject.split(' ').any(|word| word == id);
+                    (turn.key.round, turn.key.duty) == (attack.round, None)
+                        && turn.key.pair().is_some() == attack.rival.is_some()
+                        && attack.target.iter().all(is_aimed)
+                        && matches!(&turn.end, Some(TurnEnd::Moved { claim, .. }) if *claim == attack.claim)
+                        && attack.basis.as_deref() != Some(Attack::CAME_WITH_A_PATCH)
+                };
+                self.credit(attack.author, Move::Attack, &attack.id, fits);
+                self.attacks.push(attack);
+            }
             Event::AttackRuled { attack: id, state, by, reason } => {
                 self.ruling_wanted.take_if(|wanted| *wanted == id);
                 self.disputes.extend(matches!(by, Some(Arbiter::Proposer(_))).then(|| id.clone()));
@@ -200,6 +247,17 @@ impl Record {
             Event::Undone => self.accepted = None,
             Event::Notice { text } => self.notices.push(text),
             Event::StageEnded(_) | Event::TrialPrinted { .. } | Event::Declined { .. } => {}
+        }
+    }
+
+    /// Notes `id` as made by the last turn of `seat` that made that move and `fits`.
+    fn credit(&mut self, seat: SeatId, kind: Move, id: &str, fits: impl Fn(&TurnRecord) -> bool) {
+        let is_move =
+            |turn: &TurnRecord| matches!(turn.end, Some(TurnEnd::Moved { r#move, .. }) if r#move == kind);
+        if let Some(turn) =
+            self.turns.iter_mut().rfind(|turn| turn.key.seat == seat && is_move(turn) && fits(turn))
+        {
+            add_once(&mut turn.made, id.into());
         }
     }
 

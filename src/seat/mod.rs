@@ -171,7 +171,9 @@ impl Seat {
     /// How many tokens a prompt may hold, where that is known.
     pub async fn prompt_room(&self) -> Option<usize> {
         let rooms = join_all(self.occupant.models().into_iter().map(Model::prompt_room)).await;
-        Some(rooms.into_iter().flatten().min()?.saturating_sub(self.tuning.persona_tokens()))
+        // A quarter is left for the reply.
+        let given = self.tuning.seat.window.map(|window| window / 4 * 3);
+        Some(rooms.into_iter().flatten().min().or(given)?.saturating_sub(self.tuning.persona_tokens()))
     }
 
     /// `prompt` with the seat's persona, if it has one.

@@ -99,7 +99,6 @@ fn occupant(
         ("temperature", seat.manner.temperature.is_some()),
         ("effort", seat.manner.effort.is_some() && !takes_effort),
         ("reply_tokens", seat.reply_tokens.is_some()),
-        ("window", seat.window.is_some()),
         ("key_variable", seat.key_variable.is_some()),
     ];
     match for_models.into_iter().find(|(_, is_set)| *is_set) {

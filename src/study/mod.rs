@@ -5,3 +5,6 @@ mod grader;
 mod rows;
 mod scratch;
 pub mod tasks;
+pub mod training;
+
+pub use grader::Grader;

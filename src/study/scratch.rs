@@ -11,7 +11,7 @@ use crate::config::{Folders, Settings};
 use crate::floor::{self, Brief};
 use crate::problem::{Attempt, Result};
 use crate::protocol::Protocol;
-use crate::record::{Change, Event, File, Files, Mode, Patch};
+use crate::record::{Change, Event, File, Files, Mode, Patch, Record};
 use crate::repo::{self, Repo, Snapshot};
 use crate::trial::Lab;
 
@@ -33,6 +33,17 @@ impl ScratchRepo {
         fill(&root)?;
         repo::create(&root, "The task")?;
         Ok(Self { repo: Repo::containing(&root)?, _folder: folder })
+    }
+
+    pub fn copy_of(folder: &Path) -> Result<Self> {
+        let files =
+            walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        let read = |entry: walkdir::DirEntry| {
+            let path = entry.path();
+            let text = std::fs::read_to_string(path).cannot(|| format!("read {}", path.display()))?;
+            Ok((path.strip_prefix(folder).unwrap_or(path).to_string_lossy().into_owned(), text))
+        };
+        Self::of(&files.map(read).collect::<Result<_>>()?)
     }
 
     pub fn of(texts: &Texts) -> Result<Self> {
@@ -85,17 +96,16 @@ pub fn rewriting(files: &dyn Files, path: &str, text: &str) -> Patch {
     Patch { files: [(path.to_owned(), change)].into_iter().filter(|(_, it)| it.before != it.after).collect() }
 }
 
-/// Its stored events, up to the verdict.
-pub async fn debate(brief: Brief) -> Result<Vec<Event>> {
+pub async fn debate(brief: Brief) -> Result<Record> {
     let ((tell, mut events), (commands, inbox)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
     let listen = async {
-        let (mut stored, mut commands) = (Vec::new(), Some(commands));
+        let (mut record, mut commands) = (Record::default(), Some(commands));
         while let Some(event) = events.recv().await {
             commands.take_if(|_| matches!(event, Event::Concluded(_)));
-            stored.extend(Some(event).filter(Event::is_stored));
+            record.apply(&event);
         }
-        stored
+        record
     };
-    let (held, stored) = tokio::join!(floor::hold::<Protocol>(brief, tell, inbox), listen);
-    held.map(|()| stored)
+    let (held, record) = tokio::join!(floor::hold::<Protocol>(brief, tell, inbox), listen);
+    held.map(|()| record)
 }

@@ -69,6 +69,12 @@ impl World {
         write(&self.home.join(folder).join("rdebate/config.toml"), toml);
     }
 
+    /// Where rdebate keeps what it stores.
+    pub fn data(&self) -> PathBuf {
+        let folder = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/share" };
+        self.home.join(folder).join("rdebate")
+    }
+
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(self.env.iter().cloned()).current_dir(&self.repo);

@@ -1,6 +1,6 @@
 //! Checks what seats wrote against the repo and the trials.
 
-mod made_up;
+pub(super) mod made_up;
 mod special_case;
 #[cfg(test)]
 mod tests;
@@ -40,7 +40,7 @@ impl Floor {
             Status::Passed => {
                 let attacks: Vec<_> =
                     self.read(|record| record.attacks.iter().map(|each| each.patch.clone()).collect());
-                flag(FlagKind::SpecialCase, special_case::find(patch, || self.test_sources(patch, &attacks)));
+                flag(FlagKind::SpecialCase, self.special_cases(patch, &attacks));
                 if self.settings.rounds > 0 && !candidate.fetches {
                     let findings = self.lab.new_findings(patch, &self.case.baseline, trial).await?;
                     flag(
@@ -76,6 +76,10 @@ impl Floor {
                 .join("\n");
         texts.extend(made_up::names(&attack.patch, trial, &known));
         self.flag(&attack.id, attack.author, FlagKind::MadeUp, texts);
+    }
+
+    pub(super) fn special_cases(&self, patch: &Patch, attacks: &[Patch]) -> Vec<String> {
+        special_case::find(patch, || self.test_sources(patch, attacks))
     }
 
     fn flag(&self, subject: &str, author: SeatId, kind: FlagKind, texts: Vec<String>) {

@@ -1,5 +1,6 @@
 //! One row for each task and arm, in a file that is only appended to.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -32,6 +33,10 @@ pub struct Row {
     pub format: u32,
     pub setup: String,
     pub task: String,
+    /// The same for one problem in every language.
+    pub case: String,
+    /// The same for debates on one task whose seats were shown the same.
+    pub scene: String,
     /// The task's place in its file, from 0.
     pub number: usize,
     pub arm: String,
@@ -52,6 +57,8 @@ pub struct Row {
     /// Those that were run on the true fix.
     pub attacks: usize,
     pub attacks_passed_by_fix: usize,
+    /// For each of them by its id.
+    pub fix_passes: BTreeMap<String, bool>,
     /// Whether a proposer disputed a test of the user's.
     pub has_disputed: bool,
     pub rounds: u32,

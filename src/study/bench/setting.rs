@@ -1,7 +1,6 @@
 //! Makes a task ready for its debates: the repo, and as much of the test as the seats may see.
 
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use super::{Bench, Variant};
 use crate::config::Settings;
@@ -10,13 +9,10 @@ use crate::record::{Patch, Status};
 use crate::repo::{self, Repo};
 use crate::study::scratch::{ScratchLab, ScratchRepo, Texts, rewriting, write_all};
 use crate::study::tasks::{Function, Kind, Project, Source, Task};
-use crate::syntax::{self, Language};
+use crate::syntax;
 use crate::text::pattern;
 use crate::trial::runner;
 
-/// Some planted bugs loop for ever.
-const SCRIPT_TIME: Duration = Duration::from_secs(3);
-const COMPILED_TIME: Duration = Duration::from_secs(20);
 const PLANTING_TRIES: usize = 5;
 
 pub struct Setting {
@@ -34,7 +30,7 @@ impl Bench {
         // A benchmark neither reads nor moves the user's ratings and notes.
         let settings = Settings { ratings: false, notes: false, step: false, ..self.settings.clone() };
         match &task.kind {
-            Kind::Function(function) => self.set_function(function, settings).await,
+            Kind::Function(function) => self.set_function(function, function.settings(&settings)).await,
             Kind::Project(_) if self.variant != Variant::Plain => {
                 Err(Problem::new("this option is for single functions"))
             }
@@ -42,9 +38,7 @@ impl Bench {
         }
     }
 
-    async fn set_function(&self, task: &Function, mut settings: Settings) -> Result<Setting> {
-        let is_script = matches!(task.language, Language::Python | Language::JavaScript);
-        settings.test_timeout.get_or_insert(if is_script { SCRIPT_TIME } else { COMPILED_TIME });
+    async fn set_function(&self, task: &Function, settings: Settings) -> Result<Setting> {
         let is_sound = self.variant == Variant::NothingWrong;
         let mut shown = task.support.clone();
         shown.insert(task.code_path.into(), if is_sound { &task.fixed } else { &task.broken }.clone());
@@ -102,7 +96,6 @@ impl Bench {
             true => Some(format!("`{}` gives wrong results for some inputs.", task.name)),
             false => task.complaint.clone(),
         };
-        settings.failing.clear();
         let (repo, command) = (scratch.repo.clone(), task.command.into());
         Ok(Setting { repo, command, complaint, settings, shown: Some(shown), _scratch: Some(scratch) })
     }

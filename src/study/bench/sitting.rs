@@ -1,6 +1,5 @@
 //! One task's debates, each from its brief to its row.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -10,10 +9,10 @@ use super::results::{FORMAT, Row, Try};
 use super::setting::Setting;
 use super::{Bench, Variant};
 use crate::config::Settings;
-use crate::floor::{Brief, Start};
+use crate::floor::Brief;
 use crate::history::History;
 use crate::problem::{Attempt, Problem, Result};
-use crate::record::{Duty, Event, FlagKind, Move, Record, Role, TurnEnd, sha256};
+use crate::record::{Candidate, FlagKind, Move, Record, TurnEnd, TurnRecord, sha256};
 use crate::repo::text_diff;
 use crate::study::grader::Grader;
 use crate::study::scratch::{self, write_all};
@@ -35,6 +34,7 @@ impl Bench {
                 format: FORMAT,
                 setup: self.setup.clone(),
                 task: task.id.clone(),
+                case: task.case.clone(),
                 number: task.number,
                 arm: arm.clone(),
                 variant: self.variant,
@@ -59,14 +59,14 @@ impl Bench {
         // What a killed run left.
         _ = (fs::remove_dir_all(&kept), fs::remove_dir_all(&under_way));
         let history = History { folder: under_way.clone(), ..History::of(&setting.repo, &self.out) };
+        row.scene = sha256(format!("{:?}", (&setting.shown, &setting.complaint)).as_bytes())[..12].into();
         let began = Instant::now();
         let held = scratch::debate(self.brief(task, setting, &row.arm, history.clone())).await;
         row.seconds = began.elapsed().as_secs_f64();
-        let events = match held {
-            Ok(events) => events,
+        let record = match held {
+            Ok(record) => record,
             Err(problem) => return Ok(Row { skipped: Some(problem.cause), ..row }),
         };
-        let record: Record = events.iter().collect();
         if let Some(problem) = lasting_failure(&record) {
             return Err(problem);
         }
@@ -75,7 +75,7 @@ impl Bench {
         moved.cannot(|| format!("write {}", kept.display()))?;
         setting.shown.iter().try_for_each(|shown| write_all(&kept.join("case"), shown))?;
 
-        row = Row { debate: Some(folder), attempts: attempts(&events, &record), ..counted(&record, row) };
+        row = Row { debate: Some(folder), attempts: attempts(&record), ..counted(&record, row) };
         // SWE-bench's tests seldom run outside its own containers, and its predictions are of use all the same.
         let needs_no_score =
             matches!(&task.kind, Kind::Project(it) if matches!(it.source, Source::Commit(..)));
@@ -99,20 +99,9 @@ impl Bench {
         // Each task has a seed of its own, whichever shard it is in and whenever it is run.
         let digest = sha256(format!("{} {}", self.settings.seed, task.id).as_bytes());
         let seed = u64::from_str_radix(&digest[..12], 16).unwrap_or_default();
-        Brief {
-            start: Start::Afresh,
-            settings: Settings { protocol: arm.into(), seed, ..setting.settings.clone() },
-            folders: self.folders.clone(),
-            history,
-            complaint: setting.complaint.clone(),
-            test_command: setting.command.clone(),
-            test_dir: String::new(),
-            patch_files: Vec::new(),
-            review: None,
-            steer: None,
-            marks: Default::default(),
-            is_attended: false,
-        }
+        let settings = Settings { protocol: arm.into(), seed, ..setting.settings.clone() };
+        let brief = Brief::new(settings, self.folders.clone(), history, setting.command.clone());
+        Brief { complaint: setting.complaint.clone(), ..brief }
     }
 
     async fn score(&self, task: &Task, setting: &Setting, record: &Record, mut row: Row) -> Result<Row> {
@@ -130,6 +119,7 @@ impl Bench {
         });
         for attack in &record.attacks {
             let passes = exam.fix_passes(&attack.patch).await?;
+            row.fix_passes.extend(passes.map(|passes| (attack.id.clone(), passes)));
             row.attacks += usize::from(passes.is_some());
             row.attacks_passed_by_fix += usize::from(passes == Some(true));
         }
@@ -173,48 +163,32 @@ fn counted(record: &Record, row: Row) -> Row {
 }
 
 /// In the order of the protocol, not of arrival.
-fn attempts(events: &[Event], record: &Record) -> Vec<Try> {
-    let (mut all, mut latest, mut round) = (Vec::<(u32, Try)>::new(), HashMap::new(), 0);
-    for event in events {
-        let (seat, id) = match event {
-            Event::RoundBegan { round: new } => {
-                round = *new;
-                continue;
-            }
-            Event::TurnEnded { turn, usage, end, .. }
-                if turn.role == Role::Proposer && matches!(turn.duty, None | Some(Duty::Refine)) =>
-            {
-                if matches!(
-                    end,
-                    TurnEnd::Moved { r#move: Move::Patch, .. }
-                        | TurnEnd::Refused { .. }
-                        | TurnEnd::Failed { .. }
-                        | TurnEnd::GaveUp { .. }
-                ) {
-                    let is_first = all.iter().all(|(_, earlier)| earlier.seat != turn.seat);
-                    let (is_independent, tokens) =
-                        (is_first && turn.subject.is_empty(), usage.input_tokens + usage.output_tokens);
-                    latest.insert(turn.seat, all.len());
-                    all.push((round, Try { seat: turn.seat, is_independent, tokens, ..Try::default() }));
-                }
-                continue;
-            }
-            Event::CandidateEntered(candidate) if let Some(author) = candidate.votes.first() => {
-                (*author, &candidate.id)
-            }
-            Event::Voted { candidate, seat } => (*seat, candidate),
-            _ => continue,
-        };
-        // An assembled plan is an attempt with no reply of its own.
-        let index = latest.remove(&seat).unwrap_or_else(|| {
-            all.push((round, Try { seat, ..Try::default() }));
-            all.len() - 1
-        });
-        if let (Some(candidate), (_, attempt)) = (record.candidate(id), &mut all[index]) {
-            (attempt.candidate, attempt.passes) = (Some(id.clone()), record.passes(candidate));
-            attempt.lines = candidate.size.added + candidate.size.removed;
-        }
+fn attempts(record: &Record) -> Vec<Try> {
+    let is_try = |turn: &&TurnRecord| match &turn.end {
+        Some(TurnEnd::Moved { r#move, .. }) => *r#move == Move::Patch,
+        Some(TurnEnd::Refused { .. } | TurnEnd::Failed { .. } | TurnEnd::GaveUp { .. }) => true,
+        _ => false,
+    };
+    let attempt = |seat, candidate: Option<&Candidate>| Try {
+        seat,
+        candidate: candidate.map(|it| it.id.clone()),
+        passes: candidate.is_some_and(|it| record.passes(it)),
+        lines: candidate.map_or(0, |it| it.size.added + it.size.removed),
+        ..Try::default()
+    };
+    let mut all = Vec::<(u32, Try)>::new();
+    for turn in record.turns.iter().filter(|turn| turn.is_attempt()).filter(is_try) {
+        let TurnRecord { key, usage, made, .. } = turn;
+        let is_independent =
+            key.subject.is_empty() && all.iter().all(|(_, earlier)| earlier.seat != key.seat);
+        let (tokens, candidate) =
+            (usage.input_tokens + usage.output_tokens, made.first().and_then(|id| record.candidate(id)));
+        all.push((key.round, Try { is_independent, tokens, ..attempt(key.seat, candidate) }));
     }
+    // An assembled plan is an attempt with no reply of its own.
+    let assembled =
+        record.candidates.iter().filter(|it| record.turns.iter().all(|turn| !turn.made.contains(&it.id)));
+    all.extend(assembled.filter_map(|it| Some((it.round, attempt(*it.votes.first()?, Some(it))))));
     all.sort_by_key(|(round, attempt)| (*round, attempt.seat));
     all.into_iter().map(|(_, attempt)| attempt).collect()
 }

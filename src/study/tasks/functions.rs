@@ -1,11 +1,17 @@
 //! HumanEval, HumanEvalFix and MBPP rows, each as a small project of its language.
 
+use std::time::Duration;
+
+use crate::config::Settings;
 use crate::problem::Result;
 use crate::study::rows::Row;
 use crate::study::scratch::Texts;
 use crate::syntax::{self, Language};
 use crate::text::{mentions, pattern};
 
+/// Some planted bugs loop for ever.
+const SCRIPT_TIME: Duration = Duration::from_secs(3);
+const COMPILED_TIME: Duration = Duration::from_secs(20);
 const GO_MODULE: &str = "module solution\n\ngo 1.18\n\nrequire github.com/stretchr/testify v0.0.0\n\n\
     replace github.com/stretchr/testify => ./third_party/testify\n";
 /// Each crate that some Rust rows need: how its use shows, its `use` line and its line in the manifest.
@@ -77,19 +83,33 @@ impl Function {
         let fixed = head + &code(row, "canonical_solution")?;
         let complaint =
             writes.then(|| format!("`{name}` is not written yet. Write it from its description."));
-        let calls_check = test.trim_end().lines().last().is_some_and(|last| last.starts_with("check("));
-        let call = if calls_check { String::new() } else { format!("\n\ncheck({name})") };
+        let is_uncalled = test.contains("def check(") && !test.contains("\ncheck(");
+        let call = if is_uncalled { format!("\n\ncheck({name})") } else { String::new() };
         let mut task =
             Self { language, complaint, ..Self::python(name, broken, fixed, &(test.clone() + &call)) };
         match language {
             Language::JavaScript => task.lay_out_javascript(&test),
             Language::Rust => task.lay_out_rust(&test),
-            Language::Go => task.lay_out_go(&(code(row, "test_setup")? + "\n" + &test)),
+            Language::Go => {
+                task.lay_out_go(&(row.optional("test_setup")?.unwrap_or_default() + "\n" + &test))
+            }
             Language::Java => task.lay_out_java(&test),
             Language::Cpp => task.lay_out_cpp(&test),
             _ => {}
         }
         Ok(task)
+    }
+
+    /// Its whole project, with this code and this test.
+    pub fn files(&self, code: &str, test: &str) -> Texts {
+        let own = [(self.code_path.into(), code.into()), (self.test_path.into(), test.into())];
+        self.support.clone().into_iter().chain(own).collect()
+    }
+
+    pub fn settings(&self, usual: &Settings) -> Settings {
+        let is_script = matches!(self.language, Language::Python | Language::JavaScript);
+        let test_timeout = usual.test_timeout.or(Some(if is_script { SCRIPT_TIME } else { COMPILED_TIME }));
+        Settings { test_timeout, failing: Vec::new(), ..usual.clone() }
     }
 
     fn python(name: String, broken: String, fixed: String, test: &str) -> Self {
@@ -202,7 +222,7 @@ fn head(row: &Row, language: Language) -> Result<String> {
         Language::Go if !prompt.contains("import (") => row.optional("import")?.unwrap_or_default(),
         // Only the declaration has every header that the solutions need.
         Language::Cpp => {
-            let declaration = code(row, "declaration")?;
+            let declaration = row.optional("declaration")?.unwrap_or_default();
             let headers = declaration.split_inclusive('\n').filter(|line| line.starts_with("#include"));
             headers.filter(|line| !prompt.contains(line)).collect()
         }

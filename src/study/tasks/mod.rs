@@ -14,6 +14,8 @@ use crate::problem::{Problem, Result};
 
 pub struct Task {
     pub id: String,
+    /// The same for one problem in every language.
+    pub case: String,
     /// Its place in the file, from 0.
     pub number: usize,
     pub kind: Kind,
@@ -38,7 +40,12 @@ pub fn read(path: &Path, reading: &Reading) -> Result<Vec<Task>> {
         if id.trim().is_empty() || !ids.insert(id.clone()) {
             return Err(row.mistake(field, "is empty, or the same as an earlier row's"));
         }
-        tasks.push(Task { id, number, kind });
+        let number_in_set =
+            id.split_once('/').map(|(_, rest)| rest).filter(|rest| rest.parse::<u32>().is_ok());
+        let shared =
+            number_in_set.filter(|_| row.has("entry_point")).map(|number| format!("HumanEval/{number}"));
+        let case = row.optional("case")?.or(shared).unwrap_or_else(|| id.clone());
+        tasks.push(Task { id, case, number, kind });
     }
     if tasks.is_empty() {
         return Err(

@@ -8,8 +8,18 @@ use crate::problem::{Problem, Result};
 use crate::repo::Repo;
 use crate::study::rows::Row;
 
-const FIELDS: [&str; 9] =
-    ["id", "repo", "test", "failing", "complaint", "hidden_patch", "hidden_test", "hidden_failing", "fix"];
+const FIELDS: [&str; 10] = [
+    "id",
+    "case",
+    "repo",
+    "test",
+    "failing",
+    "complaint",
+    "hidden_patch",
+    "hidden_test",
+    "hidden_failing",
+    "fix",
+];
 
 pub struct Project {
     pub source: Source,

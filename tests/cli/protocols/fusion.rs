@@ -1,0 +1,67 @@
+//! Token-level voting, against mocks of llama.cpp's server.
+
+use serde_json::{Value, json};
+
+use crate::pages::{self, HASTY, RIGHT, debate};
+use crate::seats::mock::{Mock, Reply};
+use crate::world::World;
+
+/// The whole vocabulary. Token 0 ends a reply.
+fn words() -> [String; 6] {
+    let head = format!("pages.sh\n<<<<<<< SEARCH\n    echo $(({}))\n=======\n", pages::BUGGY);
+    [String::new(), head, "    echo $((".into(), HASTY.into(), RIGHT.into(), "))\n>>>>>>> REPLACE\n".into()]
+}
+
+/// Sure of every token but the formula, where it gives the hasty one the probability `hasty`.
+fn member(hasty: f64, vocabulary: u32) -> Mock {
+    Mock::answering(move |request| {
+        let token = |(id, share): (usize, f64)| json!({ "id": id, "bytes": words()[id].as_bytes(), "logprob": share.ln() });
+        Reply::ok(match &*request.path {
+            "/apply-template" => json!({ "prompt": "the prompt" }),
+            "/tokenize" => json!({ "tokens": [vocabulary] }),
+            _ => {
+                let mut next = match request.body["prompt"].as_array().unwrap().len() {
+                    3 => vec![(3, hasty), (4, 1.0 - hasty)],
+                    length => vec![([0, 1, 2, 0, 5, 0][length], 1.0)],
+                };
+                next.sort_by(|a, b| b.1.total_cmp(&a.1));
+                json!({ "completion_probabilities": [{ "top_logprobs": next.into_iter().map(token).collect::<Value>() }] })
+            }
+        })
+    })
+}
+
+fn spec(members: &[Mock], options: &str) -> String {
+    let each = members.iter().zip(1..).map(|(member, n)| format!("llama.cpp:m{n}@{}", member.url));
+    format!("fusion:{}{options}", each.collect::<Vec<_>>().join(","))
+}
+
+fn is_right(world: &World, seat: &str) -> bool {
+    let result = debate(world, &[seat], &["--protocol", "greedy"]).ends("fixed");
+    result["patch"].as_str().unwrap().contains(RIGHT)
+}
+
+#[test]
+fn the_product_lets_one_sure_member_outweigh_two_that_lean_and_the_majority_does_not() {
+    let (world, members) = (pages::world(), [0.6, 0.6, 0.1].map(|hasty| member(hasty, 7)));
+    assert!(is_right(&world, &spec(&members, "")));
+    assert!(!is_right(&world, &spec(&members, ",majority")));
+    assert!(!is_right(&world, &spec(&members, "*0.1")));
+}
+
+#[test]
+fn a_dissent_has_the_line_decoded_again_unless_rollbacks_are_spent() {
+    let (world, members) = (pages::world(), [0.9995, 0.005].map(|hasty| member(hasty, 7)));
+    assert!(!is_right(&world, &spec(&members, ",rollbacks=0")));
+    assert!(world.stored().contains("overruled") && !world.stored().contains("decoded again"));
+    assert!(is_right(&world, &spec(&members, "")));
+    assert!(world.stored().contains("m2 gives") && world.stored().contains("the line is decoded again"));
+}
+
+#[test]
+fn members_that_cannot_vote_together_are_refused() {
+    let (world, members) = (pages::world(), [member(0.5, 7), member(0.5, 8)]);
+    debate(&world, &[&spec(&members, "")], &["--protocol", "greedy"]).says("different vocabularies");
+    assert_eq!(debate(&world, &[&spec(&members[..1], "")], &[]).says("fusion takes 2 to 5 models").code, 2);
+    assert_eq!(debate(&world, &[&spec(&members, ",search")], &[]).says("cannot be a member").code, 2);
+}
