@@ -166,6 +166,13 @@ pub enum Action {
         #[arg(long)]
         repo: bool,
     },
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man {
+        /// Write a page for every command to this folder instead
+        folder: Option<PathBuf>,
+    },
 }
 
 #[derive(Args)]

@@ -8,6 +8,7 @@ mod debate;
 mod demo;
 mod doctor;
 mod init;
+mod manual;
 mod memory;
 mod past;
 mod resume;
@@ -93,6 +94,8 @@ async fn act(cli: Cli) -> Result<u8> {
         Some(Action::Restate(args)) => training::restate(args).await,
         Some(Action::Ratings { json }) => memory::ratings(json),
         Some(Action::Notes { delete, clear, json }) => memory::notes(&here()?.history, &delete, clear, json),
+        Some(Action::Completions { shell }) => manual::completions(shell),
+        Some(Action::Man { folder }) => manual::man(folder.as_deref()),
         Some(Action::Undo) => apply::undo(&here()?.history),
     }
 }

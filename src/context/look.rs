@@ -9,7 +9,7 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use crate::limits::PARSED_FILE_BYTES;
 use crate::patch::Look;
-use crate::record::{Files, Mode};
+use crate::record::{File, Files};
 use crate::secrets::is_secret_file;
 use crate::syntax::Language;
 use crate::syntax::outline::{Kind, outline};
@@ -46,15 +46,15 @@ pub(super) fn readable(files: &dyn Files, path: &str) -> Result<Arc<[u8]>, Strin
     if is_secret_file(path) {
         return Err(format!("{path} may hold secrets, so it is not shown"));
     }
-    let file = files.read(path).ok_or_else(|| missing(files, path))?;
-    if file.mode == Mode::Symlink {
-        Err(format!("{path} is a link to {}", file.bytes.as_bstr()))
-    } else if file.bytes.len() > PARSED_FILE_BYTES {
+    let link = |link: File| format!("{path} is a link to {}", link.bytes.as_bstr());
+    let bytes =
+        files.bytes(path).ok_or_else(|| files.read(path).map_or_else(|| missing(files, path), link))?;
+    if bytes.len() > PARSED_FILE_BYTES {
         Err(format!("{path} is too large to show"))
-    } else if file.bytes.find_byte(0).is_some() {
+    } else if bytes.find_byte(0).is_some() {
         Err(format!("{path} is not text"))
     } else {
-        Ok(file.bytes)
+        Ok(bytes)
     }
 }
 

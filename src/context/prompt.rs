@@ -92,7 +92,8 @@ impl Templates {
             };
             messages.extend([text::head_and_tail(reply, share.min(first_limit)), told?]);
         }
-        Ok(Prompt { role: turn.task.role(), system, messages, shared, draw: turn.draw })
+        let is_second_try = matches!(turn.exchanges.last(), Some((_, Feedback::Refused(_))));
+        Ok(Prompt { role: turn.task.role(), system, messages, shared, draw: turn.draw, is_second_try })
     }
 
     /// Why a reply of this `kind` cannot be used.

@@ -221,6 +221,8 @@ pub struct Prompt {
     pub shared: usize,
     /// Goes into the model's seed.
     pub draw: u64,
+    /// Whether the last reply was of no use, so that the same again would be of none.
+    pub is_second_try: bool,
 }
 
 /// One text, as a program reads it and the journal keeps it.

@@ -58,6 +58,13 @@ impl Motion {
     }
 }
 
+/// The last line that is one word but for a label and marks, as in "Ruling: **struck**."
+fn lone_word(prose: &str) -> &str {
+    let values = prose.lines().filter_map(|line| line.rsplit(':').next());
+    let mut words = values.map(|value| value.trim_matches(|c: char| !c.is_alphanumeric()));
+    words.rfind(|word| !word.is_empty() && word.chars().all(char::is_alphabetic)).unwrap_or_default()
+}
+
 impl Floor {
     pub(super) fn interpret(&self, seat: SeatId, turn: &Turn, reply: &Reply) -> Result<Motion, Refusal> {
         let task = &turn.task;
@@ -65,7 +72,8 @@ impl Floor {
         let closing = reply.closing.as_ref().unwrap_or(&absent);
         let argument =
             || closing.claim.clone().unwrap_or_else(|| text::head_and_tail(reply.prose.trim(), NOTE_BYTES));
-        let ruling = closing.ruling.as_deref().unwrap_or_default().trim().to_lowercase();
+        let ruling =
+            closing.ruling.as_deref().unwrap_or_else(|| lone_word(&reply.prose)).trim().to_lowercase();
         match task {
             Task::Propose | Task::Answer { .. } if closing.r#move == Some(Move::Dispute) => {
                 let felled_by = if let Task::Answer { attack: Some(attack), .. } = task {

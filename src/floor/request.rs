@@ -61,6 +61,8 @@ impl Floor {
             stream(Piece::Retry { reason: fault.problem.cause, wait_ms: wait.as_millis() as u64 });
             _ = tokio::time::timeout(wait, self.until(is_outdated)).await;
             self.end_without_reply(key, Some(usage), TurnEnd::Cancelled);
+            // A server may have cut off a model that was going round in circles, as it would again.
+            (prompt.draw, prompt.is_second_try) = (prompt.draw + (1 << 32), true);
         }
     }
 

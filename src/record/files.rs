@@ -93,6 +93,11 @@ pub trait Files: Send + Sync {
     /// `None` for a path that is not in [`Files::paths`], or a file too large to edit.
     fn read(&self, path: &str) -> Option<File>;
 
+    /// The content alone, which can be had sooner. `None` also for a link.
+    fn bytes(&self, path: &str) -> Option<Arc<[u8]>> {
+        self.read(path).filter(|file| file.mode != Mode::Symlink).map(|file| file.bytes)
+    }
+
     /// Why no patch may create `path`: git ignores it, or something else is already there.
     fn reserved(&self, _path: &str) -> Option<String> {
         None

@@ -51,8 +51,7 @@ impl Accepts {
             ))
             .hint("`rdebate undo` takes accepts back one by one, the newest first"));
         }
-        let mut reversed = accept.patch.clone();
-        reversed.files.values_mut().for_each(|change| std::mem::swap(&mut change.before, &mut change.after));
+        let reversed = accept.patch.reversed();
         let undo = Intent { patch: onto_working_tree(&self.repo, &reversed)?, is_undo: true, ..accept };
         undo.carry_out(&self.repo.root, &self.folder, lock)?;
         Ok(Undone {

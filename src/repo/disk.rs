@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Display};
 use std::fs::{self, Metadata};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use crate::limits::EDITED_FILE_BYTES;
@@ -74,6 +74,17 @@ pub fn read(path: &Path) -> io::Result<Option<File>> {
         _ => fs::read(path)?,
     };
     Ok(Some(File::new(bytes, mode)))
+}
+
+/// The content of a regular file that still has this stamp, in the fewest system calls.
+pub fn read_unchanged(path: &Path, stamp: Stamp) -> Option<Vec<u8>> {
+    let size = usize::try_from(stamp.size).ok().filter(|size| *size <= EDITED_FILE_BYTES)?;
+    // Something else may be there by now, such as a pipe.
+    let mut file =
+        fs::File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path).ok()?;
+    let mut bytes = vec![0; size];
+    file.read_exact(&mut bytes).ok()?;
+    (Stamp::from(&file.metadata().ok()?) == stamp).then_some(bytes)
 }
 
 /// A reader finds the old content or the new, also after a power cut.

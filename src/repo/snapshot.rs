@@ -382,6 +382,13 @@ impl Files for Snapshot {
         disk::read(&self.copies.join(path)).ok()?
     }
 
+    fn bytes(&self, path: &str) -> Option<Arc<[u8]>> {
+        let stamp = self.entries.get(Path::new(path))?.stamp;
+        let is_link = stamp.file_mode() == Some(Mode::Symlink);
+        let unchanged = || disk::read_unchanged(&self.root.join(path), stamp).map(Arc::from);
+        if is_link { None } else { unchanged().or_else(|| Some(self.read(path)?.bytes)) }
+    }
+
     fn reserved(&self, path: &str) -> Option<String> {
         let path = Path::new(path);
         if let Some(file) = path.ancestors().find(|above| self.entries.contains_key(*above)) {

@@ -1,6 +1,6 @@
 //! Gives the named seats their letters, roles and parts.
 
-use super::{Seat, spec};
+use super::{Occupant, Seat, spec};
 use crate::config::{Environment, Settings, WARM};
 use crate::limits::NAMED_SEATS;
 use crate::problem::{Problem, Result};
@@ -82,6 +82,9 @@ pub fn cast(settings: &Settings, env: Environment, casting: &Casting) -> Result<
     for (Place { spec, roles, part }, id) in places.into_iter().zip(DEBATERS) {
         let mut seat = take("seats", spec, id, if part == Some(Part::Voter) { &warm } else { settings })?;
         (seat.info.roles, seat.info.part) = (roles, part);
+        if let Occupant::Search(search) = &mut seat.occupant {
+            search.is_rival = parts.is_empty() && seats.iter().any(Seat::is_search);
+        }
         seats.push(seat);
     }
     for (spec, id) in judges.iter().zip(JUDGES) {
@@ -141,7 +144,10 @@ fn as_named<'a>(named: &[Named<'a>]) -> Vec<Place<'a>> {
     if let [alone] = (0..named.len()).filter(|index| named[*index].is_debater()).collect::<Vec<_>>()[..]
         && places[alone].roles.len() == SIDES.len()
     {
-        let roles = places[alone].roles.split_off(1);
+        // The solver needs two patches to tell apart.
+        let needs_rival = named[alone].seat.is_search() && named.iter().any(|each| each.seat.is_solver());
+        let attacks = places[alone].roles.split_off(1);
+        let roles = if needs_rival { SIDES.into() } else { attacks };
         places.push(Place { spec: named[alone].spec, roles, part: None });
     }
     places

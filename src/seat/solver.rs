@@ -21,6 +21,9 @@ use crate::trial::Lab;
 const FUNCTIONS: usize = 3;
 /// CrossHair's own clock counts the processor's time.
 const SECONDS: u32 = 5;
+/// It gives up sooner after so many paths that reach no new code.
+const IDLE_PATHS: u32 = 30;
+const SIGNS_OF_CONTRACTS: [&str; 6] = ["post:", "post[", "pre:", "assert", "icontract", "deal"];
 const NOT_FOUND: &str = "[exit status 127]";
 const GAVE_UP: &str = "[exit status 2]";
 /// Other exceptions may be meant, or come from an argument of a type that no caller passes.
@@ -143,9 +146,8 @@ async fn examine(
     };
     let compared = run(&["diffbehavior", &name, &twin_name]).await?;
     let mut findings = differences(&compared, &function.name, is_rival);
-    if !is_rival {
-        let source =
-            patched(&*case.files, own).read(&function.path).map(|file| file.bytes).unwrap_or_default();
+    let source = patched(&*case.files, own).read(&function.path).map(|file| file.bytes).unwrap_or_default();
+    if !is_rival && SIGNS_OF_CONTRACTS.iter().any(|sign| source.contains_str(sign)) {
         let checked = run(&["check", &name, "--analysis_kind", "PEP316,asserts,icontract,deal"]).await?;
         findings.extend(breaches(&checked, &function.name, &source));
     }
@@ -170,7 +172,7 @@ fn script(case: &Case, function: &Function, arguments: &[&str]) -> String {
         program.as_deref().and_then(|program| program.rsplit_once('/')).map(|(folder, _)| quote(folder));
     let folders: Vec<_> = beside.into_iter().chain([".venv/bin".into(), from_here(".venv/bin")]).collect();
     format!(
-        "PATH={}:\"$PATH\" PYTHONPATH={} crosshair {} --per_condition_timeout {SECONDS}",
+        "PATH={}:\"$PATH\" PYTHONPATH={} crosshair {} --per_condition_timeout {SECONDS} --max_uninteresting_iterations {IDLE_PATHS}",
         folders.join(":"),
         from_here(case.python_module(&function.path).0),
         arguments.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")

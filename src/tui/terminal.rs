@@ -119,3 +119,43 @@ pub fn has_light_background() -> bool {
     options.timeout = BACKGROUND_QUERY_TIME;
     matches!(terminal_colorsaurus::theme_mode(options), Ok(ThemeMode::Light))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    use super::*;
+
+    const IS_CHILD: &str = "PANIC_ON_SCREEN";
+
+    /// Runs itself again in a pseudo-terminal, to panic there with nothing dropped.
+    #[test]
+    fn a_panic_on_any_thread_gives_the_terminal_back_before_it_is_reported() {
+        if std::env::var_os(IS_CHILD).is_some() {
+            std::mem::forget(Terminal::take(true).unwrap());
+            _ = std::thread::spawn(|| panic!("the last words")).join();
+            return;
+        }
+        let pty = native_pty_system().openpty(PtySize::default()).unwrap();
+        let modes = pty.master.get_termios();
+        let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+        command.args(["a_panic_on_any_thread", "--nocapture"]);
+        command.env(IS_CHILD, "1");
+        let mut child = pty.slave.spawn_command(command).unwrap();
+        drop(pty.slave);
+        let mut bytes = Vec::new();
+        _ = pty.master.try_clone_reader().unwrap().read_to_end(&mut bytes);
+        assert!(child.wait().unwrap().success());
+
+        let mut parser = vt100::Parser::new(24, 80, 0);
+        parser.process(&bytes);
+        let screen = parser.screen();
+        assert!(String::from_utf8_lossy(&bytes).contains(MOUSE_ON));
+        assert!(screen.contents().contains("the last words"), "{}", screen.contents());
+        assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
+        assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+        assert_eq!(pty.master.get_termios(), modes);
+    }
+}

@@ -8,9 +8,10 @@ use std::process::Stdio;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
-use crate::disk::{Contents, find, wait_until};
+use crate::disk::{Contents, find};
+
 use crate::pages::{self, BUGGY, CODE, COMMAND, RIGHT, TESTS, attack, debate, patch};
-use crate::world::{BINARY, Run, World, edit};
+use crate::world::{BINARY, Run, World, edit, wait_until};
 
 /// Holds a debate that `reply` wins, and leaves the files alone.
 #[track_caller]

@@ -5,7 +5,6 @@ use std::fs;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use walkdir::WalkDir;
 
@@ -54,13 +53,4 @@ impl Contents {
 pub fn find(top: &Path, name: &str) -> Vec<PathBuf> {
     let entries = WalkDir::new(top).into_iter().flatten();
     entries.filter(|entry| entry.file_name() == name).map(walkdir::DirEntry::into_path).collect()
-}
-
-#[track_caller]
-pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !holds() {
-        assert!(Instant::now() < deadline, "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(2));
-    }
 }

@@ -158,7 +158,7 @@ fn held_debate(world: &World) -> Child {
     let wait = "until [ $RDEBATE_ROLE = proposer ] || [ -e go ] || [ ! -e slow.sh ]; do sleep 0.05; done";
     write(&script, format!("cd \"$(dirname \"$0\")\"\n{wait}\nexec {}\n", &seat["cmd:".len()..]));
     let child = start(world, &["run", "--test", COMMAND, "--seat", &format!("cmd:sh {}", script.display())]);
-    wait_until(|| world.stored().contains(r#""event":"turn_ended""#));
+    wait_until("a turn has ended", || world.stored().contains(r#""event":"turn_ended""#));
     child
 }
 

@@ -22,7 +22,8 @@ fn assert_holds(now: &Value, then: &Value, place: &str) {
     }
 }
 
-/// Each sample is an accepted debate on `pages` with scripted replies, and the configuration that it had.
+/// Each sample is an accepted debate on `pages` with scripted replies, and the configuration that it had. Later
+/// ones add the ratings and notes that it left and the rows of a benchmark, each with what was printed of it.
 #[test]
 fn every_stored_format_can_be_shown_undone_applied_and_resumed() {
     let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples");
@@ -42,6 +43,17 @@ fn every_stored_format_can_be_shown_undone_applied_and_resumed() {
         }
         let then: Value = serde_json::from_slice(&fs::read(sample.join("result.json")).unwrap()).unwrap();
         assert_holds(&world.rdebate(&["show", "--json"]).ends("fixed"), &then, "result");
+
+        if sample.join("ratings.jsonl").exists() {
+            fs::copy(sample.join("ratings.jsonl"), world.data().join("ratings.jsonl")).unwrap();
+            let run = sample.join("bench").display().to_string();
+            for command in [&["ratings"][..], &["notes"], &["bench", "--merge", &run]] {
+                let now =
+                    serde_json::from_str(&world.rdebate(&[command, &["--json"]].concat()).stdout).unwrap();
+                let then = fs::read(sample.join(format!("{}.json", command[0]))).unwrap();
+                assert_holds(&now, &serde_json::from_slice(&then).unwrap(), command[0]);
+            }
+        }
 
         world.write("pages.sh", pages::code(RIGHT));
         world.rdebate(&["undo"]).says("Took back A2");

@@ -86,7 +86,11 @@ mod real_runners {
     const RIGHT: &str = "sum(numbers) // len(numbers) if numbers else 0";
 
     fn solve(doc: &str, bodies: &[&str], outcome: &str) -> Value {
-        let code = |body| CODE.replace("DOC", doc).replace("BODY", body);
+        solve_in(&CODE.replace("DOC", doc), bodies, outcome)
+    }
+
+    fn solve_in(code: &str, bodies: &[&str], outcome: &str) -> Value {
+        let code = |body| code.replace("BODY", body);
         let test = "from stats.averages import mean\n\ndef test_mean():\n    assert mean([2, 4]) == 3\n";
         let world = World::new(&[
             ("stats/__init__.py", ""),
@@ -124,6 +128,31 @@ mod real_runners {
             "{result:#}"
         );
         assert_eq!(result["attacks"][0]["results"]["P1"], "failed");
+    }
+
+    #[test]
+    #[ignore = "needs pytest, CrossHair, icontract and deal"]
+    fn the_solver_reads_contracts_that_are_decorators() {
+        let icontract = "import icontract\n@icontract.require(lambda numbers: 0 < len(numbers) < 4)\n\
+                         @icontract.ensure(lambda numbers, result: result <= max(numbers))\n";
+        let deal = "import deal\n@deal.pre(lambda numbers: 0 < len(numbers) < 4)\n\
+                    @deal.ensure(lambda numbers, result: result <= max(numbers))\n";
+        for contract in [icontract, deal] {
+            let result = solve_in(&format!("{contract}{CODE}"), &["sum(numbers) // 2"], "contested");
+            assert_eq!(result["attacks"][0]["results"]["P1"], "failed", "{result:#}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs CrossHair"]
+    fn beside_the_solver_a_fix_that_the_tests_leave_open_is_not_called_fixed() {
+        let code = "def is_adult(age: int) -> bool:\n    return age < 18\n";
+        let world =
+            World::new(&[("age.py", code), ("test_age.py", "from age import *\nassert is_adult(30)\n")]);
+        let args = ["run", "--json", "--test", "python3 test_age.py", "--seat", "search"];
+        world.rdebate(&args).ends("fixed");
+        let result = world.rdebate(&[&args[..], &["--seat", "solver"]].concat()).ends("contested");
+        assert_eq!(result["attacks"][0]["basis"], "the two patches differ there");
     }
 
     #[test]

@@ -106,13 +106,14 @@ impl<'a> Index<'a> {
             }
         }
         let worth = |names: &[u32]| names.iter().map(|name| tally[name].0 / tally[name].1).sum::<f64>();
-        self.open_best(hits.iter().map(|(path, names)| (*path, worth(names) * nearness(path))).collect());
+        let ranked = hits.iter().map(|(path, names)| (*path, worth(names) * nearness(path)));
+        self.open_best(ranked.collect(), |_| true);
     }
 
-    pub fn open_best(&mut self, mut ranked: Vec<(&str, f64)>) {
+    pub fn open_best(&mut self, mut ranked: Vec<(&str, f64)>, is_wanted: impl Fn(&str) -> bool) {
         ranked.iter_mut().for_each(|(path, worth)| *worth *= prior(path));
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        for (path, _) in ranked.into_iter().take(FILES_PER_STEP) {
+        for (path, _) in ranked.into_iter().filter(|(path, _)| is_wanted(path)).take(FILES_PER_STEP) {
             if self.parsed_bytes < PARSED_BYTES {
                 self.open(path);
             }
@@ -242,7 +243,8 @@ fn may_be_code(path: &str) -> bool {
 
 fn code(files: &dyn Files, path: &str) -> Option<Arc<[u8]>> {
     let bytes = readable(files, path).ok()?;
-    (!bytes.is_empty() && bytes.len() / (bytes.find_iter("\n").count() + 5) < MEAN_LINE_BYTES)
+    (!bytes.is_empty()
+        && bytes.len() / (bytes.iter().filter(|byte| **byte == b'\n').count() + 5) < MEAN_LINE_BYTES)
         .then_some(bytes)
 }
 

@@ -106,8 +106,9 @@ impl Leads {
         let nearness = nearness(&index, &failure, words);
         let (seeds, uses) = starting_points(&index, &failure, words);
         let reached = reach(&mut index, &seeds, uses, &nearness);
-        let code = index.paths().filter(|path| !guard.guards(path));
-        index.open_best(code.map(|path| (path, nearness(path))).collect());
+        index.open_best(index.paths().map(|path| (path, nearness(path))).collect(), |path| {
+            !guard.guards(path)
+        });
 
         let (by_failing, by_passing) =
             (called(&mut index, &signs.calls.by_failing), called(&mut index, &signs.calls.by_passing));

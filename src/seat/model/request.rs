@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 use super::Model;
 use super::codec::Request;
 use super::window::Window;
+use crate::config::WARM;
 use crate::context::Prompt;
 use crate::record::sha256;
 use crate::seat::billing::Billing;
@@ -25,10 +26,9 @@ impl Model {
         let mut body = self.codec().body(request);
         provider.body.iter().for_each(|(field, value)| body[field] = value.clone());
 
-        let temperature = match provider.no_role_temperature {
-            true => self.tuning.seat.manner.temperature,
-            false => self.tuning.temperature(prompt.role),
-        };
+        let least = if prompt.is_second_try { WARM } else { 0.0 };
+        let of_role = self.tuning.temperature(prompt.role).filter(|_| !provider.no_role_temperature);
+        let temperature = self.tuning.seat.manner.temperature.or(of_role.map(|usual| usual.max(least)));
         let effort = self.tuning.effort(prompt.role).and_then(|effort| self.codec().effort(effort, request));
         let fields = &provider.fields;
         let settings = [

@@ -25,11 +25,13 @@ const ADD_A_MODEL: &str = "add a model with --seat, as in --seat ollama:qwen3:8b
 
 pub struct Search {
     time_limit: Duration,
+    /// Whether it proposes the second likeliest patch that passes, to be told apart from the first.
+    pub is_rival: bool,
 }
 
 impl Search {
     pub fn new(time_limit: Duration) -> Self {
-        Self { time_limit }
+        Self { time_limit, is_rival: false }
     }
 
     /// Whether it has an example to make an attack of.

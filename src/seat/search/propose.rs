@@ -1,6 +1,6 @@
 //! Tries small edits to the suspects, likeliest first.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use super::{ADD_A_MODEL, Search, changed, reply, rewritten};
 use crate::context::{Case, Task, Turn};
 use crate::patch::fingerprint;
 use crate::problem::{Problem, Result};
-use crate::record::{File, Patch, Piece};
+use crate::record::{Attack, AttackState, File, Patch, Piece};
 use crate::seat::Stream;
 use crate::syntax::edits::{Edit, Hints, edits};
 use crate::syntax::{Language, has_errors};
@@ -66,6 +66,13 @@ impl Search {
         screen: impl Fn(Patch) -> Passes,
         stream: Stream<'_>,
     ) -> Result<String> {
+        let is_open = |attack: &Attack| attack.state == AttackState::Disputed;
+        if self.is_rival && matches!(&turn.task, Task::Answer { attack: Some(attack), .. } if is_open(attack))
+        {
+            return Err(
+                Problem::new("the second search waits for a ruling").hint("name a model with --judge")
+            );
+        }
         let deadline = Instant::now() + self.time_limit;
         let (latest, blocking) = match &turn.task {
             Task::Answer { latest, blocking, attack, .. } => {
@@ -87,10 +94,11 @@ impl Search {
         let trial =
             |rank: usize, patch: Patch| screen(patch.clone()).map(move |passed| (rank, passed, patch));
 
-        let (mut next, mut tried, mut best) = (0, 0, None::<(usize, Patch)>);
+        let (mut next, mut tried, mut passing) = (0, 0, BTreeMap::<usize, Patch>::new());
+        let passed_over = usize::from(self.is_rival);
         let (mut running, mut ranks) = (FuturesUnordered::new(), BTreeSet::new());
         loop {
-            while best.is_none()
+            while passing.len() <= passed_over
                 && running.len() < width.max(1)
                 && next < guesses.len()
                 && Instant::now() < deadline
@@ -102,7 +110,7 @@ impl Search {
                 next += 1;
             }
             // A patch that passes still waits for the likelier ones, so that the result does not depend on speed.
-            if ranks.first().is_none_or(|first| best.as_ref().is_some_and(|(rank, _)| rank < first)) {
+            if ranks.first().is_none_or(|first| passing.range(..first).count() > passed_over) {
                 break;
             }
             let Ok(Some((rank, passed, patch))) = timeout_at(deadline, running.next()).await else {
@@ -118,11 +126,9 @@ impl Search {
                     if passed { "Passes." } else { "Fails." }
                 ));
             }
-            if passed && best.as_ref().is_none_or(|(other, _)| rank < *other) {
-                best = Some((rank, patch));
-            }
+            passing.extend(passed.then_some((rank, patch)));
         }
-        let Some((rank, patch)) = best else {
+        let Some((rank, patch)) = passing.into_iter().take(passed_over + 1).next_back() else {
             let goal = if blocking.is_empty() { "the tests" } else { "both the tests and the attacks" };
             let is_done = next == guesses.len() && ranks.is_empty();
             let extent = if is_done {
@@ -137,7 +143,7 @@ impl Search {
             return Err(Problem::new(cause).hint(ADD_A_MODEL));
         };
         let claim = guesses[rank].claim();
-        let basis = "It is the likeliest small edit that passes.";
+        let basis = "It is among the likeliest small edits that pass.";
         Ok(reply(&claim, &patch, json!({"move": "patch", "claim": claim, "basis": basis})))
     }
 }

@@ -56,8 +56,7 @@ impl Restating {
     /// `None` if the debate has no right patch, is in that language, or has been restated in it.
     pub fn id(&self, debate: &Debate, language: Language) -> Option<String> {
         let is_other = debate.best()?.patch.files.keys().all(|path| Language::of(path) != Some(language));
-        let name = if language == Language::Cpp { "CPP".into() } else { language.name() };
-        let id = format!("{name}/restated-{}", &sha256(debate.case().as_bytes())[..12]);
+        let id = format!("{}/restated-{}", language.name(), &sha256(debate.case().as_bytes())[..12]);
         (is_other && self.made.iter().all(|made| made.id != id)).then_some(id)
     }
 

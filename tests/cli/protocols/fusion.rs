@@ -51,11 +51,11 @@ fn the_product_lets_one_sure_member_outweigh_two_that_lean_and_the_majority_does
 
 #[test]
 fn a_dissent_has_the_line_decoded_again_unless_rollbacks_are_spent() {
-    let (world, members) = (pages::world(), [0.9995, 0.005].map(|hasty| member(hasty, 7)));
+    let (world, members) = (pages::world(), [0.98, 0.98, 0.005].map(|hasty| member(hasty, 7)));
     assert!(!is_right(&world, &spec(&members, ",rollbacks=0")));
     assert!(world.stored().contains("overruled") && !world.stored().contains("decoded again"));
     assert!(is_right(&world, &spec(&members, "")));
-    assert!(world.stored().contains("m2 gives") && world.stored().contains("the line is decoded again"));
+    assert!(world.stored().contains("m3 gives") && world.stored().contains("the line is decoded again"));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::world::World;
 
 /// Stores twenty wins of `winner` over each of `losers`.
 pub fn rate(world: &World, role: &str, winner: &str, losers: &[&str]) {
-    let player = |name| json!({ "name": name, "role": role });
+    let player = |name: &str| json!({ "name": name, "role": role });
     let game = |loser: &&str| json!({ "winner": player(winner), "loser": player(loser), "is_draw": false });
     let games: Value = losers.iter().cycle().take(20 * losers.len()).map(game).collect();
     let debate = format!("{winner} {losers:?}");

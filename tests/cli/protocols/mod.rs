@@ -124,7 +124,7 @@ fn a_panel_of_specialists_has_one_for_each_language_of_the_case() {
     let more = ["run", "--json", "--test", "sh test.sh", "--seat", &seat, "--protocol", "panel:specialists"];
     let mut parts = each(&world.rdebate(&more).ends("unfixed"), "seats", "part");
     parts.as_array_mut().unwrap().sort_by_key(Value::to_string);
-    assert_eq!(parts, json!(["JavaScript specialist", "Python specialist"]));
+    assert_eq!(parts, json!(["javascript specialist", "python specialist"]));
 }
 
 #[test]

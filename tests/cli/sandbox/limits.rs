@@ -7,7 +7,8 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use super::{Machine, tell_patches_apart, tool};
-use crate::disk::{Contents, find, wait_until};
+use crate::disk::{Contents, find};
+
 use crate::pages::{self, COMMAND, TESTS};
 use crate::world::World;
 

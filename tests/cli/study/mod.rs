@@ -1,6 +1,7 @@
 //! Benchmarks and training data, on small tasks of our own with scripted replies.
 
 mod bench;
+mod real_training;
 mod tasks;
 mod training;
 
