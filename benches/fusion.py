@@ -27,7 +27,17 @@ def fused(rdebate: str, urls: list[str], repo: Path) -> tuple[str, int, float]:
         (repo / name).write_text(text)
     subprocess.run(["git", "init", "-q"], cwd=repo, check=True)
     seat = "fusion:" + ",".join(f"llama.cpp:m{n}@{url}" for n, url in enumerate(urls))
-    run = [rdebate, "run", "--json", "--protocol", "greedy", "--test", "python3 test_pages.py", "--seat", seat]
+    run = [
+        rdebate,
+        "run",
+        "--json",
+        "--protocol",
+        "greedy",
+        "--test",
+        "python3 test_pages.py",
+        "--seat",
+        seat,
+    ]
     for _ in range(2):
         command = ["env", f"XDG_DATA_HOME={repo}/.git/data", *run]
         result = json.loads(subprocess.run(command, cwd=repo, capture_output=True, check=False).stdout)

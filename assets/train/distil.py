@@ -6,12 +6,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-import stage
 import torch
 from datasets import Dataset
 from torch.nn import functional
 from transformers import AutoTokenizer, set_seed
 from trl import SFTConfig, SFTTrainer
+
+import stage
 
 VALUE_WEIGHT = 0.5
 REDUNDANCY_WEIGHT = 0.5
@@ -63,16 +64,22 @@ class Distiller(SFTTrainer):
             log_probs = output.logits[row, start - 1 - skipped : end - 1 - skipped].float().log_softmax(-1)
             reply = ids[row, start:end]
             imitation = imitation + functional.nll_loss(log_probs, reply) / len(ids)
-            repetition = repetition + redundancy(log_probs, reply[: inputs["rationale_length"][row]]) / len(ids)
+            repetition = repetition + redundancy(log_probs, reply[: inputs["rationale_length"][row]]) / len(
+                ids
+            )
         value = functional.binary_cross_entropy_with_logits(guess, inputs["has_passed"].float())
         for name, loss in [("imitation", imitation), ("value", value), ("redundancy", repetition)]:
-            self._metrics["train"][f"{name}_loss"].append(self.accelerator.gather(loss.detach()).mean().item())
+            self._metrics["train"][f"{name}_loss"].append(
+                self.accelerator.gather(loss.detach()).mean().item()
+            )
         return imitation + VALUE_WEIGHT * value + REDUNDANCY_WEIGHT * repetition
 
 
 def main() -> None:
     parser = stage.options(__doc__, "sft", learning_rate=3e-4)
-    parser.add_argument("--outcomes", type=Path, required=True, help="`--format rl`, for the turns that failed")
+    parser.add_argument(
+        "--outcomes", type=Path, required=True, help="`--format rl`, for the turns that failed"
+    )
     args = parser.parse_args()
     set_seed(args.seed)
     tokenizer = AutoTokenizer.from_pretrained(args.model)

@@ -1,8 +1,9 @@
 """Direct preference optimisation: survivors over the candidates that fell."""
 
-import stage
 from transformers import AutoTokenizer, set_seed
 from trl import DPOConfig, DPOTrainer
+
+import stage
 
 
 def main() -> None:

@@ -9,10 +9,11 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-import stage
 from datasets import Dataset
 from transformers import AutoTokenizer, set_seed
 from trl import GRPOConfig, GRPOTrainer
+
+import stage
 
 # The share of prompts with a wrong test rises from none to this.
 LAST_WRONG_SHARE = 0.3
@@ -24,7 +25,9 @@ def prompts(path: Path) -> list[dict[str, Any]]:
     for debate in stage.training_rows(path, "turns", "debate"):
         for role in ["proposer", "skeptic"][: 1 + debate["is_solved"]]:
             turns = [turn for turn in debate["turns"] if turn["role"] == role]
-            found += [{"prompt": turn["prompt"], "role": role, "debate": debate["debate"]} for turn in turns[:1]]
+            found += [
+                {"prompt": turn["prompt"], "role": role, "debate": debate["debate"]} for turn in turns[:1]
+            ]
     return found
 
 
@@ -57,7 +60,9 @@ def main() -> None:
 
         def score(reply: str, debate: str, role: str, seen: list[str]) -> float:
             assert scorer.stdin and scorer.stdout
-            print(json.dumps({"debate": debate, "role": role, "reply": reply, "seen": seen}), file=scorer.stdin)
+            print(
+                json.dumps({"debate": debate, "role": role, "reply": reply, "seen": seen}), file=scorer.stdin
+            )
             answer = json.loads(scorer.stdout.readline() or '{"error": "it has ended"}')
             if "error" in answer:
                 raise SystemExit(f"rdebate score, on {debate}: {answer['error']}")
@@ -66,7 +71,8 @@ def main() -> None:
         def trial(completions: list[Any], debate: list[str], role: list[str], **_: Any) -> list[float]:
             replies = [completion[0]["content"] for completion in completions]
             return [
-                score(reply, debate[n], role[n], replies[:n] + replies[n + 1 :]) for n, reply in enumerate(replies)
+                score(reply, debate[n], role[n], replies[:n] + replies[n + 1 :])
+                for n, reply in enumerate(replies)
             ]
 
         trainer = GRPOTrainer(

@@ -14,7 +14,9 @@ from transformers import AutoModelForCausalLM
 
 
 def options(about: str | None, data: str, learning_rate: float) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=about, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=about, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
     parser.add_argument("model", help="a name on the Hugging Face hub, or the folder of an earlier stage")
     parser.add_argument("data", type=Path, help=f"the output of `rdebate export --format {data}`")
     parser.add_argument("out", type=Path, help="the folder for the new model and its log")
@@ -40,7 +42,9 @@ def training_rows(path: Path, *fields: str) -> Dataset:
 
 
 def base_model(name: str) -> Any:
-    return AutoModelForCausalLM.from_pretrained(name, dtype="auto" if torch.cuda.is_available() else "float32")
+    return AutoModelForCausalLM.from_pretrained(
+        name, dtype="auto" if torch.cuda.is_available() else "float32"
+    )
 
 
 def lora(*also_trained: str) -> LoraConfig:

@@ -12,8 +12,11 @@ const SUSPECTS: usize = 3;
 
 impl Floor {
     /// A Python test gets the repo's function in the place of a copy, a wrong import or none. Any other test with
-    /// a copy is refused.
+    /// a copy is refused. The built-in seats need neither.
     pub(super) fn aimed_at_the_code(&self, seat: SeatId, mut test: Patch) -> Result<Patch, Refusal> {
+        if self.seats.iter().any(|each| each.info.id == seat && (each.is_search() || each.is_solver())) {
+            return Ok(test);
+        }
         let under_test = self.functions_under_test();
         for (path, change) in test.files.iter_mut().filter(|(_, change)| change.before.is_none()) {
             let (Some(language), Some(file)) = (Language::of(path), &mut change.after) else { continue };

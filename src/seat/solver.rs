@@ -13,8 +13,8 @@ use crate::context::{Case, Task, Turn};
 use crate::patch::patched;
 use crate::problem::{Problem, Result};
 use crate::record::{Answer, Change, File, Files, Mode, Patch, Piece};
-use crate::syntax::Language;
 use crate::syntax::outline::Kind;
+use crate::syntax::{Language, has_errors};
 use crate::text;
 use crate::trial::Lab;
 
@@ -172,7 +172,7 @@ fn script(case: &Case, function: &Function, arguments: &[&str]) -> String {
         program.as_deref().and_then(|program| program.rsplit_once('/')).map(|(folder, _)| quote(folder));
     let folders: Vec<_> = beside.into_iter().chain([".venv/bin".into(), from_here(".venv/bin")]).collect();
     format!(
-        "PATH={}:\"$PATH\" PYTHONPATH={} crosshair {} --per_condition_timeout {SECONDS} --max_uninteresting_iterations {IDLE_PATHS}",
+        "PATH={}:\"$PATH\" PYTHONPATH={} crosshair {} --per_condition_timeout {SECONDS} --per_path_timeout 1 --max_uninteresting_iterations {IDLE_PATHS}",
         folders.join(":"),
         from_here(case.python_module(&function.path).0),
         arguments.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
@@ -183,10 +183,18 @@ fn call(name: &str, arguments: &str) -> String {
     format!("eval({}, vars(module))", quoted(&format!("{name}{arguments}")))
 }
 
+/// Some values print as `<Colour.RED: 1>`, which no test can repeat.
+fn is_python(expression: &str) -> bool {
+    !has_errors(Language::Python, expression.as_bytes())
+}
+
 /// Beside a rival every difference counts; beside the old code, only a new crash.
 fn differences(output: &str, name: &str, is_rival: bool) -> Vec<Finding> {
     let finding = |found: regex::Captures| {
         let (_, [arguments, does, what, other_does, other_what]) = found.extract();
+        if !is_python(&format!("{name}{arguments}")) {
+            return None;
+        }
         let claim = format!("{name}{arguments} {does} {what}");
         if !is_rival {
             let is_crash = does == "raises" && CRASHES.split(' ').any(|crash| what.starts_with(crash));
@@ -197,8 +205,10 @@ fn differences(output: &str, name: &str, is_rival: bool) -> Vec<Finding> {
                 check: call(name, arguments),
             });
         }
-        let expected =
-            [(does, what), (other_does, other_what)].into_iter().find(|(does, _)| *does == "returns")?.1;
+        let expected = [(does, what), (other_does, other_what)]
+            .into_iter()
+            .find(|(does, what)| *does == "returns" && is_python(what))?
+            .1;
         Some(Finding {
             claim: format!("{claim} with one patch, and {other_does} {other_what} with the other"),
             basis: "the two patches differ there",
@@ -256,6 +266,7 @@ mod tests {
 
     const COMPARED: &str = "Given: (xs=[1, 2]),\n  m.mean : returns 2\n  o.mean : returns 1\n\
         Given: (xs=[]),\n  m.mean : raises ZeroDivisionError()\n  o.mean : returns 0\n\
+        Given: (xs=<Colour.RED: 1>),\n  m.mean : raises KeyError()\n  o.mean : returns 0\n\
         Given: (xs=[-1]),\n  m.mean : raises ValueError('negative')\n  o.mean : returns -1\n[exit status 1]";
 
     #[test]

@@ -149,7 +149,7 @@ mod tests {
         _ = pty.master.try_clone_reader().unwrap().read_to_end(&mut bytes);
         assert!(child.wait().unwrap().success());
 
-        let mut parser = vt100::Parser::new(24, 80, 0);
+        let mut parser = vt100::Parser::default();
         parser.process(&bytes);
         let screen = parser.screen();
         assert!(String::from_utf8_lossy(&bytes).contains(MOUSE_ON));

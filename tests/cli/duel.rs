@@ -65,6 +65,33 @@ fn an_attack_that_every_candidate_fails_goes_to_the_judge_before_anyone_bends() 
 }
 
 #[test]
+fn a_ruling_can_be_one_word_but_not_a_word_in_a_sentence() {
+    for (reply, state) in
+        [("No page is empty.\n\nRuling: **Struck**.", "struck"), ("It is not struck.", "disputed")]
+    {
+        let world = pages::world();
+        let seat =
+            world.seat("one", &[("proposer", &patch(RIGHT)), ("skeptic", &attack(20, 3)), ("judge", reply)]);
+        let result =
+            debate(&world, &[&seat], &[]).ends(if state == "struck" { "fixed" } else { "contested" });
+        assert_eq!(result["attacks"][0]["state"], state);
+    }
+}
+
+#[test]
+fn a_test_with_its_own_copy_of_the_function_is_aimed_at_the_real_one() {
+    let code = "def double(n):\n    return n + 1\n";
+    let world =
+        World::new(&[("twice.py", code), ("test_twice.py", "from twice import *\nassert double(2) == 4\n")]);
+    let replies = [
+        ("proposer", "```python\ndef double(n):\n    return n + 2\n```"),
+        ("skeptic", "```python\ndef double(n):\n    return 2 * n\n\nassert double(5) == 10\n```"),
+    ];
+    let args = ["run", "--json", "--test", "python3 test_twice.py", "--seat", &world.seat("one", &replies)];
+    assert_eq!(world.rdebate(&args).ends("contested")["attacks"][0]["results"]["A1"], "failed");
+}
+
+#[test]
 fn a_dispute_that_no_one_can_rule_on_blocks() {
     let world = pages::world();
     let replies = [("proposer", &*patch(RIGHT)), ("skeptic", &attack(20, 3)), ("judge", "Hard to say.")];

@@ -89,8 +89,7 @@ impl Failure {
         let mut tests = by_name(index);
         if tests.is_empty() && !self.names.is_empty() {
             // A title is no identifier, so the skim has not seen it.
-            index
-                .open_best(index.paths().filter(|path| guard.guards(path)).map(|path| (path, 1.0)).collect());
+            index.open_best(index.paths().map(|path| (path, 1.0)).collect(), |path| guard.guards(path));
             tests = by_name(index);
         }
         if tests.is_empty() {

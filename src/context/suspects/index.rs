@@ -23,6 +23,7 @@ const PARSED_BYTES: usize = 12 << 20;
 const PIECE_LINES: usize = 150;
 /// A file whose lines are longer on average is generated or minified.
 const MEAN_LINE_BYTES: usize = 400;
+const SIEVE: usize = 1 << 14;
 
 const NOT_CODE: &[&str] = &[
     "md", "rst", "txt", "adoc", "lock", "sum", "svg", "png", "jpg", "jpeg", "gif", "ico", "pdf", "po", "mo",
@@ -97,9 +98,13 @@ impl<'a> Index<'a> {
     pub fn open_definers(&mut self, wanted: &HashMap<String, f64>, nearness: impl Fn(&str) -> f64) {
         let mut tally: HashMap<u32, (f64, f64)> =
             wanted.iter().map(|(name, weight)| (hash(name.as_bytes()), (*weight, 0.0))).collect();
+        // A look at this is far quicker than one at the map, and rules out nearly every name.
+        let mut sieve = vec![false; SIEVE];
+        tally.keys().for_each(|name| sieve[*name as usize % SIEVE] = true);
         let mut hits = Vec::new();
         for (path, declared) in &self.skimmed {
-            let found: Vec<u32> = declared.iter().copied().filter(|name| tally.contains_key(name)).collect();
+            let is_wanted = |name: &u32| sieve[*name as usize % SIEVE] && tally.contains_key(name);
+            let found: Vec<u32> = declared.iter().copied().filter(is_wanted).collect();
             found.iter().for_each(|name| tally.entry(*name).or_default().1 += 1.0);
             if !found.is_empty() && !self.opened.contains_key(*path) {
                 hits.push((*path, found));

@@ -19,7 +19,7 @@ fn written(name: &str, body: &str, check: &str) -> String {
 }
 
 /// The seat gives the first plan or the second, or the function that it is asked for, and as critic has no objection.
-fn guided(replies: &[(&str, String)]) -> (World, Value) {
+pub fn planned(replies: &[(&str, String)]) -> (World, String) {
     let world = World::new(&[("stats.py", "UNIT = 1\n"), ("test_stats.py", TEST)]);
     replies.iter().for_each(|(name, reply)| write(&world.dir.join(name), reply));
     write(&world.dir.join("other"), closing(json!({ "move": "no_objection" })));
@@ -30,6 +30,11 @@ echo "$prompt" >>"${name:=other}.prompts"; cat $name
 "#;
     write(&world.dir.join("seat.sh"), script);
     let seat = format!("cmd:sh {}", world.dir.join("seat.sh").display());
+    (world, seat)
+}
+
+fn guided(replies: &[(&str, String)]) -> (World, Value) {
+    let (world, seat) = planned(replies);
     let args = ["run", "--json", "--test", "python3 test_stats.py", "--seat", &seat, "--protocol", "guided"];
     let result = world.rdebate(&args).ends("fixed");
     (world, result)
@@ -39,14 +44,18 @@ fn prompts(world: &World, name: &str) -> String {
     std::fs::read_to_string(world.dir.join(format!("{name}.prompts"))).unwrap()
 }
 
-#[test]
-fn leaves_come_first_and_a_parent_sees_only_their_signatures() {
-    let (world, result) = guided(&[
+pub fn two_leaves() -> [(&'static str, String); 4] {
+    [
         ("first", plan(&[("mean_square", &["square", "mean"]), ("square", &[]), ("mean", &[])])),
         ("square", written("square", "x ** 2", "(3) == 9")),
         ("mean", written("mean", "sum(x) / len(x)", "([1, 3]) == 2")),
         ("mean_square", written("mean_square", "mean([square(n) for n in x])", "([2]) == 4")),
-    ]);
+    ]
+}
+
+#[test]
+fn leaves_come_first_and_a_parent_sees_only_their_signatures() {
+    let (world, result) = guided(&two_leaves());
     assert_eq!(each(&result, "plan", "name"), json!(["square", "mean", "mean_square"]));
     assert!(result["plan"].as_array().unwrap().iter().all(|node| node["tests"]["passed"] == 1), "{result:#}");
     let parent = prompts(&world, "mean_square");

@@ -1,7 +1,7 @@
 //! What sets each protocol apart.
 
 mod fusion;
-mod guided;
+pub mod guided;
 mod judging;
 mod memory;
 

@@ -10,7 +10,7 @@ use super::{Machine, tell_patches_apart, tool};
 use crate::disk::{Contents, find};
 
 use crate::pages::{self, COMMAND, TESTS};
-use crate::world::World;
+use crate::world::{World, wait_until};
 
 fn lingering(tool: &str) -> usize {
     let processes = fs::read_dir("/proc").unwrap().flatten();

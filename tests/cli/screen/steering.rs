@@ -117,3 +117,16 @@ fn a_limit_that_stops_the_debate_is_raised_on_the_screen() {
     pty.sees("R to raise the limit").picture("limit").press("R", "▸ Budget").press(TAB, "▸ Tokens");
     pty.paste("000000").press(ENTER, "FIXED");
 }
+
+#[test]
+fn a_guided_debate_shows_its_tree_and_is_stepped_steered_and_vetoed() {
+    use crate::protocols::guided::{planned, two_leaves};
+    let (world, seat) = planned(&two_leaves());
+    let args = ["--test", "python3 test_stats.py", "--seat", &seat, "--protocol", "guided", "--step"];
+    let pty = super::launch(&world, ROOMY, &args);
+    pty.sees("Next: A plans the functions").press("n", "Next: C writes square").sees("mean_square");
+    pty.press("s", "every seat").paste("no loops").press(ENTER, "Each seat will have that");
+    pty.press("n", "Next: C writes mean").picture("tree").press(" ", "FIXED").picture("tree_fixed");
+    assert!(std::fs::read_to_string(world.dir.join("mean.prompts")).unwrap().contains("no loops"));
+    pty.press("v", "● C1").press(ENTER, "UNFIXED");
+}
