@@ -138,7 +138,8 @@ impl Floor {
                 Ok(Motion::Ruling {
                     attack: attack.id.clone(),
                     state,
-                    reason: Some(argument()).filter(|text| !text.is_empty()),
+                    reason: Some(argument())
+                        .filter(|text| text.contains(char::is_whitespace) || closing.claim.is_some()),
                 })
             }
             Task::Rank { betters, .. } => {

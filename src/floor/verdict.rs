@@ -20,7 +20,11 @@ pub fn not_reproduced(baseline: &Trial) -> Verdict {
         ),
         Status::NotRun => ("The test command ran no tests".into(), "give the right command with --test"),
         _ => (
-            format!("Nothing fails: {}", baseline.summary),
+            if baseline.passed == 0 {
+                "Nothing fails".into()
+            } else {
+                format!("Nothing fails: {}", baseline.summary)
+            },
             "describe the bug in quotes for a seat to reproduce, or name a failing command with --test",
         ),
     };
@@ -168,7 +172,7 @@ fn needs_approval(candidate: &Candidate) -> Problem {
     let paths = candidate.held.iter().flat_map(|held| &held.paths);
     let flags = paths
         .map(|path| format!("--allow-edit {}", shlex::try_quote(&globset::escape(path)).unwrap_or_default()));
-    Problem::new("that needs your approval")
+    Problem::new("such a change needs your approval")
         .hint(format!("approve it on screen, or run again with {}", flags.collect::<Vec<_>>().join(" ")))
 }
 

@@ -291,6 +291,12 @@ impl Kind {
                         ("muted", '○')
                     };
                     let span = ink.span(style, format!("{mark} {option}  "));
+                    if item > *chosen
+                        && span.width() - 2 + usize::from(item + 1 < options.len()) * 3 > place.width.into()
+                    {
+                        ink.span("muted", "…").render(place, canvas.buffer);
+                        break;
+                    }
                     let own = Rect { width: (span.width() as u16).min(place.width), ..place };
                     span.render(own, canvas.buffer);
                     canvas.view.spots.push((own, Spot::Field(field, item)));

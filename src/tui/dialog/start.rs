@@ -196,7 +196,7 @@ pub fn draw(canvas: &mut Canvas, start: &Start, form: &mut Form, mut area: Rect)
             ("CHANGED", "badge.warn", ink.paras("strong", &format!("Press {enter} to try it out.")))
         }
         (_, Some(verdict), _) => {
-            let hint = verdict.problem.as_ref().and_then(|problem| problem.hint.clone());
+            let hint = Some("describe the bug below, or give a test command that fails".into());
             (
                 "NO BUG SEEN",
                 "badge.warn",

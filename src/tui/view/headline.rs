@@ -80,6 +80,9 @@ fn standing(record: &Record) -> (String, &'static str, String) {
             ("STARTING", "badge", "Running your tests to see what fails".into())
         }
         None if !record.has_fault() => ("OPEN", "badge", "No test has shown a fault yet".into()),
+        None if record.nothing_fails() && record.candidates.is_empty() => {
+            ("OPEN", "badge", "The code fails an attack, and no patch has been proposed yet".into())
+        }
         None if record.candidates.is_empty() => ("OPEN", "badge", "No patch has been proposed yet".into()),
         None => ("OPEN", "badge", "No patch passes your tests yet".into()),
     };

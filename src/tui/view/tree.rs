@@ -28,8 +28,10 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect) {
     let inner = canvas.frame(titles, false, take_top(area, height));
     let busy = rows.iter().position(|(_, node)| doing(canvas, node).is_some()).unwrap_or(0);
     let first = (busy + 1).saturating_sub(inner.height.into());
-    for ((depth, node), place) in rows.into_iter().skip(first).zip(inner.rows()) {
-        let branch = if depth == 0 { String::new() } else { "  ".repeat(depth - 1) + "└ " };
+    for ((index, &(depth, node)), place) in rows.iter().enumerate().skip(first).zip(inner.rows()) {
+        let next = rows[index + 1..].iter().map(|(other, _)| *other).find(|other| *other <= depth);
+        let twig = if next == Some(depth) { "├ " } else { "└ " };
+        let branch = if depth == 0 { String::new() } else { "  ".repeat(depth - 1) + twig };
         let (sign, state) = state(canvas, node);
         canvas.line(
             [

@@ -35,23 +35,30 @@ pub fn svg(screen: &Screen, background: Background) -> String {
                     look.paper
                 );
             }
-            let (mut places, mut text, mut lines) = (Vec::new(), String::new(), String::new());
-            for (column, cell, _) in run.iter().filter(|(_, cell, _)| !cell.contents().trim().is_empty()) {
-                if let Some(path) = line(cell.contents()) {
-                    lines += &format!("M{:.1} {}{path}", left(*column) + WIDTH / 2.0, y + HEIGHT / 2.0);
-                } else {
-                    places.extend(cell.contents().chars().map(|_| format!("{:.1}", left(*column))));
-                    text += &cell.contents().replace('&', "&amp;").replace('<', "&lt;");
-                }
-            }
+            let stroke = |(column, cell, _): &(u16, &Cell, Look)| {
+                Some(format!(
+                    "M{:.1} {}{}",
+                    left(*column) + WIDTH / 2.0,
+                    y + HEIGHT / 2.0,
+                    line(cell.contents())?
+                ))
+            };
+            let lines: String = run.iter().filter_map(stroke).collect();
             if !lines.is_empty() {
                 marks +=
                     &format!(r#"<path d="{lines}" fill="none" stroke="{}"{}/>"#, look.ink, look.attributes);
             }
-            if !text.is_empty() {
-                let (x, y) = (places.join(" "), y + 13.5);
-                marks +=
-                    &format!(r#"<text x="{x}" y="{y}" fill="{}"{}>{text}</text>"#, look.ink, look.attributes);
+            // Each word is placed by itself, as some viewers heed only the first place of a text.
+            let is_gap =
+                |each: &(u16, &Cell, Look)| each.1.contents().trim().is_empty() || stroke(each).is_some();
+            for word in run.split(is_gap).filter(|word| !word.is_empty()) {
+                let text: String = word.iter().map(|(_, cell, _)| cell.contents()).collect();
+                let (x, y, text) =
+                    (left(word[0].0), y + 13.5, text.replace('&', "&amp;").replace('<', "&lt;"));
+                marks += &format!(
+                    r#"<text x="{x:.1}" y="{y}" fill="{}"{}>{text}</text>"#,
+                    look.ink, look.attributes
+                );
             }
         }
         marks.push('\n');
