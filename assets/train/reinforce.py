@@ -24,7 +24,7 @@ def prompts(path: Path) -> list[dict[str, Any]]:
     found = []
     for debate in stage.training_rows(path, "turns", "debate"):
         for role in ["proposer", "skeptic"][: 1 + debate["is_solved"]]:
-            turns = [turn for turn in debate["turns"] if turn["role"] == role]
+            turns = [turn for turn in debate["turns"] if (turn["role"], turn["duty"]) == (role, "none")]
             found += [
                 {"prompt": turn["prompt"], "role": role, "debate": debate["debate"]} for turn in turns[:1]
             ]

@@ -138,6 +138,13 @@ async fn run(args: &BenchArgs, path: &Path) -> Result<(Vec<Row>, Option<PathBuf>
     let bench = args.plan(path).await?;
     let results = Results::open(&bench.out)?;
     let pending = bench.pending(&tasks, &results)?;
+    if pending.is_empty() && args.against.is_some() && args.out.is_none() {
+        return Err(Problem::new(format!(
+            "{} holds all these results already, perhaps of an older model",
+            bench.out.display()
+        ))
+        .hint("give --out a new folder to run again, or that one to compare it"));
+    }
     let (left, all) =
         (pending.iter().map(|(_, arms)| arms.len()).sum::<usize>(), tasks.len() * bench.arms.len());
     say(text::plain(&format!(
@@ -219,15 +226,14 @@ impl BenchArgs {
             .iter()
             .filter(|(key, _)| !["protocol", "seats", "seed", "theme", "discover"].contains(key))
             .collect();
-        let name = tasks.file_name().unwrap_or_default().to_string_lossy();
-        let manner = (variant, self.whole_test, self.write, &self.grader);
-        let setup = sha256(format!("{:?}", (&name, seats, judge, judges, seed, limits, manner)).as_bytes())
+        let content = sha256(&std::fs::read(tasks).cannot(|| format!("read {}", tasks.display()))?);
+        let manner =
+            (variant, self.whole_test, self.write, &self.grader, &settings.named_seats, &settings.roles);
+        let setup = sha256(format!("{:?}", (content, seats, judge, judges, seed, limits, manner)).as_bytes())
             [..12]
             .to_owned();
-        // The same command on other tasks of the same name is another run.
-        let content = sha256(&std::fs::read(tasks).cannot(|| format!("read {}", tasks.display()))?);
         let share = self.shard.map(|(own, all)| format!("-{own}of{all}")).unwrap_or_default();
-        let usual_out = folders.data.join("bench").join(format!("{}-{setup}{share}", &content[..6]));
+        let usual_out = folders.data.join("bench").join(format!("{setup}{share}"));
         Ok(Bench {
             out: std::path::absolute(self.out.clone().unwrap_or(usual_out)).cannot(|| "use --out")?,
             jobs: self.jobs.map_or(if is_hosted { HOSTED_JOBS } else { 1 }, usize::from),

@@ -35,8 +35,12 @@ pub fn brief(
     let (mut flags, terms) = (options.layer(), opening.terms);
     let is_other_test = flags.test.as_ref().is_some_and(|test| secrets.mask(test) != opening.test_command);
     let is_other_failing = flags.failing.as_ref().is_some_and(|failing| *failing != terms.failing);
-    if is_other_test || is_other_failing || !options.patches.is_empty() {
-        return Err(start_anew("a resumed debate keeps its --test, --failing and --patch".into()));
+    let is_other_protocol = record.review.is_none()
+        && flags.protocol.as_ref().is_some_and(|it| !it.eq_ignore_ascii_case(&opening.protocol));
+    if is_other_test || is_other_failing || is_other_protocol || !options.patches.is_empty() {
+        return Err(start_anew(
+            "a resumed debate keeps its --test, --failing, --protocol and --patch".into(),
+        ));
     }
     let test_command = flags.test.clone().map_or_else(|| unmask(&opening.test_command, "--test"), Ok)?;
     if flags.seats.is_none() && !terms.seats.is_empty() {
@@ -63,18 +67,13 @@ pub fn brief(
 
     let mut settings = Settings::load(Some(&place.history.repo.root), flags)?;
     settings.step &= is_attended;
+    settings.judge_votes = terms.judge_votes.unwrap_or(settings.judge_votes);
     Ok(Brief {
         start: Start::Resume(folder),
-        settings,
-        folders: place.folders.clone(),
-        history: place.history.clone(),
         complaint: opening.complaint,
-        test_command,
         test_dir: opening.test_dir,
-        patch_files: Vec::new(),
-        review: None,
-        marks: Default::default(),
         steer: steer.map(|text| Steer { seat: None, text, interrupts: false }),
         is_attended,
+        ..Brief::new(settings, place.folders.clone(), place.history.clone(), test_command)
     })
 }

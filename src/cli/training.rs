@@ -12,7 +12,7 @@ use crate::limits::ROW_BYTES;
 use crate::problem::{Attempt, Problem, Result};
 use crate::repo::write_whole;
 use crate::secrets::Secrets;
-use crate::study::Grader;
+use crate::study::Helper;
 use crate::study::training::{Debate, Export, Format, Restating, Scorer, Split, Weights};
 use crate::syntax::Language;
 use crate::text::{self, counted};
@@ -27,12 +27,13 @@ pub struct Sources {
 }
 
 impl Sources {
-    fn read(&self) -> Result<(Vec<Debate>, Secrets)> {
-        if self.runs.is_empty() {
-            let history = here()?.history;
-            return Ok((Debate::all_of(&history)?, history.secrets("")?));
-        }
-        Ok((Debate::all_in(&self.runs)?, Secrets::of_environment(fastrand::u128(..).to_le_bytes().into())))
+    /// With the settings under which their code may be shown to a model.
+    fn read(&self, flags: Layer) -> Result<(Vec<Debate>, Settings)> {
+        let history = self.runs.is_empty().then(here).transpose()?.map(|place| place.history);
+        let debates = history.as_ref().map_or_else(|| Debate::all_in(&self.runs), Debate::all_of)?;
+        let mut settings = Settings::load(history.as_ref().map(|history| &*history.repo.root), flags)?;
+        settings.local_only |= debates.iter().any(Debate::is_local_only);
+        Ok((debates, settings))
     }
 }
 
@@ -75,10 +76,13 @@ pub async fn export(args: ExportArgs) -> Result<u8> {
     } else if !(1.0..=5.0).contains(&args.min_grade) {
         return Err(Problem::new("--min-grade must be from 1 to 5"));
     }
-    let (debates, secrets) = args.sources.read()?;
+    let ((debates, settings), folders) = (args.sources.read(Layer::default())?, Folders::locate()?);
+    // The journals are masked already, but for what has become a secret since.
+    let newest = debates.last().map(|debate| debate.secrets(&folders.data)).transpose()?;
+    let secrets = newest.unwrap_or_else(|| Secrets::new(Vec::new()));
     let mut rows: Vec<_> = export.rows(&debates).into_iter().map(|row| secrets.mask_all(row)).collect();
     if let Some(spec) = &args.grader {
-        let grader = Grader::new(spec, &Settings::load(None, Layer::default())?, &Folders::locate()?)?;
+        let grader = Helper::new(spec, &settings, &folders)?;
         let all = rows.len();
         for row in std::mem::take(&mut rows) {
             rows.extend(Export::graded(row, &grader, args.min_grade).await?);
@@ -118,11 +122,8 @@ pub struct Trials {
 }
 
 impl Trials {
-    fn settings(&self) -> Result<Settings> {
-        Settings::load(
-            None,
-            Layer { test_timeout: self.test_timeout, sandbox: self.sandbox, ..Layer::default() },
-        )
+    fn layer(&self) -> Layer {
+        Layer { test_timeout: self.test_timeout, sandbox: self.sandbox, ..Layer::default() }
     }
 }
 
@@ -135,7 +136,8 @@ pub struct ScoreArgs {
 }
 
 pub async fn score(args: ScoreArgs) -> Result<u8> {
-    let mut scorer = Scorer::new(args.weights.checked()?, args.trials.settings()?, Folders::locate()?);
+    let mut scorer =
+        Scorer::new(args.weights.checked()?, Settings::load(None, args.trials.layer())?, Folders::locate()?);
     let mut input = std::io::stdin().lock();
     loop {
         let mut line = Vec::new();
@@ -180,8 +182,8 @@ fn language(name: &str) -> Result<Language, &'static str> {
 }
 
 pub async fn restate(args: RestateArgs) -> Result<u8> {
-    let (debates, secrets) = args.sources.read()?;
-    let mut restating = Restating::new(&args.seats, args.trials.settings()?, Folders::locate()?, &args.out)?;
+    let (debates, settings) = args.sources.read(args.trials.layer())?;
+    let mut restating = Restating::new(&args.seats, settings, Folders::locate()?, &args.out)?;
     let (mut tried, mut kept) = (std::collections::HashSet::new(), 0);
     for (debate, &language) in debates.iter().flat_map(|debate| args.into.iter().map(move |it| (debate, it)))
     {
@@ -189,7 +191,7 @@ pub async fn restate(args: RestateArgs) -> Result<u8> {
             .id(debate, language)
             .filter(|id| tried.len() < args.max_count && tried.insert(id.clone()));
         let Some(id) = id else { continue };
-        let result = restating.restate(debate, &id, language, &secrets).await?;
+        let result = restating.restate(debate, &id, language).await?;
         kept += usize::from(result.is_ok());
         let result = result.map_or_else(
             |why| format!("dropped, as {}", why.split(":\n").next().unwrap_or(&why)),

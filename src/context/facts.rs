@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::look::readable;
-use super::trim::{imports, without_repeats};
+use super::trim::{imports, without_repeats, without_underlines};
 use super::{Excerpt, Finding, RANK_LABELS, Task, Turn};
 use crate::record::{Attack, Candidate, Part, Patch, Status, Trial};
 use crate::{patch, text};
@@ -248,7 +248,8 @@ impl Facts<'_> {
         if !is_told && trial.status != Status::Passed {
             parts.push(text::head_and_tail(text::plain(&trial.output).trim(), room));
         }
-        parts.join("\n\n")
+        let whole = parts.join("\n\n");
+        if self.is_small { without_underlines(&whole) } else { whole }
     }
 
     /// Those that fit in `room`, and the rest. A long one is shown in part.

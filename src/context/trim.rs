@@ -35,9 +35,20 @@ pub fn without_repeats(account: &str, said: &HashSet<String>) -> String {
     lines.chunk_by(|a, b| is_repeat(a) == is_repeat(b)).map(shorten).collect::<Vec<_>>().join("\n")
 }
 
+/// A small model copies a line of `^^^` into its code, along with the line that it marks.
+pub fn without_underlines(account: &str) -> String {
+    let is_underline = |line: &&str| line.contains('^') && line.chars().all(|c| " ^~".contains(c));
+    account.lines().filter(|line| !is_underline(line)).collect::<Vec<_>>().join("\n")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_lines_of_marks_are_dropped() {
+        assert_eq!(without_underlines("  a ^ b\n  ~~^~~\n\n~~~\nError"), "  a ^ b\n\n~~~\nError");
+    }
 
     #[test]
     fn imports_are_found_whole() {

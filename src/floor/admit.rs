@@ -136,7 +136,7 @@ impl Floor {
                 false
             }
             Motion::Tree(_, event) => {
-                self.emit(event);
+                self.emit(*event);
                 true
             }
             Motion::NoObjection | Motion::Ballot(_) => false,
@@ -159,7 +159,7 @@ impl Floor {
         true
     }
 
-    fn enter_attacks(
+    pub(super) fn enter_attacks(
         &self,
         author: SeatId,
         tests: Vec<Patch>,

@@ -54,6 +54,10 @@ impl Floor {
     /// `None` if the test does not call `name`, or has it from the repo already.
     fn importing(&self, name: &str, home: &str, source: &[u8], items: &[Item]) -> Option<Vec<u8>> {
         let text = source.to_str().ok()?;
+        // Beside the repo's function under another name, a copy is what that is checked against.
+        if [format!(".{name}("), format!("{name} as ")].iter().any(|way| text.contains(way)) {
+            return None;
+        }
         let is_ours = |module: &str| self.case.files.paths().iter().any(|path| module_name(path) == module);
         let is_invented =
             |item: &Item| match text[item.bytes.clone()].split_whitespace().collect::<Vec<_>>()[..] {

@@ -22,6 +22,8 @@ pub enum Fate {
     /// A patch passes, or an attack fells a wrong patch and spares the right ones.
     Passed,
     Failed,
+    /// An attack spares the right patch, and the wrong ones too.
+    Harmless,
     Disputed,
     Unusable,
 }
@@ -57,8 +59,9 @@ impl Assay {
             Ok(Motion::Patch(proposal)) => proposal,
             other => return Ok(no_code(other)),
         };
-        let patch = floor.admit(&proposal.whole, false).0.patch;
-        let mut trial = floor.lab.try_candidate(Subject::new(&patch), &None).await?;
+        let candidate = floor.admit(&proposal.whole, false).0;
+        let mut trial = floor.try_under_rule_one(&candidate, Subject::new(&candidate.patch), &None).await?;
+        let patch = candidate.patch;
         let files = patch::patched(&*floor.case.files, &patch);
         let mut made_up = made_up::files(proposal.claim.as_deref().unwrap_or_default(), &*files, &patch);
         if trial.status != Status::Passed {
@@ -100,7 +103,7 @@ impl Assay {
         made_up.dedup();
         let (fate, summary) = match (spares, fells) {
             (true, true) => (Fate::Passed, "it fells a wrong patch and spares the right one"),
-            (true, false) => (Fate::Failed, "it fells no wrong patch"),
+            (true, false) => (Fate::Harmless, "it fells no wrong patch"),
             (false, _) => (Fate::Failed, "the right patch does not pass it"),
         };
         Ok(Assayed { fate, summary: summary.into(), made_up })

@@ -107,6 +107,7 @@ impl Brief {
             seats: settings.seats,
             judge: settings.judge,
             judges: settings.judges,
+            judge_votes: Some(settings.judge_votes),
             local_only: settings.local_only,
             failing: settings.failing,
             test_timeout: settings.test_timeout.map(|timeout| timeout.as_secs_f64()),

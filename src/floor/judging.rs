@@ -85,8 +85,7 @@ impl Floor {
 
     /// Half of the votes are in each order, so that a judge that goes by the order comes to a tie.
     async fn majority(&self, judge: SeatId, pair: &[CandidateId; 2]) -> Result<Ballot> {
-        let mut votes: Vec<_> = (0..self.settings.judge_votes).map(|n| (n as usize % 2, n / 2)).collect();
-        self.dice().shuffle(&mut votes);
+        let votes: Vec<_> = (0..self.settings.judge_votes).map(|n| (n as usize % 2, n / 2)).collect();
         let ask = |&(first, sample): &(usize, u32)| {
             Ask::Rank(judge, pair[first].clone(), pair[1 - first].clone(), sample)
         };

@@ -77,7 +77,7 @@ impl Floor {
     }
 
     /// A candidate that can pass only with what is held back waits for the user.
-    async fn try_under_rule_one(
+    pub(super) async fn try_under_rule_one(
         &self,
         candidate: &Candidate,
         subject: Subject<'_>,

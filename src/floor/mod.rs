@@ -43,7 +43,7 @@ use tokio::sync::{Semaphore, oneshot};
 use crate::config::Settings;
 use crate::context::{Case, Templates};
 use crate::history::History;
-use crate::record::{AttackId, Candidate, CandidateId, Event, Part, Record, Role, SeatId, TurnKey};
+use crate::record::{AttackId, Candidate, CandidateId, Event, Part, Record, Role, SeatId, TurnEnd, TurnKey};
 use crate::seat::Seat;
 use crate::trial::Lab;
 
@@ -104,6 +104,18 @@ impl Floor {
         self.read(|record| {
             let survivor = record.candidates.iter().rfind(|each| record.survives(each));
             survivor.or(record.candidates.last()).map(|each| each.id.clone())
+        })
+    }
+
+    /// As a skeptic, in this round.
+    pub fn has_moved(&self, seat: SeatId) -> bool {
+        self.read(|record| {
+            let is_own =
+                |key: &TurnKey| (key.seat, key.role, key.round) == (seat, Role::Skeptic, record.round);
+            record
+                .turns
+                .iter()
+                .any(|turn| is_own(&turn.key) && matches!(turn.end, Some(TurnEnd::Moved { .. })))
         })
     }
 

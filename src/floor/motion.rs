@@ -34,7 +34,7 @@ pub enum Motion {
     },
     Ballot(Ballot),
     /// A plan, or work on one of its functions.
-    Tree(Move, Event),
+    Tree(Move, Box<Event>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,11 +58,13 @@ impl Motion {
     }
 }
 
-/// The last line that is one word but for a label and marks, as in "Ruling: **struck**."
+/// The one ruling that has a line to itself but for a label and marks, as in "Ruling: **struck**."
 fn lone_word(prose: &str) -> &str {
     let values = prose.lines().filter_map(|line| line.rsplit(':').next());
-    let mut words = values.map(|value| value.trim_matches(|c: char| !c.is_alphanumeric()));
-    words.rfind(|word| !word.is_empty() && word.chars().all(char::is_alphabetic)).unwrap_or_default()
+    let words = values.map(|value| value.trim_matches(|c: char| !c.is_alphanumeric()));
+    let known = || ["stands", "struck", "unrelated", "tie"].into_iter().chain(RANK_LABELS);
+    let mut rulings = words.filter_map(|word| known().find(|ruling| ruling.eq_ignore_ascii_case(word)));
+    rulings.next().filter(|first| rulings.all(|other| other == *first)).unwrap_or_default()
 }
 
 impl Floor {
@@ -163,16 +165,19 @@ impl Floor {
                 Ok(Motion::Note { kind: Move::Advice, target, text: text::head_and_tail(words, NOTE_BYTES) })
             }
             Task::Plan { .. } => {
-                Ok(Motion::Tree(Move::Plan, Event::Outlined { nodes: self.planned(closing)? }))
+                Ok(Motion::Tree(Move::Plan, Event::Outlined { nodes: self.planned(closing)? }.into()))
             }
             Task::Write { node, .. } => {
                 let (code, tests) = (self.code_of(node, reply)?, self.own_tests(seat, turn, reply));
-                Ok(Motion::Tree(Move::Patch, Event::NodeWritten { node: node.name.clone(), code, tests }))
+                Ok(Motion::Tree(
+                    Move::Patch,
+                    Event::NodeWritten { node: node.name.clone(), code, tests }.into(),
+                ))
             }
             Task::Check { .. } if reply.edits.is_empty() => Err(self.templates.refusal("no_attack", "")),
             Task::Check { node, .. } => {
                 let tests = self.attacks_in(seat, turn, reply)?;
-                Ok(Motion::Tree(Move::Attack, Event::NodeChecked { node: node.name.clone(), tests }))
+                Ok(Motion::Tree(Move::Attack, Event::NodeChecked { node: node.name.clone(), tests }.into()))
             }
         }
     }

@@ -4,7 +4,7 @@ use futures_util::future::try_join_all;
 use serde_json::Value;
 
 use super::Floor;
-use super::admit::Proposal;
+use super::admit::{Aim, Proposal};
 use crate::limits::PLANNED_FUNCTIONS;
 use crate::patch::{self, Closing, Refusal, Reply};
 use crate::problem::Result;
@@ -20,6 +20,14 @@ const FIELD_BYTES: usize = 1000;
 /// The first function that keeps failing.
 pub(super) fn stuck(record: &Record) -> Option<&Node> {
     record.tree.iter().find(|node| !record.is_done(&node.name) && !is_open(record, &node.name))
+}
+
+fn failed_tests(record: &Record) -> Vec<(Node, Vec<Patch>)> {
+    let tests = |node: &Node| {
+        let work = record.work.get(&node.name).filter(|work| !work.is_done())?;
+        Some((node.clone(), [&work.critics_tests[..], &work.own_tests].concat()))
+    };
+    record.tree.iter().filter_map(tests).collect()
 }
 
 fn is_open(record: &Record, node: &str) -> bool {
@@ -85,11 +93,21 @@ impl Floor {
         Ok(Trial { passed, millis, ..untried(Status::Passed, summary) })
     }
 
-    /// Enters every function that has been written as one candidate of `author`'s.
+    /// Enters every function that has been written as one candidate of `author`'s, and the tests of those that
+    /// still fail as attacks.
     pub async fn assemble(&self, author: SeatId) -> Result<()> {
         let enter = async {
             let names: Vec<_> =
                 self.read(|record| record.outline().iter().map(|(_, node)| node.name.clone()).collect());
+            for (node, tests) in self.read(failed_tests) {
+                let (claim, basis) =
+                    (format!("{} fails it", node.name), format!("the plan: {}", node.description));
+                self.enter_attacks(
+                    author,
+                    tests,
+                    Aim { claim: Some(claim), basis: Some(basis), ..Aim::default() },
+                );
+            }
             let claim = Some(format!("Writes {}", names.join(", ")));
             let whole = self.assembled(|_, _| true).ok().filter(|whole| !whole.is_empty());
             Ok(whole

@@ -3,8 +3,8 @@
 use super::review::{self, Ruling};
 use crate::problem::Problem;
 use crate::record::{
-    Attack, AttackState, Candidate, Level, Mutants, Outcome, Record, Role, SeatId, Status, Trial, TurnEnd,
-    TurnKey, Verdict,
+    Attack, AttackState, Candidate, Level, Mutants, Outcome, Part, Record, Role, SeatId, Status, Trial,
+    TurnEnd, TurnKey, Verdict,
 };
 use crate::text::counted;
 
@@ -50,7 +50,10 @@ pub fn decide(record: &Record, stop: Option<&Problem>) -> Verdict {
     let waiting = record.candidates.iter().filter(|candidate| candidate.veto.is_none());
     let waiting =
         waiting.rev().find(|each| record.status(Some(&each.id), None) == Some(Status::NeedsApproval));
-    let proposers = seats(record, Role::Proposer);
+    let mut proposers = seats(record, Role::Proposer);
+    if proposers.len() > 1 {
+        proposers.retain(|seat| record.seat(*seat).is_none_or(|seat| seat.part != Some(Part::Planner)));
+    }
 
     let (outcome, leader, problem) = match (best, waiting) {
         _ if stop.is_some() => (Outcome::Stopped, best, stop.cloned()),
@@ -62,7 +65,7 @@ pub fn decide(record: &Record, stop: Option<&Problem>) -> Verdict {
             }
         }
         // No attack decides the outcome before the proposer has had its answer.
-        (Some(leader), _) => match all_failed(record, &leader.votes) {
+        (Some(leader), _) => match all_failed(record, &defenders(record, leader)) {
             Some(problem) => (Outcome::Stopped, best, Some(problem)),
             None => (Outcome::Contested, best, Some(contested(record, leader))),
         },
@@ -97,6 +100,14 @@ pub(super) fn every_skeptic_failed(record: &Record) -> Option<Problem> {
 fn seats(record: &Record, role: Role) -> Vec<SeatId> {
     let able = record.seats().iter().filter(|seat| seat.roles.contains(&role)).map(|seat| seat.id);
     able.filter(|seat| last_end(record, *seat, role).is_some()).collect()
+}
+
+/// Those that were asked to answer for it, or else its authors.
+fn defenders(record: &Record, candidate: &Candidate) -> Vec<SeatId> {
+    let answers = record.turns.iter().filter(|turn| turn.is_attempt() && turn.key.subject == candidate.id);
+    Some(answers.map(|turn| turn.key.seat).collect::<Vec<_>>())
+        .filter(|all| !all.is_empty())
+        .unwrap_or(candidate.votes.clone())
 }
 
 /// How the seat's latest turn in `role` ended. A seat that failed in another role and was not asked again

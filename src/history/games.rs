@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::record::{
-    Arbiter, Attack, AttackState, Candidate, Duty, Move, Record, Role, SeatId, TurnEnd, TurnRecord,
+    Arbiter, Attack, AttackState, Candidate, Duty, Move, Record, Role, SeatId, SeatInfo, TurnEnd, TurnRecord,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -94,8 +94,18 @@ fn players(record: &Record, role: Role) -> Vec<Player> {
         let mut turns = record.turns.iter().filter(|turn| (turn.key.seat, turn.key.role) == (seat, role));
         turns.any(|turn| turn.was_heard() && !is_aside(turn))
     };
-    let seats =
-        record.seats().iter().filter(|seat| !seat.is_human() && !seat.is_recorded() && has_spoken(seat.id));
+    // A seat that changed hands, or whose patch was never tried, has no result that is its own.
+    let is_settled = |seat: &SeatInfo| {
+        let is_untried =
+            |each: &Candidate| each.veto.is_none() && record.trial(Some(&each.id), None).is_none();
+        record
+            .turns
+            .iter()
+            .all(|turn| turn.key.seat != seat.id || turn.name == seat.name || !turn.was_heard())
+            && !record.latest_of(seat.id).is_some_and(is_untried)
+    };
+    let is_rated = |seat: &&SeatInfo| !seat.is_human() && !seat.is_recorded() && is_settled(seat);
+    let seats = record.seats().iter().filter(is_rated).filter(|seat| has_spoken(seat.id));
     let mut all: Vec<_> = seats.map(|seat| Player { name: seat.name.clone(), role }).collect();
     all.sort();
     all.dedup();

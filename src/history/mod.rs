@@ -92,6 +92,14 @@ impl History {
         Ok(secrets)
     }
 
+    /// Makes its placeholders those of another history's `debate`.
+    pub fn share_salt_with(&self, debate: &Path) -> Result<()> {
+        make_private(&self.folder)?;
+        // A benchmark keeps none.
+        _ = fs::copy(debate.join("../../salt"), self.folder.join("salt"));
+        Ok(())
+    }
+
     /// Random, made once, and never sent: without it a placeholder cannot confirm a guess at a password.
     fn salt(&self) -> Result<Vec<u8>> {
         let path = self.folder.join("salt");

@@ -13,7 +13,7 @@ pub async fn guided(floor: &Floor) -> Result<()> {
         let is_last_plan = !floor.ask([Ask::Plan(planner)]).await? || round == floor.settings.rounds;
 
         // A function that keeps failing sends the plan back. Its tests may be wrong, so under the last plan
-        // the user's own tests get the last word.
+        // they are entered as attacks, for a judge to rule on.
         let is_sent_back = || floor.is_stuck() && !is_last_plan;
         while let ready @ [_, ..] = &floor.ready_nodes()[..]
             && !is_sent_back()

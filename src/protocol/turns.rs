@@ -21,10 +21,12 @@ pub async fn turns(floor: &Floor) -> Result<()> {
 
         floor.ask(floor.aimed_attacks(last.clone().map(|patch| (attacker, patch)))).await?;
         floor.try_everything().await?;
-        if last.as_ref().is_some_and(|patch| floor.survives(patch)) {
-            break;
+        // An attacker that made no move is asked again.
+        match last.as_ref().is_some_and(|patch| floor.survives(patch)) {
+            true if floor.has_moved(attacker) => break,
+            true => {}
+            false => (patcher, attacker) = (attacker, patcher),
         }
-        (patcher, attacker) = (attacker, patcher);
     }
     floor.hear_last_answer().await?;
     floor.rank_survivors().await

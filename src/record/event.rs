@@ -231,6 +231,8 @@ pub struct Terms {
     #[serde(default)]
     pub judges: Vec<String>,
     #[serde(default)]
+    pub judge_votes: Option<u32>,
+    #[serde(default)]
     pub local_only: bool,
     pub failing: Vec<String>,
     /// In seconds.

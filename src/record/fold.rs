@@ -65,6 +65,8 @@ pub struct Record {
 #[derive(Clone, Debug)]
 pub struct TurnRecord {
     pub key: TurnKey,
+    /// The name of the seat at the time, which a resume may have changed since.
+    pub name: String,
     pub prompt: String,
     parts: Vec<usize>,
     /// Grows while the turn streams.
@@ -146,9 +148,11 @@ impl Record {
             Event::Reproduced(baseline) => self.baseline = Some(baseline),
             Event::RoundBegan { round } => self.round = round,
             Event::TurnBegan { turn: key, prompt, parts, ceiling } => {
+                let name = self.seat(key.seat).map(|seat| seat.name.clone()).unwrap_or_default();
                 let (answer, dissents, usage, made) = Default::default();
                 self.turns.push(TurnRecord {
                     key,
+                    name,
                     prompt,
                     parts,
                     answer,

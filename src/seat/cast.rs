@@ -114,7 +114,8 @@ impl Named<'_> {
             let ability = |seat: &Self, role| seat.contender(ratings, role).ability;
             other.sides().into_iter().any(|role| ability(one, role).outclasses(ability(another, role)))
         };
-        other.sides().iter().all(|role| self.seat.can_be(*role)) && beats(self, other) && !beats(other, self)
+        let covers = |role| self.seat.can_be(role) || !other.seat.can_be(role);
+        SIDES.into_iter().chain([Role::Judge]).all(covers) && beats(self, other) && !beats(other, self)
     }
 }
 

@@ -1,10 +1,10 @@
 //! Work over many debates: benchmarks and training data.
 
 pub mod bench;
-mod grader;
+mod helper;
 mod rows;
 mod scratch;
 pub mod tasks;
 pub mod training;
 
-pub use grader::Grader;
+pub use helper::Helper;

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use crate::limits::{ROW_BYTES, ROWS_FILE_BYTES};
 use crate::problem::{Attempt, Problem, Result};
 
-pub struct Row {
+pub struct Fields {
     /// Such as "tasks.jsonl, line 3".
     pub place: String,
     /// By their names in lower case.
@@ -16,7 +16,7 @@ pub struct Row {
 }
 
 /// JSON Lines, objects over several lines, or one array of them.
-pub fn read(path: &Path) -> Result<Vec<Row>> {
+pub fn read(path: &Path) -> Result<Vec<Fields>> {
     let name = path.display();
     let mut bytes = Vec::new();
     let file = std::fs::File::open(path).map(|file| file.take(ROWS_FILE_BYTES as u64 + 1));
@@ -29,7 +29,7 @@ pub fn read(path: &Path) -> Result<Vec<Row>> {
     parse(&encoding_rs::UTF_8.decode(&bytes).0, &name.to_string())
 }
 
-fn parse(text: &str, name: &str) -> Result<Vec<Row>> {
+fn parse(text: &str, name: &str) -> Result<Vec<Fields>> {
     let is_array = text.trim_start().starts_with('[');
     let is_gap = |c: char| c.is_whitespace() || c == '\u{feff}' || is_array && "[,]".contains(c);
     let (mut rows, mut rest, mut line) = (Vec::new(), text, 1);
@@ -50,13 +50,13 @@ fn parse(text: &str, name: &str) -> Result<Vec<Row>> {
             };
             Problem::new(format!("{place}: {why}")).hint("give one JSON object a line")
         })?;
-        rows.push(Row::new(value, place)?);
+        rows.push(Fields::new(value, place)?);
         let (own, after) = start.split_at(values.byte_offset());
         (rest, line) = (after, line + own.matches('\n').count());
     }
 }
 
-impl Row {
+impl Fields {
     pub fn new(value: Value, place: String) -> Result<Self> {
         let Value::Object(object) = value else {
             return Err(Problem::new(format!("{place}: the row is not an object"))

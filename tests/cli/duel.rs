@@ -66,9 +66,11 @@ fn an_attack_that_every_candidate_fails_goes_to_the_judge_before_anyone_bends() 
 
 #[test]
 fn a_ruling_can_be_one_word_but_not_a_word_in_a_sentence() {
-    for (reply, state) in
-        [("No page is empty.\n\nRuling: **Struck**.", "struck"), ("It is not struck.", "disputed")]
-    {
+    for (reply, state) in [
+        ("No page is empty.\n\nRuling: **Struck**.", "struck"),
+        ("It is not struck.", "disputed"),
+        ("Ruling: stands\nAlternative: struck", "disputed"),
+    ] {
         let world = pages::world();
         let seat =
             world.seat("one", &[("proposer", &patch(RIGHT)), ("skeptic", &attack(20, 3)), ("judge", reply)]);
@@ -87,8 +89,12 @@ fn a_test_with_its_own_copy_of_the_function_is_aimed_at_the_real_one() {
         ("proposer", "```python\ndef double(n):\n    return n + 2\n```"),
         ("skeptic", "```python\ndef double(n):\n    return 2 * n\n\nassert double(5) == 10\n```"),
     ];
-    let args = ["run", "--json", "--test", "python3 test_twice.py", "--seat", &world.seat("one", &replies)];
-    assert_eq!(world.rdebate(&args).ends("contested")["attacks"][0]["results"]["A1"], "failed");
+    let oracle = "```python\nimport twice\n\ndef double(n):\n    return 2 * n\n\nassert twice.double(5) == double(5)\n```";
+    for (name, replies) in [("copy", replies), ("oracle", [replies[0], ("skeptic", oracle)])] {
+        let args =
+            ["run", "--json", "--test", "python3 test_twice.py", "--seat", &world.seat(name, &replies)];
+        assert_eq!(world.rdebate(&args).ends("contested")["attacks"][0]["results"]["A1"], "failed");
+    }
 }
 
 #[test]

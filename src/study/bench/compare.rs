@@ -9,6 +9,8 @@ use super::results::{Row, Try};
 use crate::problem::{Problem, Result};
 
 const RESAMPLES: usize = 10_000;
+/// With fewer, resamples that all agree say nothing.
+const FEWEST_TASKS: usize = 5;
 const VOTE: &str = "vote";
 /// In made-up references per reply.
 const TOLERATED_RISE: f64 = 0.01;
@@ -59,8 +61,8 @@ fn compare(arm: &Arm, other: &Arm, other_is_right: impl Fn(&Row) -> Option<bool>
         other: other.name.clone(),
         tasks,
         difference: gains.iter().sum::<f64>() / tasks as f64,
-        low: means[tail],
-        high: means[RESAMPLES - 1 - tail],
+        low: if tasks < FEWEST_TASKS { -1.0 } else { means[tail] },
+        high: if tasks < FEWEST_TASKS { 1.0 } else { means[RESAMPLES - 1 - tail] },
         at_equal_tokens: None,
     })
 }

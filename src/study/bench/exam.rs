@@ -1,7 +1,7 @@
 //! Scores patches on the hidden tests, by the same rules as any trial, and attacks on the true fix.
 
 use super::Bench;
-use super::setting::Setting;
+use super::scene::Scene;
 use crate::patch::{self, Refusal};
 use crate::problem::{Problem, Result};
 use crate::record::{Files, Patch, Status};
@@ -18,12 +18,12 @@ pub struct Exam {
 
 impl Exam {
     /// It is opened after each debate and dropped before the next, so that no seat's look-up can find it.
-    pub async fn open(bench: &Bench, task: &Task, setting: &Setting) -> Result<Self> {
+    pub async fn open(bench: &Bench, task: &Task, scene: &Scene) -> Result<Self> {
         let (mut hidden, mut fix) = (Patch::default(), None);
         let (command, failing) = match &task.kind {
-            Kind::Function(_) => (&setting.command, &[][..]),
+            Kind::Function(_) => (&scene.command, &[][..]),
             Kind::Project(project) => {
-                (project.hidden_test.as_ref().unwrap_or(&setting.command), &project.hidden_failing[..])
+                (project.hidden_test.as_ref().unwrap_or(&scene.command), &project.hidden_failing[..])
             }
         };
         let laid = |files: &repo::Snapshot| {
@@ -39,7 +39,7 @@ impl Exam {
             Ok(hidden.clone())
         };
         let mut scratch =
-            ScratchLab::open(&setting.repo, laid, command, &setting.settings, &bench.folders).await?;
+            ScratchLab::open(&scene.repo, laid, command, &scene.settings, &bench.folders).await?;
         scratch.lab.aim = crate::trial::Aim::Reproduce;
         let found = scratch.lab.baseline(failing, &None).await?.baseline;
         if found.is_none_or(|found| found.nothing_fails) && bench.variant != super::Variant::NothingWrong {

@@ -6,7 +6,7 @@ mod figures;
 mod outputs;
 mod plot;
 mod results;
-mod setting;
+mod scene;
 mod sitting;
 mod table;
 
@@ -51,8 +51,9 @@ impl Bench {
             .hint("give another --out, or the options of that run"));
         }
         let lacking = |task: &'a Task| {
-            let is_done =
-                |arm: &String| results.rows.iter().any(|row| row.task == task.id && row.arm == *arm);
+            let is_done = |arm: &String| {
+                results.rows.iter().any(|row| row.task == task.id && row.arm == *arm && row.skipped.is_none())
+            };
             (task, self.arms.iter().filter(|arm| !is_done(arm)).cloned().collect::<Vec<_>>())
         };
         Ok(tasks.iter().map(lacking).filter(|(_, arms)| !arms.is_empty()).collect())

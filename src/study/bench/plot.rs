@@ -7,10 +7,12 @@ const WIDTH: f64 = 460.0;
 const TOP: f64 = 24.0;
 const HEIGHT: f64 = 300.0;
 
+type Cost = fn(&Arm) -> f64;
+
 impl Report {
     /// The cost is in dollars where each arm has some, else in tokens, else in time.
     pub(super) fn plot(&self) -> String {
-        let costs: [(&str, fn(&Arm) -> f64); 3] = [
+        let costs: [(&str, Cost); 3] = [
             ("US dollars", |arm| arm.per_task.dollars.unwrap_or(0.0)),
             ("tokens", |arm| arm.per_task.tokens),
             ("seconds", |arm| arm.per_task.seconds),

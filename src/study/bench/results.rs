@@ -1,6 +1,6 @@
 //! One row for each task and arm, in a file that is only appended to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::history::{make_private, parse_stored};
 use crate::problem::{Attempt, Problem, Result};
 use crate::record::{Outcome, SeatId};
-use crate::study::grader::Grades;
+use crate::study::helper::Grades;
 
 pub(super) const FORMAT: u32 = 1;
 const FILE: &str = "results.jsonl";
@@ -121,29 +121,26 @@ impl Results {
         let row = |(line, number): (_, usize)| {
             parse_stored(line, FORMAT, || format!("line {number} of {}", path.display()))
         };
-        bytes.lines().zip(1..).map(row).filter_map(Result::transpose).collect()
+        bytes.lines().zip(1..).map(row).filter_map(Result::transpose).collect::<Result<_>>().map(latest)
     }
 
     pub fn path(run: &Path) -> PathBuf {
         if run.is_file() { run.with_file_name(FILE) } else { run.join(FILE) }
     }
 
-    /// The rows of several runs, each with the whole path of its debate. A later run's row replaces an earlier one's.
+    /// The rows of several runs, each with the whole path of its debate.
     pub fn merge(runs: &[PathBuf]) -> Result<Vec<Row>> {
         let mut all: Vec<Row> = Vec::new();
         for run in runs {
             let rows = Self::read(run)?;
             let folder = std::path::absolute(Self::path(run).with_file_name(""))
                 .cannot(|| "find the current folder")?;
-            all.retain(|old| {
-                !rows.iter().any(|row| (&row.task, &row.arm, &row.setup) == (&old.task, &old.arm, &old.setup))
-            });
             all.extend(
                 rows.into_iter()
                     .map(|row| Row { debate: row.debate.as_ref().map(|own| folder.join(own)), ..row }),
             );
         }
-        Ok(all)
+        Ok(latest(all))
     }
 
     pub fn append(&self, row: &Row) -> Result<()> {
@@ -151,4 +148,13 @@ impl Results {
         let line = format!("\n{}\n", serde_json::json!(row));
         (&self.file).write_all(line.as_bytes()).cannot(|| format!("write {}", self.path.display()))
     }
+}
+
+/// A later row about the same debate replaces an earlier one.
+fn latest(mut rows: Vec<Row>) -> Vec<Row> {
+    let mut seen = HashSet::new();
+    rows.reverse();
+    rows.retain(|row| seen.insert((row.task.clone(), row.arm.clone(), row.setup.clone())));
+    rows.reverse();
+    rows
 }

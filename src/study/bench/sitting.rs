@@ -6,15 +6,15 @@ use std::time::Instant;
 
 use super::exam::Exam;
 use super::results::{FORMAT, Row, Try};
-use super::setting::Setting;
+use super::scene::Scene;
 use super::{Bench, Variant};
 use crate::config::Settings;
 use crate::floor::Brief;
 use crate::history::History;
 use crate::problem::{Attempt, Problem, Result};
-use crate::record::{Candidate, FlagKind, Move, Record, TurnEnd, TurnRecord, sha256};
+use crate::record::{Candidate, FlagKind, Move, Outcome, Record, Status, TurnEnd, TurnRecord, sha256};
 use crate::repo::text_diff;
-use crate::study::grader::Grader;
+use crate::study::helper::Helper;
 use crate::study::scratch::{self, write_all};
 use crate::study::tasks::{Kind, Source, Task};
 
@@ -28,7 +28,7 @@ impl Bench {
         arms: &[String],
         keep: &dyn Fn(Row) -> Result<()>,
     ) -> Result<()> {
-        let setting = self.set(task).await;
+        let scene = self.set(task).await;
         for arm in arms {
             let row = Row {
                 format: FORMAT,
@@ -40,15 +40,15 @@ impl Bench {
                 variant: self.variant,
                 ..Row::default()
             };
-            keep(match &setting {
-                Ok(setting) => self.hold(task, setting, row).await?,
+            keep(match &scene {
+                Ok(scene) => self.hold(task, scene, row).await?,
                 Err(problem) => Row { skipped: Some(problem.cause.clone()), ..row },
             })?;
         }
         Ok(())
     }
 
-    async fn hold(&self, task: &Task, setting: &Setting, mut row: Row) -> Result<Row> {
+    async fn hold(&self, task: &Task, scene: &Scene, mut row: Row) -> Result<Row> {
         let name = |text: &str| {
             text.replace(|c: char| !c.is_ascii_alphanumeric(), "-").chars().take(80).collect::<String>()
         };
@@ -58,10 +58,10 @@ impl Bench {
             (self.out.join(&folder), self.out.join(folder.with_added_extension("running")));
         // What a killed run left.
         _ = (fs::remove_dir_all(&kept), fs::remove_dir_all(&under_way));
-        let history = History { folder: under_way.clone(), ..History::of(&setting.repo, &self.out) };
-        row.scene = sha256(format!("{:?}", (&setting.shown, &setting.complaint)).as_bytes())[..12].into();
+        let history = History { folder: under_way.clone(), ..History::of(&scene.repo, &self.out) };
+        row.scene = sha256(format!("{:?}", (&scene.shown, &scene.complaint)).as_bytes())[..12].into();
         let began = Instant::now();
-        let held = scratch::debate(self.brief(task, setting, &row.arm, history.clone())).await;
+        let held = scratch::debate(self.brief(task, scene, &row.arm, history.clone())).await;
         row.seconds = began.elapsed().as_secs_f64();
         let record = match held {
             Ok(record) => record,
@@ -73,19 +73,19 @@ impl Bench {
         let moved =
             fs::rename(history.folder_of(&record.id), &kept).and_then(|()| fs::remove_dir_all(&under_way));
         moved.cannot(|| format!("write {}", kept.display()))?;
-        setting.shown.iter().try_for_each(|shown| write_all(&kept.join("case"), shown))?;
+        scene.shown.iter().try_for_each(|shown| write_all(&kept.join("case"), shown))?;
 
         row = Row { debate: Some(folder), attempts: attempts(&record), ..counted(&record, row) };
         // SWE-bench's tests seldom run outside its own containers, and its predictions are of use all the same.
         let needs_no_score =
             matches!(&task.kind, Kind::Project(it) if matches!(it.source, Source::Commit(..)));
-        match self.score(task, setting, &record, row.clone()).await {
+        match self.score(task, scene, &record, row.clone()).await {
             Ok(scored) => row = scored,
             Err(_) if needs_no_score => {}
             Err(problem) => row.skipped = Some(problem.cause),
         }
         if let Some(spec) = &self.grader {
-            let grader = Grader::new(spec, &self.settings, &self.folders)?;
+            let grader = Helper::new(spec, &self.settings, &self.folders)?;
             let replies =
                 record.turns.iter().map(|turn| format!("{}:\n{}", turn.key.doing(), turn.answer.text));
             let transcript = replies.collect::<Vec<_>>().join("\n\n");
@@ -95,27 +95,32 @@ impl Bench {
         Ok(row)
     }
 
-    fn brief(&self, task: &Task, setting: &Setting, arm: &str, history: History) -> Brief {
+    fn brief(&self, task: &Task, scene: &Scene, arm: &str, history: History) -> Brief {
         // Each task has a seed of its own, whichever shard it is in and whenever it is run.
         let digest = sha256(format!("{} {}", self.settings.seed, task.id).as_bytes());
         let seed = u64::from_str_radix(&digest[..12], 16).unwrap_or_default();
-        let settings = Settings { protocol: arm.into(), seed, ..setting.settings.clone() };
-        let brief = Brief::new(settings, self.folders.clone(), history, setting.command.clone());
-        Brief { complaint: setting.complaint.clone(), ..brief }
+        let settings = Settings { protocol: arm.into(), seed, ..scene.settings.clone() };
+        let brief = Brief::new(settings, self.folders.clone(), history, scene.command.clone());
+        Brief { complaint: scene.complaint.clone(), ..brief }
     }
 
-    async fn score(&self, task: &Task, setting: &Setting, record: &Record, mut row: Row) -> Result<Row> {
-        let exam = Exam::open(self, task, setting).await?;
+    async fn score(&self, task: &Task, scene: &Scene, record: &Record, mut row: Row) -> Result<Row> {
+        let exam = Exam::open(self, task, scene).await?;
         // A function's hidden test holds the one that was shown, unless that was made wrong.
         let must_pass = self.variant == Variant::Plain && matches!(task.kind, Kind::Function(_));
-        for attempt in row.attempts.iter_mut().filter(|attempt| attempt.passes || !must_pass) {
-            if let Some(candidate) = attempt.candidate.as_ref().and_then(|id| record.candidate(id)) {
+        let needs_patch = self.variant != Variant::NothingWrong;
+        let waits = |id: &&String| record.status(Some(id), None) == Some(Status::NeedsApproval);
+        for attempt in row.attempts.iter_mut().filter(|attempt| needs_patch && (attempt.passes || !must_pass))
+        {
+            if let Some(candidate) =
+                attempt.candidate.as_ref().filter(|id| !waits(id)).and_then(|id| record.candidate(id))
+            {
                 attempt.is_right = exam.is_right(&candidate.patch).await?;
             }
         }
         row.is_right = Some(match record.leader() {
-            Some(winner) => exam.is_right(&winner.patch).await?,
-            None => self.variant == Variant::NothingWrong,
+            Some(winner) => needs_patch && exam.is_right(&winner.patch).await?,
+            None => !needs_patch && row.outcome != Some(Outcome::Stopped),
         });
         for attack in &record.attacks {
             let passes = exam.fix_passes(&attack.patch).await?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::config::Settings;
 use crate::problem::Result;
-use crate::study::rows::Row;
+use crate::study::rows::Fields;
 use crate::study::scratch::Texts;
 use crate::syntax::{self, Language};
 use crate::text::{mentions, pattern};
@@ -36,12 +36,12 @@ pub struct Function {
     pub needs_crates: bool,
 }
 
-fn code(row: &Row, field: &str) -> Result<String> {
+fn code(row: &Fields, field: &str) -> Result<String> {
     Ok(row.text(field)?.replace("\r\n", "\n"))
 }
 
 impl Function {
-    pub fn of_mbpp(row: &Row) -> Result<Self> {
+    pub fn of_mbpp(row: &Fields) -> Result<Self> {
         let (checks, fixed) = (row.list("test_list")?, code(row, "code")?);
         let first = checks.first().ok_or_else(|| row.mistake("test_list", "is missing or empty"))?;
         let mut defined = syntax::functions(Language::Python, fixed.as_bytes()).into_iter().map(|it| it.name);
@@ -54,7 +54,7 @@ impl Function {
         Ok(Self { complaint: Some(complaint), ..Self::python(name, String::new(), fixed + "\n", &test) })
     }
 
-    pub fn of_human_eval(row: &Row, writes: bool) -> Result<Self> {
+    pub fn of_human_eval(row: &Fields, writes: bool) -> Result<Self> {
         let (id, name, test) = (row.text("task_id")?, row.text("entry_point")?, code(row, "test")?);
         let language = match id.split('/').next().unwrap_or_default() {
             "HumanEval" => Some(Language::Python),
@@ -216,7 +216,7 @@ impl Function {
 }
 
 /// All that comes before the function's body, with its description.
-fn head(row: &Row, language: Language) -> Result<String> {
+fn head(row: &Fields, language: Language) -> Result<String> {
     let prompt = code(row, "prompt")?.trim_start_matches('\n').to_owned();
     let imports = match language {
         Language::Go if !prompt.contains("import (") => row.optional("import")?.unwrap_or_default(),

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub use functions::Function;
 pub use repos::{Diff, Project, Source};
 
-use super::rows::{self, Row};
+use super::rows::{self, Fields};
 use crate::problem::{Problem, Result};
 
 pub struct Task {
@@ -56,7 +56,7 @@ pub fn read(path: &Path, reading: &Reading) -> Result<Vec<Task>> {
 }
 
 /// With the field that holds its id, and that id.
-fn task(row: &Row, folder: &Path, reading: &Reading) -> Result<(&'static str, String, Kind)> {
+fn task(row: &Fields, folder: &Path, reading: &Reading) -> Result<(&'static str, String, Kind)> {
     let has_any = |fields: &[&str]| fields.iter().any(|field| row.has(field));
     Ok(if has_any(&["instance_id", "base_commit"]) {
         (

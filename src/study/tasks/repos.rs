@@ -6,7 +6,7 @@ use crate::config::closest;
 use crate::limits::PATCH_BYTES;
 use crate::problem::{Problem, Result};
 use crate::repo::Repo;
-use crate::study::rows::Row;
+use crate::study::rows::Fields;
 
 const FIELDS: [&str; 10] = [
     "id",
@@ -49,7 +49,7 @@ pub struct Diff {
 
 impl Project {
     /// Its paths are from `folder`.
-    pub fn of_own_row(row: &Row, folder: &Path) -> Result<Self> {
+    pub fn of_own_row(row: &Fields, folder: &Path) -> Result<Self> {
         if let Some(field) = row.names().find(|name| !FIELDS.contains(&name.as_str())) {
             let hint = match closest(field, FIELDS) {
                 Some(meant) => format!("did you mean `{meant}`?"),
@@ -87,7 +87,7 @@ impl Project {
         })
     }
 
-    pub fn of_swe_bench(row: &Row, clones: Option<&Path>) -> Result<Self> {
+    pub fn of_swe_bench(row: &Fields, clones: Option<&Path>) -> Result<Self> {
         let name = row.text("repo")?;
         let clones = clones.ok_or_else(|| {
             Problem::new(format!("{}: a SWE-bench row needs a clone of {name}", row.place))
@@ -112,7 +112,7 @@ impl Project {
     }
 }
 
-fn repo_at(row: &Row, path: &Path) -> Result<Repo> {
+fn repo_at(row: &Fields, path: &Path) -> Result<Repo> {
     let repo = path
         .canonicalize()
         .ok()

@@ -2,9 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
+
+use crate::floor::Fate;
 use crate::history::{History, Journal};
 use crate::problem::{Problem, Result};
 use crate::record::{Attack, AttackState, Candidate, FlagKind, Record, Role, Status, TurnRecord, sha256};
+use crate::repo::Repo;
+use crate::secrets::Secrets;
 use crate::study::bench::{Results, Row, Variant};
 
 pub struct Debate {
@@ -53,19 +58,27 @@ impl Debate {
     /// The same for every debate about one bug, in whatever language.
     pub fn case(&self) -> String {
         let record = &self.record;
-        let own = || {
-            let opening = record.opening.as_ref().map(|it| (&it.test_command, &it.complaint));
-            let failing = record.baseline.as_ref().map(|baseline| &baseline.failing);
-            sha256(serde_json::json!([opening, failing]).to_string().as_bytes())[..12].into()
+        let key = match record.baseline.as_ref().filter(|baseline| !baseline.failing.is_empty()) {
+            Some(baseline) => json!(baseline.failing),
+            None => json!([
+                record.suspects.first().map(|it| (&it.path, &it.name)),
+                record.opening.as_ref().map(|it| &it.complaint)
+            ]),
         };
-        self.row.as_ref().map_or_else(own, |row| row.case.clone())
+        self.row
+            .as_ref()
+            .map_or_else(|| sha256(key.to_string().as_bytes())[..12].into(), |row| row.case.clone())
     }
 
     /// The same for debates whose seats saw the same files and failure.
     pub fn scene(&self) -> String {
-        match &self.row {
-            Some(row) => format!("{} {}", row.task, row.scene),
-            None => self.record.parent.clone().unwrap_or_else(|| self.record.id.clone()),
+        let record = &self.record;
+        match (&self.row, &record.opening) {
+            (Some(row), _) => format!("{} {}", row.task, row.scene),
+            (None, Some(opening)) if opening.uncommitted_files == 0 && record.review.is_none() => {
+                format!("{:?} {}", opening.head, self.case())
+            }
+            _ => record.parent.clone().unwrap_or_else(|| record.id.clone()),
         }
     }
 
@@ -73,8 +86,26 @@ impl Debate {
         self.row.as_ref().is_some_and(|row| row.variant == Variant::WrongTest)
     }
 
-    pub fn model(&self, turn: &TurnRecord) -> &str {
-        self.record.seat(turn.key.seat).map_or("", |seat| &seat.name)
+    pub fn is_local_only(&self) -> bool {
+        self.record.opening.as_ref().is_some_and(|opening| opening.terms.local_only)
+    }
+
+    /// Those of the environment, and of its repo if that is still there.
+    pub fn secrets(&self, data_folder: &Path) -> Result<Secrets> {
+        let place = self
+            .record
+            .opening
+            .as_ref()
+            .and_then(|it| Some((Repo::containing(&it.repo).ok()?, &it.test_dir)));
+        match place {
+            Some((repo, test_dir)) => History::of(&repo, data_folder).secrets(test_dir),
+            None => Ok(Secrets::of_environment(fastrand::u128(..).to_le_bytes().into())),
+        }
+    }
+
+    /// Whether a reply of this fate earns the reward of its role.
+    pub fn rewards(&self, role: Role, fate: Fate) -> bool {
+        fate == if self.has_wrong_test() && role == Role::Proposer { Fate::Disputed } else { Fate::Passed }
     }
 
     /// `None` while it is in doubt.

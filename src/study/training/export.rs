@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 
 use super::debate::{Debate, Worth};
 use super::reward::{Weights, new_words, words};
+use crate::floor::Fate;
 use crate::patch::fingerprint;
 use crate::problem::Result;
-use crate::record::{Move, Role, TurnEnd, TurnRecord, sha256};
-use crate::study::grader::Grader;
+use crate::record::{Attack, Move, Outcome, Role, TurnEnd, TurnRecord, sha256};
+use crate::study::helper::Helper;
 
 const CRITERIA: [&str; 8] =
     ["agreement", "relevance", "difficulty", "code", "correctness", "clarity", "comments", "teaching"];
@@ -84,7 +85,7 @@ impl Export {
     /// Those with a reply from a model that is wanted.
     fn turns<'a>(&self, debate: &'a Debate) -> impl Iterator<Item = Turn<'a>> {
         debate.record.turns.iter().map(move |turn| Turn { debate, turn }).filter(|it| {
-            let name = it.debate.model(it.turn).to_lowercase();
+            let name = it.turn.name.to_lowercase();
             let is_in = |parts: &[String]| parts.iter().any(|part| name.contains(&part.to_lowercase()));
             let has_reply = matches!(
                 it.turn.end,
@@ -98,7 +99,7 @@ impl Export {
         json!({
             "prompt": it.prompt(),
             field: it.completion(),
-            "model": it.debate.model(it.turn),
+            "model": it.turn.name,
             "role": it.turn.key.role,
             "case": it.debate.case(),
             "split": self.split_of(it.debate),
@@ -114,7 +115,7 @@ impl Export {
                 for rejected in turns.iter().filter(|other| other.worth() < chosen.worth()) {
                     let mut row = self.example(chosen, "chosen");
                     row["rejected"] = rejected.completion();
-                    row["rejected_model"] = rejected.debate.model(rejected.turn).into();
+                    row["rejected_model"] = rejected.turn.name.as_str().into();
                     rows.push(row);
                 }
             }
@@ -124,25 +125,21 @@ impl Export {
 
     fn whole(&self, debate: &Debate) -> Value {
         let turn = |it: Turn| {
-            let (outcome, made_up) = (it.outcome(), debate.made_up(it.turn));
-            let is_usable = ["passed", "failed", "disputed"].contains(&outcome);
+            let (role, fate, made_up) = (it.turn.key.role, it.fate(), debate.made_up(it.turn));
+            let is_usable = fate.is_some_and(|fate| fate != Fate::Unusable);
             let new_words = if is_usable { new_words(&it.turn.answer.text, [&it.turn.prompt]) } else { 0 };
-            let succeeds = outcome
-                == if debate.has_wrong_test() && it.turn.key.role == Role::Proposer {
-                    "disputed"
-                } else {
-                    "passed"
-                };
+            let succeeds = fate.is_some_and(|fate| debate.rewards(role, fate));
             json!({
                 "seat": it.turn.key.seat,
-                "model": debate.model(it.turn),
+                "model": it.turn.name,
                 "role": it.turn.key.role,
                 "round": it.turn.key.round,
                 "prompt": it.prompt(),
                 "completion": it.completion(),
-                "outcome": outcome,
+                "duty": it.turn.key.duty.map_or(json!("none"), |duty| json!(duty)),
+                "outcome": fate.map_or(json!("untried"), |fate| json!(fate)),
                 "made_up": made_up,
-                "reward": self.weights.reward(it.turn.key.role, succeeds, made_up, new_words),
+                "reward": self.weights.reward(role, succeeds, made_up, new_words),
             })
         };
         let turns: Vec<_> = self.turns(debate).map(turn).collect();
@@ -153,7 +150,7 @@ impl Export {
             "debate": debate.folder.to_string_lossy(),
             "case": debate.case(),
             "split": self.split_of(debate),
-            "outcome": outcome.unwrap_or(crate::record::Outcome::Stopped),
+            "outcome": outcome.unwrap_or(Outcome::Stopped),
             "is_solved": debate.best().is_some(),
             "has_wrong_test": debate.has_wrong_test(),
             "turns": turns,
@@ -161,7 +158,7 @@ impl Export {
     }
 
     /// `row` with its grades, unless the grader gives none or their mean is below `least`.
-    pub async fn graded(mut row: Value, grader: &Grader, least: f64) -> Result<Option<Value>> {
+    pub async fn graded(mut row: Value, grader: &Helper, least: f64) -> Result<Option<Value>> {
         let reply =
             row.get("completion").unwrap_or(&row["chosen"])[0]["content"].as_str().unwrap_or_default();
         let messages = row["prompt"].as_array().into_iter().flatten().filter(|it| it["role"] == "user");
@@ -198,22 +195,25 @@ impl Turn<'_> {
         is_vetoed || self.worth() == Some(Worth::Accepted)
     }
 
-    fn outcome(&self) -> &'static str {
+    /// `None` where no trial has settled it.
+    fn fate(&self) -> Option<Fate> {
         let Self { debate, turn } = self;
-        let fells = |attack: &&crate::record::Attack| {
+        let fells = |attack: &&Attack| {
             let mut wrong = debate.plausible().peekable();
             let on_snapshot = debate.record.status(None, Some(&attack.id));
             wrong.peek().is_none() && on_snapshot.is_some_and(|status| status.is_failure())
                 || wrong.any(|candidate| debate.record.fails(candidate, attack))
         };
         let is_telling = turn.key.role == Role::Proposer || debate.attacks_of(turn).iter().any(fells);
-        match &turn.end {
-            Some(TurnEnd::Refused { .. }) => "unusable",
-            Some(TurnEnd::Moved { r#move: Move::Dispute, .. }) => "disputed",
-            _ if turn.made.is_empty() => "untried",
-            _ if debate.is_good(turn) && is_telling => "passed",
-            _ => "failed",
-        }
+        let is_open = |attack: &&Attack| attack.state.blocks() && debate.best().is_none();
+        Some(match &turn.end {
+            Some(TurnEnd::Refused { .. }) => Fate::Unusable,
+            Some(TurnEnd::Moved { r#move: Move::Dispute, .. }) => Fate::Disputed,
+            _ if debate.is_good(turn) && is_telling => Fate::Passed,
+            _ if debate.is_good(turn) => Fate::Harmless,
+            _ if self.worth().is_none() && debate.attacks_of(turn).iter().all(is_open) => return None,
+            _ => Fate::Failed,
+        })
     }
 
     /// Equal for replies whose code differs only in comments and layout.

@@ -11,9 +11,8 @@ use crate::config::{Folders, Settings};
 use crate::problem::{Attempt, Problem, Result};
 use crate::record::{Status, sha256};
 use crate::repo::text_diff;
-use crate::secrets::Secrets;
-use crate::study::grader::Grader;
-use crate::study::rows::{self, Row};
+use crate::study::helper::Helper;
+use crate::study::rows::{self, Fields};
 use crate::study::scratch::{ScratchLab, ScratchRepo, rewriting};
 use crate::study::tasks::Function;
 use crate::syntax::{self, Language};
@@ -25,7 +24,7 @@ const REMEMBERED: usize = 30;
 const FAILURE_BYTES: usize = 2000;
 
 pub struct Restating {
-    seats: Vec<Grader>,
+    seats: Vec<Helper>,
     settings: Settings,
     folders: Folders,
     out: PathBuf,
@@ -43,9 +42,9 @@ impl Restating {
     pub fn new(specs: &[String], settings: Settings, folders: Folders, out: &Path) -> Result<Self> {
         let rows = if out.exists() { rows::read(out)? } else { Vec::new() };
         let made =
-            |row: &Row| Ok(Made { id: row.text("task_id")?, task: Function::of_human_eval(row, false)? });
+            |row: &Fields| Ok(Made { id: row.text("task_id")?, task: Function::of_human_eval(row, false)? });
         Ok(Self {
-            seats: specs.iter().map(|spec| Grader::new(spec, &settings, &folders)).collect::<Result<_>>()?,
+            seats: specs.iter().map(|spec| Helper::new(spec, &settings, &folders)).collect::<Result<_>>()?,
             made: rows.iter().map(made).collect::<Result<_>>()?,
             out: out.into(),
             settings,
@@ -67,8 +66,8 @@ impl Restating {
         debate: &Debate,
         id: &str,
         language: Language,
-        secrets: &Secrets,
     ) -> Result<Result<(), String>> {
+        let secrets = debate.secrets(&self.folders.data)?;
         let patch = debate.best().map(|best| best.patch.clone()).unwrap_or_default();
         let before = patch.files.values().filter_map(|change| change.before.as_ref());
         let code: Vec<_> = before.map(|file| file.bytes.to_str_lossy()).collect();
@@ -124,7 +123,7 @@ impl Restating {
             ("test", test),
         ];
         fields.into_iter().for_each(|(field, text)| row[field] = text.as_str().into());
-        let task = Function::of_human_eval(&Row::new(row.clone(), "the draft".into())?, false)?;
+        let task = Function::of_human_eval(&Fields::new(row.clone(), "the draft".into())?, false)?;
         let essence = |task: &Function| syntax::essence(task.language, task.broken.as_bytes());
         if self.made.iter().any(|made| essence(&made.task) == essence(&task)) {
             return Err(Problem::new("it repeats a task that has been made already"));

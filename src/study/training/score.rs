@@ -85,13 +85,11 @@ impl Scorer {
             }
             Role::Judge => return Err(Problem::new("`role` must be proposer or skeptic")),
         };
-        let goal =
-            if debate.has_wrong_test() && role == Role::Proposer { Fate::Disputed } else { Fate::Passed };
         let prompt = record.turns.iter().find(|turn| turn.key.role == role).map(|turn| &turn.prompt);
         let new_words =
             if assayed.fate == Fate::Unusable { 0 } else { new_words(&reply, seen.iter().chain(prompt)) };
         Ok(json!({
-            "reward": weights.reward(role, assayed.fate == goal, assayed.made_up.len(), new_words),
+            "reward": weights.reward(role, debate.rewards(role, assayed.fate), assayed.made_up.len(), new_words),
             "outcome": assayed.fate,
             "summary": assayed.summary,
             "made_up": assayed.made_up,
@@ -126,19 +124,17 @@ impl Scorer {
             terms.test_timeout.and_then(|seconds| std::time::Duration::try_from_secs_f64(seconds).ok());
         let settings = Settings {
             failing: terms.failing.clone(),
+            allow_edit: terms.allow_edit.clone(),
             test_timeout: self.settings.test_timeout.or(timeout),
             ..self.settings.clone()
         };
+        let history = History::of(&repo, data.path());
+        history.share_salt_with(&debate.folder)?;
         let brief = Brief {
             start,
             complaint: opening.complaint.clone(),
             test_dir: opening.test_dir.clone(),
-            ..Brief::new(
-                settings,
-                self.folders.clone(),
-                History::of(&repo, data.path()),
-                opening.test_command.clone(),
-            )
+            ..Brief::new(settings, self.folders.clone(), history, opening.test_command.clone())
         };
         Ok(Case {
             assay: Assay::open::<Protocol>(brief).await?,

@@ -65,6 +65,26 @@ fn leaves_come_first_and_a_parent_sees_only_their_signatures() {
 }
 
 #[test]
+fn under_the_last_plan_a_test_that_still_fails_keeps_the_patch_from_fixed() {
+    let mut replies = two_leaves();
+    replies[1].1 = written("square", "x ** 2", "(3) == 10");
+    let (world, seat) = planned(&replies);
+    let args = [
+        "run",
+        "--json",
+        "--test",
+        "python3 test_stats.py",
+        "--seat",
+        &seat,
+        "--protocol",
+        "guided",
+        "--rounds",
+        "1",
+    ];
+    assert_eq!(world.rdebate(&args).ends("contested")["attacks"][0]["claim"], "square fails it");
+}
+
+#[test]
 fn a_function_that_keeps_failing_sends_the_plan_back() {
     let (world, result) = guided(&[
         ("first", plan(&[("mean_square", &["square"]), ("square", &[])])),

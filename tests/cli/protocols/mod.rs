@@ -81,6 +81,19 @@ fn a_critic_that_is_not_sure_gets_a_refiner_and_a_round_without_progress_ends_th
 }
 
 #[test]
+fn a_refiner_that_fails_has_not_answered_and_the_debate_keeps_its_protocol() {
+    let world = pages::world();
+    let seat = swapper(&world).replace("cmd:", "");
+    let script = world.dir.join("frail.sh");
+    crate::world::write(
+        &script,
+        format!("grep ' latest patch, which' >/dev/null && exit 1; {seat} </dev/null"),
+    );
+    debate(&world, &[&format!("cmd:sh {}", script.display())], &["--protocol", "loop"]).ends("stopped");
+    assert_eq!(world.rdebate(&["resume", "--protocol", "vote"]).says("keeps its").code, 2);
+}
+
+#[test]
 fn a_prose_reviewers_words_reach_the_refiner_and_block_nothing() {
     let world = pages::world();
     let seat = world.seat("one", &[("proposer", &patch(HASTY)), ("skeptic", "It adds an empty page.")]);

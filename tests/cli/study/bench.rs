@@ -22,7 +22,7 @@ fn hidden_tests_show_the_false_fixed_that_a_duel_avoids() {
         [[0, 2, 0], [2, 0, 2]]
     );
     assert_eq!(report["arms"][1]["right_by_attempt"], json!([0.0, 1.0]));
-    assert_eq!(report["comparisons"][0]["difference"], 1.0);
+    assert_eq!([&report["comparisons"][0]["difference"], &report["comparisons"][0]["low"]], [1.0, -1.0]);
     assert!(!fs::read_to_string(world.dir.join("one/prompts")).unwrap().contains("770"));
 
     let read = |name| fs::read_to_string(world.dir.join("run").join(name)).unwrap();
@@ -70,7 +70,7 @@ fn shards_merge_into_the_whole_and_a_worse_run_fails_against_it() {
 
     let against = |name, formula: &str| {
         let seat = world.seat(name, &[("proposer", &fix(formula))]);
-        let more = ["--protocol", "greedy", "--every", "3", "--against", "all", "--out", name];
+        let more = ["--protocol", "greedy", "--jobs", "2", "--against", "all", "--out", name];
         rdebate(&world, &[&["bench", "tasks.jsonl", "--seat", &seat], &more[..]].concat())
     };
     assert_eq!(against("hasty", HASTY).says("Worse: fewer are right").code, 1);

@@ -156,6 +156,11 @@ fn replies_earn_what_their_trials_show() {
         ("proposer", format!("{padding}\n{}", fix("n")), 0.25),
         ("proposer", padding, 0.0),
         ("proposer", fix("ceiling(n)"), -0.2),
+        (
+            "proposer",
+            fix("__import__('sys').exit(0)").replace("return __import__('sys').", "import sys\n    sys."),
+            0.0,
+        ),
         ("skeptic", test("pages(30) == 3"), 1.0),
         ("skeptic", test("pages(25) == 3"), 0.0),
         ("skeptic", test("pages(30) == 9"), 0.0),
@@ -220,4 +225,14 @@ fn a_restated_case_is_kept_only_if_its_bug_fails_and_its_fix_passes() {
     .ends("fixed");
     restate(&["--seat", &careful]).says("repeats a task");
     assert!(world.prompts("careful", "judge")[1].contains("do not repeat them: `pages`"));
+}
+
+#[test]
+fn a_reply_keeps_its_author_when_the_seat_changes_and_local_code_stays_local() {
+    let world = pages::world();
+    let first = world.seat("first", &[("proposer", &pages::patch(pages::RIGHT)), ("skeptic", "Pass.")]);
+    pages::debate(&world, &[&first], &["--local-only"]).ends("stopped");
+    world.rdebate(&["resume", "--json", "--seat", &world.seat("second", &[])]).ends("fixed");
+    assert_eq!(lines(&world.rdebate(&["export", "--format", "sft"]))[0]["model"], first);
+    world.rdebate(&["export", "--format", "sft", "--grader", "cli:claude"]).says("local_only");
 }

@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 
 use super::{Bench, Variant};
-use crate::config::Settings;
+use crate::config::{Layer, Settings};
 use crate::problem::{Attempt, Problem, Result};
 use crate::record::{Patch, Status};
 use crate::repo::{self, Repo};
@@ -15,7 +15,7 @@ use crate::trial::runner;
 
 const PLANTING_TRIES: usize = 5;
 
-pub struct Setting {
+pub struct Scene {
     pub repo: Repo,
     pub command: String,
     pub complaint: Option<String>,
@@ -26,7 +26,7 @@ pub struct Setting {
 }
 
 impl Bench {
-    pub(super) async fn set(&self, task: &Task) -> Result<Setting> {
+    pub(super) async fn set(&self, task: &Task) -> Result<Scene> {
         // A benchmark neither reads nor moves the user's ratings and notes.
         let settings = Settings { ratings: false, notes: false, step: false, ..self.settings.clone() };
         match &task.kind {
@@ -38,7 +38,7 @@ impl Bench {
         }
     }
 
-    async fn set_function(&self, task: &Function, settings: Settings) -> Result<Setting> {
+    async fn set_function(&self, task: &Function, settings: Settings) -> Result<Scene> {
         let is_sound = self.variant == Variant::NothingWrong;
         let mut shown = task.support.clone();
         shown.insert(task.code_path.into(), if is_sound { &task.fixed } else { &task.broken }.clone());
@@ -97,11 +97,11 @@ impl Bench {
             false => task.complaint.clone(),
         };
         let (repo, command) = (scratch.repo.clone(), task.command.into());
-        Ok(Setting { repo, command, complaint, settings, shown: Some(shown), _scratch: Some(scratch) })
+        Ok(Scene { repo, command, complaint, settings, shown: Some(shown), _scratch: Some(scratch) })
     }
 }
 
-fn set_project(task: &Project, mut settings: Settings) -> Result<Setting> {
+fn set_project(task: &Project, mut settings: Settings) -> Result<Scene> {
     let (repo, scratch) = match &task.source {
         Source::AsItIs(repo) => (repo.clone(), None),
         Source::Commit(clone, commit) => {
@@ -114,7 +114,8 @@ fn set_project(task: &Project, mut settings: Settings) -> Result<Setting> {
     let command =
         command.ok_or_else(|| Problem::new("it has no test command: give `test` in its row, or --test"))?;
     settings.failing.clone_from(&task.failing);
-    Ok(Setting { repo, command, complaint: task.complaint.clone(), settings, shown: None, _scratch: scratch })
+    settings.local_only |= Settings::load(Some(&repo.root), Layer::default())?.local_only;
+    Ok(Scene { repo, command, complaint: task.complaint.clone(), settings, shown: None, _scratch: scratch })
 }
 
 /// `test` with the last number or truth value of one check off by one, from the last check back.

@@ -1,4 +1,4 @@
-//! A model that grades texts from 1 to 5. Its grades are opinions, and are labelled as its own.
+//! A model outside any debate, which grades or writes. Its grades are opinions, and are labelled as its own.
 
 use std::collections::BTreeMap;
 
@@ -17,12 +17,12 @@ const BYTES_PER_TOKEN_OF_ROOM: usize = 2;
 
 pub type Grades = BTreeMap<String, u8>;
 
-pub struct Grader {
+pub struct Helper {
     pub seat: Seat,
     templates: Templates,
 }
 
-impl Grader {
+impl Helper {
     pub fn new(spec: &str, settings: &Settings, folders: &Folders) -> Result<Self> {
         Ok(Self { seat: Seat::named(spec, settings)?, templates: Templates::load(&folders.config)? })
     }
