@@ -23,6 +23,9 @@ def options(about: str | None, data: str, learning_rate: float) -> argparse.Argu
     parser.add_argument("--steps", type=int, default=200, help="of the optimiser")
     parser.add_argument("--batch", type=int, default=4, help="examples for each worker in a step")
     parser.add_argument("--learning-rate", type=float, default=learning_rate, help="at its peak")
+    parser.add_argument(
+        "--bf16", action="store_true", help="mixed precision on a CPU too; a GPU has it anyway"
+    )
     parser.add_argument("--seed", type=int, default=1, help="for weights, order and sampling")
     return parser
 
@@ -63,8 +66,8 @@ def config(args: argparse.Namespace) -> dict[str, Any]:
         "learning_rate": args.learning_rate,
         "seed": args.seed,
         "use_cpu": not has_gpu,
-        "bf16": has_gpu and torch.cuda.is_bf16_supported(),
-        "gradient_checkpointing": has_gpu,
+        "bf16": args.bf16 or has_gpu and torch.cuda.is_bf16_supported(),
+        "activation_checkpointing": has_gpu,
         "ddp_find_unused_parameters": False,
         "logging_steps": 1,
         "save_strategy": "no",

@@ -19,10 +19,10 @@ use crate::text;
 use crate::trial::Lab;
 
 const FUNCTIONS: usize = 3;
-/// CrossHair's own clock counts the processor's time.
-const SECONDS: u32 = 5;
-/// It gives up sooner after so many paths that reach no new code.
-const IDLE_PATHS: u32 = 30;
+/// Its clock counts the processor's time, and an iteration is uninteresting if it reaches no new code.
+const CROSSHAIR_LIMITS: [&str; 3] =
+    ["--per_condition_timeout=5", "--per_path_timeout=1", "--max_uninteresting_iterations=30"];
+const NEARBY: &str = include_str!("../../assets/runners/rdebate_nearby.py");
 const SIGNS_OF_CONTRACTS: [&str; 6] = ["post:", "post[", "pre:", "assert", "icontract", "deal"];
 const NOT_FOUND: &str = "[exit status 127]";
 const GAVE_UP: &str = "[exit status 2]";
@@ -94,7 +94,7 @@ pub async fn answer(turn: &Turn, lab: &Lab, stream: Stream<'_>) -> Result<Answer
         say(&claim, &tests, json!({ "move": "no_objection", "claim": claim }), stream)
     } else {
         let closing = json!({ "move": "attack", "claim": claims.join("; "), "basis": bases.join("; ") });
-        say("CrossHair found these inputs.", &tests, closing, stream)
+        say("The solver found these inputs.", &tests, closing, stream)
     })
 }
 
@@ -131,11 +131,25 @@ async fn examine(
         twin.clone(),
         Change { before: None, after: patched(&*case.files, other).read(&function.path) },
     );
-    let [name, twin_name] =
-        [&function.path, &twin].map(|path| format!("{}.{}", case.python_module(path).1, function.name));
-    let run = async |arguments: &[&str]| {
+    let [module, twin_module] = [&function.path, &twin].map(|path| case.python_module(path).1);
+    if is_rival {
+        // CrossHair finds little without type annotations, and its inputs are odder than the tests' own.
+        let files = case.leads.tests.iter().map(|test| &test.path).chain([&function.path]);
+        let files: Vec<_> = files.map(|path| from_test_dir(case, path)).collect();
+        let command = ["python3", "-c", NEARBY, &function.name, &module, &twin_module];
+        let command = [&command[..], &files.iter().map(String::as_str).collect::<Vec<_>>()].concat();
         let output =
-            lab.experiment(&both, &script(case, function, arguments)).await.map_err(Fault::passing)?;
+            lab.experiment(&both, &script(case, function, &command)).await.map_err(Fault::passing)?;
+        let findings = differences(&text::plain(&output), &function.name, true);
+        if !findings.is_empty() {
+            return Ok(findings);
+        }
+    }
+    let [name, twin_name] = [module, twin_module].map(|module| format!("{module}.{}", function.name));
+    let run = async |arguments: &[&str]| {
+        let command = [&["crosshair"], arguments, &CROSSHAIR_LIMITS].concat();
+        let output =
+            lab.experiment(&both, &script(case, function, &command)).await.map_err(Fault::passing)?;
         if output.ends_with(NOT_FOUND) {
             let problem = Problem::new("the solver needs CrossHair, which was not found");
             return Err(Fault::lasting(
@@ -161,21 +175,24 @@ async fn examine(
     }
 }
 
-/// CrossHair is looked for beside the program of the test command, then in a virtual environment, then on PATH.
-fn script(case: &Case, function: &Function, arguments: &[&str]) -> String {
+fn from_test_dir(case: &Case, path: &str) -> String {
+    relative(format!("{}/", case.test_dir).trim_start_matches('/'), path)
+}
+
+/// The program is looked for beside that of the test command, then in a virtual environment, then on PATH.
+fn script(case: &Case, function: &Function, command: &[&str]) -> String {
     let quote = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
-    let here = format!("{}/", case.test_dir);
-    let from_here = |path: &str| quote(&relative(here.trim_start_matches('/'), path));
+    let from_here = |path: &str| quote(&from_test_dir(case, path));
     let program =
         shlex::split(&case.test_command).unwrap_or_default().into_iter().find(|word| word.contains("/bin/"));
     let beside =
         program.as_deref().and_then(|program| program.rsplit_once('/')).map(|(folder, _)| quote(folder));
     let folders: Vec<_> = beside.into_iter().chain([".venv/bin".into(), from_here(".venv/bin")]).collect();
     format!(
-        "PATH={}:\"$PATH\" PYTHONPATH={} crosshair {} --per_condition_timeout {SECONDS} --per_path_timeout 1 --max_uninteresting_iterations {IDLE_PATHS}",
+        "PATH={}:\"$PATH\" PYTHONPATH={} {}",
         folders.join(":"),
         from_here(case.python_module(&function.path).0),
-        arguments.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
+        command.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
     )
 }
 

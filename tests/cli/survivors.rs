@@ -146,7 +146,7 @@ mod real_runners {
     #[test]
     #[ignore = "needs CrossHair"]
     fn beside_the_solver_a_fix_that_the_tests_leave_open_is_not_called_fixed() {
-        let code = "def is_adult(age: int) -> bool:\n    return age < 18\n";
+        let code = "def is_adult(age):\n    return age < 18\n";
         let world =
             World::new(&[("age.py", code), ("test_age.py", "from age import *\nassert is_adult(30)\n")]);
         let args = ["run", "--json", "--test", "python3 test_age.py", "--seat", "search"];

@@ -217,12 +217,9 @@ fn a_restated_case_is_kept_only_if_its_bug_fails_and_its_fix_passes() {
     let origin = &lines(&world.rdebate(&["export", "--format", "sft"]))[0]["case"];
     assert_eq!((&report["tasks"][0]["outcome"], &report["tasks"][0]["case"]), (&json!("fixed"), origin));
 
-    pages::debate(
-        &world,
-        &[&world.seat("three", &[("proposer", &pages::patch(pages::RIGHT))])],
-        &["Another bug"],
-    )
-    .ends("fixed");
+    world.write("tests/run.sh", pages::TESTS.replace("leftovers", "another"));
+    pages::debate(&world, &[&world.seat("three", &[("proposer", &pages::patch(pages::RIGHT))])], &[])
+        .ends("fixed");
     restate(&["--seat", &careful]).says("repeats a task");
     assert!(world.prompts("careful", "judge")[1].contains("do not repeat them: `pages`"));
 }
