@@ -83,8 +83,15 @@ def main() -> None:
     args = parser.parse_args()
     set_seed(args.seed)
     tokenizer = AutoTokenizer.from_pretrained(args.model)
-    rows = [encode(tokenizer, row, True, True) for row in stage.training_rows(args.data, "completion")]
-    turns = [turn for debate in stage.training_rows(args.outcomes, "turns") for turn in debate["turns"]]
+    rows = [
+        encode(tokenizer, row, True, True)
+        for row in stage.training_rows(args.data, args.longest, "completion")
+    ]
+    turns = [
+        turn
+        for debate in stage.training_rows(args.outcomes, args.longest, "turns")
+        for turn in debate["turns"]
+    ]
     failed = [turn for turn in turns if turn["outcome"] == "failed"][: len(rows)]
     rows += [encode(tokenizer, turn, False, False) for turn in failed]
 

@@ -12,7 +12,7 @@ def main() -> None:
     trainer = DPOTrainer(
         stage.base_model(args.model),
         args=DPOConfig(**stage.config(args), max_length=None),
-        train_dataset=stage.training_rows(args.data, "chosen", "rejected"),
+        train_dataset=stage.training_rows(args.data, args.longest, "chosen", "rejected"),
         processing_class=AutoTokenizer.from_pretrained(args.model),
         peft_config=stage.lora(),
     )

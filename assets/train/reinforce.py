@@ -19,10 +19,10 @@ import stage
 LAST_WRONG_SHARE = 0.3
 
 
-def prompts(path: Path) -> list[dict[str, Any]]:
+def prompts(path: Path, longest: int) -> list[dict[str, Any]]:
     """Each debate's first prompt in each role. An attack can be scored only beside a right patch."""
     found = []
-    for debate in stage.training_rows(path, "turns", "debate"):
+    for debate in stage.training_rows(path, longest, "turns", "debate"):
         for role in ["proposer", "skeptic"][: 1 + debate["is_solved"]]:
             turns = [turn for turn in debate["turns"] if (turn["role"], turn["duty"]) == (role, "none")]
             found += [
@@ -52,8 +52,10 @@ def main() -> None:
         temperature=0.7,
         shuffle_dataset=False,
     )
-    wrong = prompts(args.wrong_tests) if args.wrong_tests else []
-    rows = curriculum(prompts(args.data), wrong, args.steps * config.world_size, random.Random(args.seed))
+    wrong = prompts(args.wrong_tests, args.longest) if args.wrong_tests else []
+    rows = curriculum(
+        prompts(args.data, args.longest), wrong, args.steps * config.world_size, random.Random(args.seed)
+    )
 
     pipe = subprocess.PIPE
     with subprocess.Popen(shlex.split(args.score), stdin=pipe, stdout=pipe, text=True, bufsize=1) as scorer:

@@ -26,11 +26,12 @@ def options(about: str | None, data: str, learning_rate: float) -> argparse.Argu
     parser.add_argument(
         "--bf16", action="store_true", help="mixed precision on a CPU too; a GPU has it anyway"
     )
+    parser.add_argument("--longest", type=int, default=40_000, help="characters of a prompt that is kept")
     parser.add_argument("--seed", type=int, default=1, help="for weights, order and sampling")
     return parser
 
 
-def training_rows(path: Path, *fields: str) -> Dataset:
+def training_rows(path: Path, longest: int, *fields: str) -> Dataset:
     """The rows of an export, without those that are kept for evaluation."""
     if not path.is_file() or not path.stat().st_size:
         raise SystemExit(f"{path} is missing or empty: write it with `rdebate export`")
@@ -38,9 +39,11 @@ def training_rows(path: Path, *fields: str) -> Dataset:
     for field in (*fields, "split"):
         if field not in rows.column_names:
             raise SystemExit(f"{path} has no `{field}`: see --help for the format that this stage reads")
-    rows = rows.filter(lambda row: row["split"] == "train")
+    rows = rows.filter(
+        lambda row: row["split"] == "train" and sum(len(each["content"]) for each in row["prompt"]) <= longest
+    )
     if not len(rows):
-        raise SystemExit(f"{path} has no training row: export more debates, or lower --eval-percent")
+        raise SystemExit(f"{path} has no training row: export more debates, or raise --longest")
     return rows
 
 
@@ -85,7 +88,11 @@ def train(trainer: Any, out: Path) -> None:
         torch.save(model.value_head.state_dict(), out / "value_head.pt")
         del model.value_head
     model.save_pretrained(out)
-    trainer.processing_class.save_pretrained(out)
+    # Ollama looks for the chat template and the rotary base only where older releases of transformers put them.
+    trainer.processing_class.save_pretrained(out, save_jinja_files=False)
+    saved = json.loads((out / "config.json").read_text())
+    saved.setdefault("rope_theta", saved.get("rope_parameters", {}).get("rope_theta"))
+    (out / "config.json").write_text(json.dumps(saved, indent=2))
     workers = trainer.accelerator.num_processes
     lines = (json.dumps({**entry, "workers": workers}) + "\n" for entry in trainer.state.log_history)
     (out / "log.jsonl").write_text("".join(lines))

@@ -13,7 +13,7 @@ fn words() -> [String; 6] {
 }
 
 /// Sure of every token but the formula, where it gives the hasty one the probability `hasty`.
-fn member(hasty: f64, vocabulary: u32) -> Mock {
+pub fn member(hasty: f64, vocabulary: u32) -> Mock {
     Mock::answering(move |request| {
         let token = |(id, share): (usize, f64)| json!({ "id": id, "bytes": words()[id].as_bytes(), "logprob": share.ln() });
         Reply::ok(match &*request.path {
@@ -31,7 +31,7 @@ fn member(hasty: f64, vocabulary: u32) -> Mock {
     })
 }
 
-fn spec(members: &[Mock], options: &str) -> String {
+pub fn spec(members: &[Mock], options: &str) -> String {
     let each = members.iter().zip(1..).map(|(member, n)| format!("llama.cpp:m{n}@{}", member.url));
     format!("fusion:{}{options}", each.collect::<Vec<_>>().join(","))
 }

@@ -1,6 +1,6 @@
 //! What sets each protocol apart.
 
-mod fusion;
+pub mod fusion;
 pub mod guided;
 mod judging;
 mod memory;

@@ -196,3 +196,11 @@ fn a_review_shows_the_change_and_what_its_finding_did_before_it() {
         .picture("review")
         .press(UP, "before × T1  ✓");
 }
+
+#[test]
+fn a_fusion_seats_pane_shows_its_dissent() {
+    use crate::protocols::fusion::{member, spec};
+    let (world, members) = (pages::world(), [0.98, 0.98, 0.005].map(|hasty| member(hasty, 7)));
+    let pty = debate(&world, LARGE, &[&spec(&members, "")], &["--protocol", "greedy"]);
+    pty.sees("FIXED").sees("m3 gives").sees("the line is decoded again").picture("dissent");
+}
