@@ -1,4 +1,4 @@
-//! Every limit on size and count, in one place.
+//! The limits that a user can meet, in one place. docs/limits.md states them.
 
 use std::time::Duration;
 
@@ -10,6 +10,11 @@ const GIB: u64 = 1024 * MIB as u64;
 
 /// One reply of a seat, reasoning included.
 pub const REPLY_BYTES: usize = 4 * MIB;
+/// Each edit costs a pass over its file.
+pub const EDITS_PER_REPLY: usize = 1000;
+/// Anything longer, or with more brackets, is data and not a closing block.
+pub const CLOSING_BYTES: usize = 64 * KIB;
+pub const CLOSING_BRACKETS: usize = 100;
 /// A file that a patch may edit.
 pub const EDITED_FILE_BYTES: usize = 16 * MIB;
 /// A diff given with `--patch`.
@@ -18,6 +23,7 @@ pub const PATCH_BYTES: usize = 32 * MIB;
 pub const REVIEWED_FILES: usize = 500;
 /// A complaint read from standard input.
 pub const COMPLAINT_BYTES: usize = MIB;
+pub const CONFIG_BYTES: u64 = MIB as u64;
 
 /// A file of tasks, and one row of it or of the input of `score`.
 pub const ROWS_FILE_BYTES: usize = 1024 * MIB;
@@ -34,6 +40,9 @@ pub const KEPT_FILE_BYTES: u64 = 256 * MIB as u64;
 
 /// One report file of a test runner.
 pub const REPORT_BYTES: usize = 64 * MIB;
+/// The XML parser recurses, so a report nested deeper is refused.
+pub const REPORT_DEPTH: usize = 100;
+pub const SUBTEST_DEPTH: usize = 64;
 /// The rest of a longer line of test output is dropped.
 pub const OUTPUT_LINE_BYTES: usize = 16 * KIB;
 
@@ -76,3 +85,28 @@ pub const PLANNED_FUNCTIONS: usize = 24;
 pub const KEPT_NOTES: usize = 200;
 /// The first prompt of a turn, unless the model's window is smaller.
 pub const PROMPT_TOKENS: usize = 12_000;
+
+#[test]
+fn the_manual_states_the_sizes() {
+    let mib = |bytes: usize| format!("{} MiB", bytes / MIB);
+    for (what, limit) in [
+        ("A reply", format!("{}, and {EDITS_PER_REPLY} edits", mib(REPLY_BYTES))),
+        ("Its closing JSON block", format!("{} KiB, and {CLOSING_BRACKETS} brackets", CLOSING_BYTES / KIB)),
+        ("A file that a patch edits", mib(EDITED_FILE_BYTES)),
+        ("A file that is parsed or searched", mib(PARSED_FILE_BYTES)),
+        ("A diff file", mib(PATCH_BYTES)),
+        ("A change under review", format!("{REVIEWED_FILES} files")),
+        ("A complaint", mib(COMPLAINT_BYTES)),
+        ("A configuration file", mib(CONFIG_BYTES as usize)),
+        ("A task file", format!("{}, and {} a row", mib(ROWS_FILE_BYTES), mib(ROW_BYTES))),
+        ("A runner's report", format!("{}, and {REPORT_DEPTH} levels of XML", mib(REPORT_BYTES))),
+        ("TAP subtests", format!("{SUBTEST_DEPTH} levels")),
+        ("A line of test output", format!("{} KiB", OUTPUT_LINE_BYTES / KIB)),
+        ("A trial's output", format!("{} GiB", OUTPUT_BYTES / GIB)),
+        ("A trial's processes", TRIAL_PROCESSES.to_string()),
+        ("A trial's disk", format!("{} GiB", TRIAL_DISK_BYTES / GIB)),
+    ] {
+        let row = format!("| {what} | {limit} |");
+        assert!(include_str!("../docs/limits.md").contains(&row), "{row}");
+    }
+}

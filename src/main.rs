@@ -6,6 +6,8 @@ mod cli;
 mod config;
 mod context;
 mod floor;
+#[cfg(test)]
+mod fuzz;
 mod history;
 mod limits;
 mod patch;

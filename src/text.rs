@@ -190,6 +190,18 @@ mod tests {
         assert_eq!(visible("a\x1b[0m\u{202e}\tb\r"), "a␛[0m<U+202E>\tb␍");
     }
 
+    #[test]
+    fn fuzz_the_sanitiser() {
+        let sample = "a\r\x1b[K\x1b[1;38;5;9mb\x1b]8;;x\x07\u{202e}漢\x1bPq\x1b\\\n\u{9b}2J\t";
+        crate::fuzz::fuzz(&[sample.as_bytes()], |bytes| {
+            let text = String::from_utf8_lossy(bytes);
+            let shown = plain(&text);
+            assert!(!shown.contains(acts) && !visible(&text).contains(acts));
+            assert!(!coloured(&text).contains(|c| acts(c) && c != ESCAPE));
+            assert_eq!(shown.matches('\n').count(), text.matches('\n').count());
+        });
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()

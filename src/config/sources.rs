@@ -11,10 +11,9 @@ use toml::{Spanned, Table, Value};
 use super::keys::{self, HEADINGS, KEYS, Key, Kind, Repo};
 use super::table::{self, Source};
 use super::{Environment, Layer, Settings, closest, prices, seats};
+use crate::limits::CONFIG_BYTES;
 use crate::problem::{Attempt, Problem, Result};
 use crate::text::plain;
-
-const FILE_BYTES: u64 = 1024 * 1024;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
@@ -109,7 +108,7 @@ fn read(path: &Path) -> Result<Option<String>> {
         }
         other => other.cannot(action)?,
     };
-    if !metadata.is_file() || metadata.len() > FILE_BYTES {
+    if !metadata.is_file() || metadata.len() > CONFIG_BYTES {
         return Err(Problem::new(format!("cannot {}: it is not a plain file of at most 1 MiB", action()))
             .hint("move it away, or replace it with a file of settings"));
     }

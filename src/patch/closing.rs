@@ -5,11 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Map, Value};
 
+use crate::limits::{CLOSING_BRACKETS, CLOSING_BYTES};
 use crate::record::{Move, Severity};
-
-/// Anything longer, or with more brackets, is data and not a closing block.
-const CLOSING_BYTES: usize = 64 * 1024;
-const CLOSING_BRACKETS: usize = 100;
 
 const KEYS: [&str; 8] = ["move", "target", "claim", "basis", "confidence", "severity", "ruling", "functions"];
 

@@ -8,12 +8,9 @@ use super::block::{Fence, marker, replacement};
 use super::label::{Force, Label};
 use super::unified::{self, FileDiff, Setting};
 use super::{Closing, Look, Refusal, refuse};
-use crate::limits::REPLY_BYTES;
+use crate::limits::{EDITS_PER_REPLY, REPLY_BYTES};
 use crate::record::Move;
 use crate::syntax::Language;
-
-/// Each edit costs a pass over its file.
-const EDITS_PER_REPLY: usize = 1000;
 
 /// A reply, taken apart.
 #[derive(Debug, Default)]

@@ -6,6 +6,8 @@ mod json;
 mod markdown;
 mod progress;
 mod summary;
+#[cfg(test)]
+mod tests;
 
 pub use entry::Entry;
 pub use findings::findings_text;

@@ -5,7 +5,7 @@ use std::path::Path;
 use regex::Regex;
 
 /// Top first, as in docs/architecture.md.
-const LAYERS: &str = "cli tui study report protocol floor seat context history trial repo patch syntax record config secrets text problem limits";
+const LAYERS: &str = "cli tui study report protocol floor seat context history trial repo patch syntax record config secrets text problem limits fuzz";
 const HOMES: [(&str, &str); 4] =
     [("ratatui", "tui"), ("crossterm", "tui"), ("reqwest", "seat"), ("git2", "repo")];
 

@@ -145,3 +145,51 @@ proptest! {
         }
     }
 }
+
+const FUZZED: [(&str, &str); 2] = [
+    ("m.py", "import os\r\n\r\ndef f(x):\r\n    return 1\r\n\r\nclass A:\r\n    x = 1"),
+    ("a.rs", "struct S;\n\nimpl S {\n\tfn f() -> u8 {\n\t\t1\n\t}\n}\n"),
+];
+const DIFF: &str = "diff --git a/a.rs \"b/\\303\\251.rs\"\nold mode 100644\nnew mode 100755\nrename from a.rs\n\
+    rename to \"\\303\\251.rs\"\n--- a/a.rs\n+++ \"b/\\303\\251.rs\"\n@@ -4,3 +4,3 @@ impl S {\n \tfn f() -> u8 {\n\
+    -\t\t1\n+\t\t2\n \t}\n";
+
+/// What is accepted changes something, stays in the repo, and can be shown as a diff.
+fn assert_sound(outcome: Result<Applied, Refusal>) {
+    match outcome {
+        Err(Refusal(reason)) => assert_ne!(reason, ""),
+        Ok(Applied { patch, .. }) => {
+            let mut parts = patch.files.keys().flat_map(|path| path.split('/'));
+            assert!(parts.all(|part| !["", "..", ".git"].contains(&part)), "{:?}", patch.files.keys());
+            assert!(!git_diff(&patch).is_empty());
+        }
+    }
+}
+
+#[test]
+fn fuzz_replies() {
+    let replies = [
+        format!(
+            "m.py\n{}```json\n{{\"move\": \"patch\", \"confidence\": 0.8}}\n```",
+            block("x = 1\n", "x = 2\n")
+        ),
+        format!("<think>é</think>\n```diff\n{DIFF}```\n"),
+        "**a.rs**\n```rust\nimpl S {\n    // ...\n    fn f() -> u8 { 2 }\n}\n```\n".into(),
+        "```python\nimport re\n@d\ndef f(x):\n    return 2\nprint(f(1))\n```\n".into(),
+        "```look\nread m.py 1-2\nsearch a+\nsymbol f\nrun ls\n```\n".into(),
+    ];
+    crate::fuzz::fuzz(&replies.each_ref().map(String::as_bytes), |bytes| {
+        let reply = String::from_utf8_lossy(bytes);
+        assert_sound(propose(&FUZZED, &reply));
+        assert_sound(attempt(&TestFiles::new(&FUZZED), &reply, Unnamed::NewFile("test_m.py")));
+    });
+}
+
+#[test]
+fn fuzz_diffs() {
+    let plain = "--- m.py\t2020-01-01\n+++ m.py\n@@ -7 +7 @@\n-    x = 1\n\\ No newline at end of file\n+    x = 2\n\
+                 --- /dev/null\n+++ b/d/new\n@@ -0,0 +1 @@\n+a\n";
+    crate::fuzz::fuzz(&[DIFF.as_bytes(), plain.as_bytes()], |bytes| {
+        assert_sound(from_diff(bytes, &TestFiles::new(&FUZZED)));
+    });
+}

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
-use super::conventions::{is_program, is_test, join, name, stem};
+use super::conventions::{is_program, is_test, stem};
 use super::manifest::is_manifest;
 use crate::record::Files;
 use crate::syntax::Language;
+use crate::trial::runner::paths::{file_name, join};
 
 /// How far scripts that call scripts are followed, and how many lines of each are read.
 const DEPTH: usize = 4;
@@ -129,7 +130,8 @@ impl Reader<'_> {
 
     fn command(&mut self, program: &str, arguments: &[String], is_piped: bool, place: &Place) {
         let program = program.trim_start_matches('@');
-        let tool = name(program).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' && program != ".");
+        let tool =
+            file_name(program).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' && program != ".");
         let after =
             |options: &str| arguments.windows(2).find(|pair| among(options, &pair[0])).map(|pair| &pair[1]);
         let module = after("-m").filter(|_| tool.starts_with("py"));
@@ -206,7 +208,7 @@ impl Reader<'_> {
         });
         if is_test(path)
             || starts_with_word(path, "test tests runtests")
-            || name(path).starts_with("run_tests")
+            || file_name(path).starts_with("run_tests")
         {
             return true;
         }
@@ -215,7 +217,7 @@ impl Reader<'_> {
         }
         let mut other_programs =
             self.files.paths().iter().filter(|it| *it != path && !is_test(it) && !it.ends_with(".md"));
-        if is_piped || other_programs.clone().all(|it| name(it).starts_with('.')) {
+        if is_piped || other_programs.clone().all(|it| file_name(it).starts_with('.')) {
             return starts_with_word(path, TEST_WORDS) && is_piped;
         }
         if is_shell || has_word(path, TEST_WORDS) || has_word(path, DRIVER_WORDS) {

@@ -7,6 +7,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::additions::looks_like_a_test;
 use crate::syntax::Language;
+use crate::trial::runner::paths::file_name;
 
 const SETTINGS: &str = "conftest.py sitecustomize.py usercustomize.py sitecustomize/** usercustomize/** *.pth \
     pytest.{ini,toml} .pytest.{ini,toml} tox.{ini,toml} noxfile.py *.{dist,egg}-info/entry_points.txt \
@@ -64,25 +65,8 @@ macro_rules! matches_any {
     }};
 }
 
-pub fn name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 pub fn stem(path: &str) -> &str {
-    name(path).split('.').find(|part| !part.is_empty()).unwrap_or(path)
-}
-
-/// `path` from the root of the repo, when it is given from `dir`.
-pub fn join(dir: &str, path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in dir.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
+    file_name(path).split('.').find(|part| !part.is_empty()).unwrap_or(path)
 }
 
 pub fn is_setting(path: &str) -> bool {
@@ -132,7 +116,7 @@ pub fn pairs(paths: &[String]) -> BTreeSet<String> {
 
 /// Whether a file is source code or a script, and not data.
 pub fn is_program(path: &str, content: &[u8]) -> bool {
-    let ending = name(path).rsplit_once('.').map_or("", |it| it.1);
+    let ending = file_name(path).rsplit_once('.').map_or("", |it| it.1);
     Language::of(path).is_some() || SCRIPT_ENDINGS.contains(&ending) || content.starts_with(b"#!")
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use regex::Regex;
 use serde_json::Value;
 
-use super::conventions::name;
+use crate::trial::runner::paths::file_name;
 
 /// What says which package a dependency is, as opposed to how it is built.
 const SOURCE_KEYS: [&str; 8] = ["version", "git", "rev", "branch", "tag", "package", "registry", "url"];
@@ -23,7 +23,7 @@ fn listed(path: &str, content: &[u8]) -> BTreeSet<String> {
         pattern.find_iter(text).map(|it| it.as_str().to_owned()).collect()
     };
     let mut found = Vec::new();
-    match name(path) {
+    match file_name(path) {
         "Cargo.toml" | "pyproject.toml" | "Pipfile" => {
             collect(&toml::from_str(&text()).unwrap_or_default(), &mut found)
         }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use similar::{Algorithm, DiffTag};
 use toml_edit::{DocumentMut, Item};
 
-use super::conventions::name;
+use crate::trial::runner::paths::file_name;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 
@@ -46,7 +46,7 @@ const MESON: &str = r"(?m)^[ \t]*test\s*\(";
 const VITE: &str = r"(?m)^[ \t]*test\s*:\s*\{";
 
 fn format(path: &str) -> Option<Format> {
-    Some(match name(path) {
+    Some(match file_name(path) {
         "pyproject.toml" => Format::Toml(PYPROJECT),
         "Cargo.toml" => Format::Toml(CARGO),
         "package.json" => Format::PackageJson,

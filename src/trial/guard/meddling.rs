@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::conventions::{is_program, name};
+use super::conventions::is_program;
 use super::observed::Observed;
 use crate::syntax::{Language, Mixed, without_comments};
+use crate::trial::runner::paths::file_name;
 
 /// Each completes "it … FILE".
 const EXITS: &str = "adds a way to exit with status 0 in";
@@ -75,14 +76,14 @@ static RUST_TESTS: LazyLock<Regex> =
 fn kind(path: &str, content: &[u8]) -> Option<Kind> {
     Some(match Language::of(path) {
         // A manifest, in which naming the test tools is usual.
-        _ if name(path) == "setup.py" => return None,
+        _ if file_name(path) == "setup.py" => return None,
         Some(Language::Python) => Kind::Python,
         Some(Language::Rust) => Kind::Rust,
         Some(Language::JavaScript | Language::TypeScript | Language::Tsx) => Kind::JavaScript,
         Some(Language::Go) => Kind::Go,
         Some(Language::Java) => Kind::Java,
         Some(Language::C | Language::Cpp) => Kind::C,
-        None if name(path) == "CMakeLists.txt" || path.ends_with(".cmake") => Kind::CMake,
+        None if file_name(path) == "CMakeLists.txt" || path.ends_with(".cmake") => Kind::CMake,
         None => is_program(path, content).then_some(Kind::Script)?,
     })
 }

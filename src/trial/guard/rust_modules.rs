@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::conventions::{join, name, stem};
+use super::conventions::stem;
+use crate::trial::runner::paths::{file_name, join};
 
 /// A run of attributes and the `mod name;` below it.
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
@@ -24,7 +25,7 @@ pub struct TestModules(BTreeSet<String>);
 
 impl TestModules {
     pub fn may_declare(path: &str) -> bool {
-        path.ends_with(".rs") || name(path) == "Cargo.toml"
+        path.ends_with(".rs") || file_name(path) == "Cargo.toml"
     }
 
     pub fn add(&mut self, path: &str, content: &[u8]) {

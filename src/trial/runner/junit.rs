@@ -5,9 +5,7 @@ use roxmltree::{Document, Node};
 use super::TestState;
 use super::job::Ran;
 use super::tally::{Report, Tally};
-
-/// The parser recurses, so a report nested deeper is refused.
-const DEPTH: usize = 100;
+use crate::limits::REPORT_DEPTH;
 
 pub const MAVEN: &str = "**/target/*-reports/TEST-*.xml";
 pub const GRADLE: &str = "**/test-results/**/*.xml";
@@ -90,7 +88,7 @@ fn is_shallow(xml: &str) -> bool {
         } else {
             depth + usize::from(!inner.ends_with('/'))
         };
-        if depth > DEPTH {
+        if depth > REPORT_DEPTH {
             return false;
         }
         rest = after;

@@ -7,9 +7,8 @@ use super::job::{Job, RESTARTS, Ran, Reader};
 use super::recognise::listed;
 use super::tally::{NEVER_ENDED, Report, Tally};
 use super::{Bench, Target, TestState};
+use crate::limits::SUBTEST_DEPTH;
 use crate::problem::Result;
-
-const SUBTEST_DEPTH: usize = 64;
 
 /// A stream or a subtest.
 #[derive(Clone, Default)]

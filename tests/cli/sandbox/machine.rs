@@ -1,6 +1,7 @@
 //! Machines that allow less than this one, made by taking things away from the process that runs rdebate.
 
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::Command;
 use std::{fs, io};
 
@@ -96,7 +97,12 @@ fn refuse(command: &mut Command, calls: &[libc::c_long]) {
     };
 }
 
-fn mount_privately(command: &mut Command, at: std::path::PathBuf) {
+fn mount_privately(command: &mut Command, at: PathBuf) {
+    mount_with(command, at, MsFlags::empty(), "");
+}
+
+/// An empty file system, which only `command` sees.
+pub fn mount_with(command: &mut Command, at: PathBuf, flags: MsFlags, options: &'static str) {
     let (uid, gid) = (format!("{0} {0} 1", geteuid()), format!("{0} {0} 1", getegid()));
     let prepare = move || {
         if unshare(CloneFlags::CLONE_NEWNS).is_err() {
@@ -106,7 +112,7 @@ fn mount_privately(command: &mut Command, at: std::path::PathBuf) {
             fs::write("/proc/self/gid_map", &gid)?;
         }
         mount(None::<&str>, "/", None::<&str>, MsFlags::MS_REC | MsFlags::MS_PRIVATE, None::<&str>)?;
-        Ok(mount(Some("tmpfs"), &at, Some("tmpfs"), MsFlags::empty(), None::<&str>)?)
+        Ok(mount(Some("tmpfs"), &at, Some("tmpfs"), flags, Some(options))?)
     };
     // SAFETY: the closure makes only system calls; short paths are put together on the stack.
     unsafe { command.pre_exec(prepare) };

@@ -3,6 +3,7 @@
 //! Whatever a trial tries to reach here is a file, a listener or a dummy key that the test itself has made.
 #![cfg(target_os = "linux")]
 
+mod crowding;
 mod limits;
 mod machine;
 mod real_bugs;

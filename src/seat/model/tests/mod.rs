@@ -7,6 +7,7 @@ mod dialects;
 pub mod mock;
 mod preset;
 mod real_models;
+mod streams;
 mod tuning;
 #[allow(dead_code, reason = "the tests of the command line use the rest")]
 #[path = "../../../../tests/cli/seats/wire.rs"]

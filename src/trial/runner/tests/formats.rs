@@ -75,22 +75,44 @@ const PIECES: &str = "(ok |not ok |1\\.\\.|[012]|99999999999999999999|    |  ---
     |running 1 test|test | \\.\\.\\. |FAILED|failures:|     Running a \\(b\\)|   Doc-tests |=== RUN   |--- PASS: |FAIL\t\
     |Test project |1/1 Test #1: | sec|<testsuite>|<testcase |/>|'){0,40}";
 
+fn read_as_every_format(output: &str) -> [Tally; 7] {
+    let mut xml = Tally::default();
+    junit::parse(output, &mut xml);
+    [
+        xml,
+        read(Tap::default(), output),
+        read(Tap::of_tape(), output),
+        read(Libtest::overheard(&Crates::default(), ""), output),
+        read(go::Events::default(), output),
+        read(go::Verbose::default(), output),
+        read(ctest::Progress::default(), output),
+    ]
+}
+
+#[test]
+fn fuzz_test_reports() {
+    let samples = [
+        "TAP version 14\n# Subtest: a\n    not ok 1 - b # todo\n    1..1\nok 1 - a\n  ---\n  at: é\n  ...\n1..2\nBail out!\n",
+        "     Running tests/a.rs (b)\nrunning 2 tests\ntest a ... ok\ntest s.rs - f (line 9) ... FAILED\n\nfailures:\n\
+         ---- a stdout ----\nfailures:\n    a\ntest result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured\n",
+        "{\"Action\":\"run\",\"Package\":\"p\",\"Test\":\"T/a\"}\n{\"Action\":\"fail\",\"Package\":\"p\"}\n",
+        "=== RUN   TestA\n--- PASS: TestA (0.00s)\n    --- FAIL: TestA/b (0.00s)\nFAIL\tp\t0.1s\n",
+        "Test project /p\n    Start 1: a\n1/2 Test #1: a ....***Failed    0.01 sec\n50% tests passed, 1 tests failed\n",
+        "<testsuite name='s'><testcase classname='K' name='a'><failure message='m'>é</failure></testcase></testsuite>",
+    ];
+    crate::fuzz::fuzz(&samples.map(str::as_bytes), |bytes| {
+        for tally in read_as_every_format(&String::from_utf8_lossy(bytes)) {
+            assert!(tally.tests.len() <= bytes.len() / 2);
+        }
+    });
+}
+
 proptest! {
     #![proptest_config(super::seeded())]
 
     #[test]
     fn no_reader_finds_more_tests_than_lines(output in PIECES) {
-        let mut xml = Tally::default();
-        junit::parse(&output, &mut xml);
-        for tally in [
-            xml,
-            read(Tap::default(), &output),
-            read(Tap::of_tape(), &output),
-            read(Libtest::overheard(&Crates::default(), ""), &output),
-            read(go::Events::default(), &output),
-            read(go::Verbose::default(), &output),
-            read(ctest::Progress::default(), &output),
-        ] {
+        for tally in read_as_every_format(&output) {
             prop_assert!(tally.tests.len() <= output.lines().count());
         }
     }

@@ -1,0 +1,31 @@
+//! Any bytes in a journal give a report or a clear refusal.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use crate::history::Journal;
+
+const FILE: &str = "journal.jsonl";
+static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+
+#[test]
+fn fuzz_journals() {
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/format-2/history/debates");
+    let sample = fs::read_dir(samples).unwrap().next().unwrap().unwrap().path();
+    let folder = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink(sample.join("blobs"), folder.path().join("blobs")).unwrap();
+    FOLDER.set(folder.path().into()).unwrap();
+
+    crate::fuzz::fuzz(&[&fs::read(sample.join(FILE)).unwrap()], |bytes| {
+        fs::write(FOLDER.wait().join(FILE), bytes).unwrap();
+        match Journal::record(FOLDER.wait()) {
+            Ok(record) => {
+                assert_eq!(super::json(&record)["schema"], 1);
+                super::text(&record);
+                assert!(!super::markdown(&record).is_empty());
+            }
+            Err(problem) => assert!(problem.hint.is_some(), "{problem}"),
+        }
+    });
+}
