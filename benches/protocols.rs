@@ -94,13 +94,13 @@ cat "${{name:-$RDEBATE_ROLE}}"
     format!("sh {}", world.dir.join("seat.sh").display())
 }
 
-/// How long at least one cell of the matrix was running.
+/// How long at least one cell of the matrix, or the mutants' trials, were running.
 fn trial_seconds(world: &World, result: &Value) -> f64 {
     let journal = std::fs::read_to_string(world.journal(&result["id"])).unwrap();
     let (mut running, mut last, mut millis) = (0, 0.0, 0.0);
     for line in journal.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
         let at = line["at"].as_f64().unwrap();
-        millis += if running > 0 { at - last } else { 0.0 };
+        millis += if running > 0 || line["event"] == "mutated" { at - last } else { 0.0 };
         running += i32::from(line["event"] == "trial_began") - i32::from(line["event"] == "trial_ended");
         last = at;
     }

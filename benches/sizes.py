@@ -14,7 +14,6 @@ from pathlib import Path
 MIB = 1 << 20
 MEMORY_CAP = 1024 * MIB
 SECONDS_CAP = 60
-RUNS = 3
 TEST = ["--test", "grep -q right code.py"]
 CODE = "def answer():\n    return 'wrong'\n"
 EDIT = "code.py\n<<<<<<< SEARCH\n    return 'wrong'\n=======\n    return 'right'\n>>>>>>> REPLACE\n"
@@ -69,29 +68,22 @@ def capped() -> None:
 
 
 def measure(rdebate: str, prepare: Prepare, size: int) -> tuple[float, str]:
-    """The least processor time of some runs, and what the last one said."""
+    """The processor time of a run, tests included, and what it said."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         subprocess.run(["git", "init", "-q", folder / "repo"], check=True)
         (folder / "repo/code.py").write_text(CODE)
         command = [rdebate, *prepare(folder, size)]
         environment = {"PATH": os.environ["PATH"], "HOME": name, "RDEBATE_DISCOVER": "off"}
-        seconds = []
-        for _ in range(RUNS):
-            before = resource.getrusage(resource.RUSAGE_CHILDREN)
-            run = subprocess.run(
-                command,
-                cwd=folder / "repo",
-                env=environment,
-                preexec_fn=capped,
-                capture_output=True,
-                check=False,
-            )
-            after = resource.getrusage(resource.RUSAGE_CHILDREN)
-            seconds.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        run = subprocess.run(
+            command, cwd=folder / "repo", env=environment, preexec_fn=capped, capture_output=True, check=False
+        )
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
         said = run.stderr.decode(errors="replace").splitlines()
         named = [line for line in said if "iB" in line] or said
-        return min(seconds), f"exit {run.returncode}: {named[-1][-110:]}"
+        return seconds, f"exit {run.returncode}: {named[-1][-110:]}"
 
 
 def main() -> None:
@@ -100,10 +92,9 @@ def main() -> None:
     inputs: list[tuple[Prepare, int, int]] = [
         (reply, 3 * MIB, 40 * MIB),
         (nesting, 3 * MIB, 40 * MIB),
-        (file, 2 * MIB - 1024, 0),
-        (file, 15 * MIB, 40 * MIB),
+        (file, 2 * MIB - 1024, 40 * MIB),
         (patch, 15 * MIB, 40 * MIB),
-        (output, 100 * MIB, 3000 * MIB),
+        (output, 100 * MIB, 0),
         (row, 15 * MIB, 40 * MIB),
     ]
     for prepare, large, excess in inputs:

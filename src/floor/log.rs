@@ -60,7 +60,9 @@ impl Log {
             event = self.secrets.mask_all(event);
         }
         self.record.send_modify(|record| record.apply(&event));
-        if let Err(problem) = self.journal.append(&event) {
+        // A short event may fit where a long one did not, and a journal with a gap would resume wrongly.
+        let is_whole = self.failure.borrow().is_none();
+        if is_whole && let Err(problem) = self.journal.append(&event) {
             self.failure.send_replace(Some(problem));
         }
         if matches!(event, Event::Concluded(_) | Event::Accepted(_) | Event::Undone)

@@ -53,7 +53,8 @@ impl Floor {
 }
 
 /// The patch without each of its runs, then with the likeliest slips in its new lines. Each says what it does.
-fn mutants(patch: &Patch) -> Vec<(String, Patch)> {
+/// They are parsed only as they are taken, so that a large file stays within the time limit.
+fn mutants(patch: &Patch) -> impl Iterator<Item = (String, Patch)> {
     let runs = patch
         .files
         .iter()
@@ -81,8 +82,8 @@ fn mutants(patch: &Patch) -> Vec<(String, Patch)> {
     }
     all.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut seen = HashSet::from([fingerprint(patch), fingerprint(&Patch::default())]);
-    let sound = all.into_iter().filter(|(_, _, language, file, mutant)| {
+    let sound = all.into_iter().filter(move |(_, _, language, file, mutant)| {
         !has_errors(*language, &file.bytes) && seen.insert(fingerprint(mutant))
     });
-    sound.map(|(_, what, _, _, mutant)| (what, mutant)).take(MUTANTS).collect()
+    sound.map(|(_, what, _, _, mutant)| (what, mutant)).take(MUTANTS)
 }

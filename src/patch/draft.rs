@@ -114,7 +114,9 @@ impl<'a> Draft<'a> {
                 refuse(format!("{path} is a symbolic link. Edit the file that it points to."))
             }
             Some(file) => Ok(file),
-            None if self.exists(path) => refuse(format!("{path} is too large to edit.")),
+            None if self.exists(path) => {
+                refuse(format!("{path} is too large to edit: the limit is {} MiB.", EDITED_FILE_BYTES >> 20))
+            }
             None => refuse(format!("There is no file {path}.")),
         }
     }

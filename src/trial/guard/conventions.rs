@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::additions::looks_like_a_test;
 use crate::syntax::Language;
-use crate::trial::runner::paths::file_name;
+use crate::trial::runner::paths::{file_name, join};
 
 const SETTINGS: &str = "conftest.py sitecustomize.py usercustomize.py sitecustomize/** usercustomize/** *.pth \
     pytest.{ini,toml} .pytest.{ini,toml} tox.{ini,toml} noxfile.py *.{dist,egg}-info/entry_points.txt \
