@@ -127,7 +127,7 @@ impl Floor {
                     record.attack(&attack).is_some_and(|each| each.state == AttackState::Disputed)
                 });
                 if is_open {
-                    self.emit(Event::AttackRuled { attack, state, by: Some(Arbiter::Judge(seat)), reason });
+                    self.rule(attack, state, Arbiter::Judge(seat), reason);
                 }
                 is_open
             }

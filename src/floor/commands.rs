@@ -194,7 +194,7 @@ impl Floor {
             return Err(Problem::new(format!("there is no candidate or attack {attack}")));
         }
         let reason = reason.filter(|reason| !reason.trim().is_empty());
-        self.emit(Event::AttackRuled { attack, state, by: Some(Arbiter::User), reason });
+        self.rule(attack, state, Arbiter::User, reason);
         Ok(true)
     }
 

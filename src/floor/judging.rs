@@ -42,7 +42,8 @@ impl Floor {
                 let pair = [best.clone(), rival];
                 if let Some(index) = self.compare(&pair).await? {
                     best = pair[index].clone();
-                    self.emit(Event::Preferred { winner: best.clone(), loser: pair[1 - index].clone() });
+                    let (winner, loser) = (best.clone(), pair[1 - index].clone());
+                    self.emit(Event::Preferred { winner, loser, struck: None });
                 }
             }
             Ok(false)

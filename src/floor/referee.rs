@@ -56,6 +56,22 @@ impl Floor {
         self.read(changes).into_iter().for_each(|event| self.emit(event));
     }
 
+    /// To strike a test that tells two survivors apart is to speak against the one that passes it.
+    pub(super) fn rule(&self, attack: AttackId, state: AttackState, by: Arbiter, reason: Option<String>) {
+        let preference = |record: &Record| {
+            let test = record.attack(&attack).filter(|test| record.separates(test))?;
+            let mut pair = [test.target.clone()?, test.rival.clone()?];
+            if record.fails(record.candidate(&pair[1])?, test) {
+                pair.reverse();
+            }
+            let [winner, loser] = pair;
+            Some(Event::Preferred { winner, loser, struck: Some(attack.clone()) })
+        };
+        let preference = self.read(preference).filter(|_| state == AttackState::Struck);
+        self.emit(Event::AttackRuled { attack, state, by: Some(by), reason });
+        preference.into_iter().for_each(|event| self.emit(event));
+    }
+
     /// An attack can be disputed once, and not after the user has ruled. Returns whether this dispute counts.
     pub(super) fn dispute(&self, seat: SeatId, attack: AttackId, reason: String) -> bool {
         let is_open = |each: &Attack| each.state.blocks() && each.ruled_by != Some(Arbiter::User);

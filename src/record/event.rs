@@ -159,6 +159,9 @@ pub enum Event {
     Preferred {
         winner: CandidateId,
         loser: CandidateId,
+        /// Or else this attack was struck, and only `loser` gives the result that it expects.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        struck: Option<AttackId>,
     },
     /// Comes again whenever a later veto, ruling or approval changes it.
     Concluded(Verdict),

@@ -52,7 +52,7 @@ pub struct Record {
     pub ruling_wanted: Option<AttackId>,
     /// Each judge's own preferences, as judge, winner and loser.
     pub ballots: Vec<(SeatId, CandidateId, CandidateId)>,
-    /// The judges' joint preferences, as winner and loser.
+    /// The preferences that the judges or a ruling have given, as winner and loser.
     pub preferences: Vec<(CandidateId, CandidateId)>,
     pub verdict: Option<Verdict>,
     pub accepted: Option<Acceptance>,
@@ -242,7 +242,7 @@ impl Record {
                 candidate.veto = Some(reason);
             }
             Event::RulingWanted { attack } => self.ruling_wanted = Some(attack),
-            Event::Preferred { winner, loser } => add_once(&mut self.preferences, (winner, loser)),
+            Event::Preferred { winner, loser, .. } => add_once(&mut self.preferences, (winner, loser)),
             Event::Concluded(verdict) => {
                 self.come_to_rest();
                 self.verdict = Some(verdict);

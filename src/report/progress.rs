@@ -104,10 +104,13 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
         Event::Balloted { judge, winner, loser } if has_several_judges() => {
             format!("{judge} votes for {winner} over {loser}")
         }
-        Event::Preferred { winner, loser } if has_several_judges() => {
+        Event::Preferred { winner, loser, struck: Some(attack) } => {
+            format!("{winner} goes before {loser}, which gives the result that {attack} wrongly expects")
+        }
+        Event::Preferred { winner, loser, .. } if has_several_judges() => {
             format!("the judges prefer {winner} to {loser}")
         }
-        Event::Preferred { winner, loser } => format!("the judge prefers {winner} to {loser}"),
+        Event::Preferred { winner, loser, .. } => format!("the judge prefers {winner} to {loser}"),
         Event::Concluded(_) if record.opening.is_some() => String::new(),
         _ => return None,
     };

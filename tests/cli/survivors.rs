@@ -52,11 +52,12 @@ fn survivors_that_differ_where_no_one_can_rule_are_contested() {
 }
 
 #[test]
-fn a_struck_test_still_shows_the_difference_when_they_are_ranked() {
+fn a_struck_test_counts_against_the_one_that_passes_it_and_is_shown_when_they_are_ranked() {
     let world = pages::world();
     let [one, two] = rivals(&world, &attack(0, 1));
     let judge = world.seat("judge", &[("judge", &ruling("struck")), ("judge", &ruling("tie"))]);
-    debate(&world, &[&one, &two], &["--judge", &judge]).ends("fixed");
+    let run = debate(&world, &[&one, &two], &["--judge", &judge]);
+    assert_eq!(run.says("B1 goes before A1").ends("fixed")["leader"], "B1");
     let ranking = world.prompts("judge", "judge").pop().unwrap();
     assert!(ranking.contains("They behave differently") && ranking.contains("pages 0 10"), "{ranking}");
 }
