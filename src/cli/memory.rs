@@ -46,15 +46,15 @@ pub fn ratings(as_json: bool) -> Result<u8> {
 }
 
 pub fn notes(history: &History, delete: &[String], clear: bool, as_json: bool) -> Result<u8> {
-    let notes = history.notes();
+    let memos = history.memos();
     if clear || !delete.is_empty() {
         let ids =
-            if clear { notes.all()?.into_iter().map(|memo| memo.id).collect() } else { delete.to_vec() };
-        notes.delete(&ids)?;
+            if clear { memos.all()?.into_iter().map(|memo| memo.id).collect() } else { delete.to_vec() };
+        memos.delete(&ids)?;
         say(format_args!("Deleted {}.", counted(ids.len(), "note")));
         return Ok(0);
     }
-    let all = notes.all()?;
+    let all = memos.all()?;
     if as_json {
         return print(format!("{:#}\n", json!(all)).as_bytes()).map(|()| 0);
     }

@@ -122,7 +122,7 @@ async fn case(brief: &Brief, lab: &Lab, baseline: Trial, log: &Log) -> Result<Ca
         missing = Missing::find(files, &lab.guard, &baseline, &leads);
     }
     if settings.notes {
-        notes = log.or_notice(log.read(|record| brief.history.notes().relevant_to(record)));
+        notes = log.or_notice(log.read(|record| brief.history.memos().relevant_to(record)));
     }
     Ok(Case {
         files: lab.snapshot.clone(),

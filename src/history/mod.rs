@@ -2,7 +2,7 @@
 
 mod games;
 mod journal;
-mod notes;
+mod memos;
 mod ratings;
 mod stored;
 
@@ -12,7 +12,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 pub use journal::{Journal, Reader};
-pub use notes::Notes;
+pub use memos::Memos;
 pub use ratings::Ratings;
 pub use stored::parse as parse_stored;
 
@@ -53,14 +53,14 @@ impl History {
         Self { repo: repo.clone(), folder, ratings: Ratings::in_folder(data_folder) }
     }
 
-    pub fn notes(&self) -> Notes {
-        Notes::in_folder(&self.folder)
+    pub fn memos(&self) -> Memos {
+        Memos::in_folder(&self.folder)
     }
 
     /// Takes the place of whatever was learnt from this debate before.
     pub fn learn(&self, record: &Record, learning: Learning) -> Result<()> {
         let rated = if learning.ratings { self.ratings.learn(record) } else { Ok(()) };
-        rated.and(if learning.notes { self.notes().learn(record) } else { Ok(()) })
+        rated.and(if learning.notes { self.memos().learn(record) } else { Ok(()) })
     }
 
     pub fn accepts(&self) -> Accepts {

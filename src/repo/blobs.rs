@@ -26,10 +26,10 @@ impl Blobs {
             patch.files.values_mut().flat_map(|change| [&mut change.before, &mut change.after]).flatten()
         {
             let path = self.0.join(&file.sha256);
-            let bytes = fs::read(&path).cannot(|| format!("read {}", path.display()))?;
+            let lost = |problem: Problem| problem.hint("restore it from a backup, or hold the debate again");
+            let bytes = fs::read(&path).cannot(|| format!("read {}", path.display())).map_err(lost)?;
             if sha256(&bytes) != file.sha256 {
-                return Err(Problem::new(format!("{} is damaged", path.display()))
-                    .hint("restore it from a backup, or hold the debate again"));
+                return Err(lost(Problem::new(format!("{} is damaged", path.display()))));
             }
             file.bytes = bytes.into();
         }

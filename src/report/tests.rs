@@ -9,10 +9,22 @@ use crate::history::Journal;
 const FILE: &str = "journal.jsonl";
 static FOLDER: OnceLock<PathBuf> = OnceLock::new();
 
+fn sample() -> PathBuf {
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/format-2/history/debates");
+    fs::read_dir(samples).unwrap().next().unwrap().unwrap().path()
+}
+
+#[test]
+fn a_journal_without_its_patches_files_says_what_to_do() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(sample().join(FILE), folder.path().join(FILE)).unwrap();
+    let problem = Journal::record(folder.path()).err().unwrap().to_string();
+    assert!(problem.contains("/blobs/") && problem.contains("from a backup"), "{problem}");
+}
+
 #[test]
 fn fuzz_journals() {
-    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/format-2/history/debates");
-    let sample = fs::read_dir(samples).unwrap().next().unwrap().unwrap().path();
+    let sample = sample();
     let folder = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink(sample.join("blobs"), folder.path().join("blobs")).unwrap();
     FOLDER.set(folder.path().into()).unwrap();

@@ -16,11 +16,11 @@ use crate::text;
 
 const FORMAT: u32 = 1;
 const WORDS_CHARS: usize = 200;
-/// How many suspects make a note relevant, and how many notes a seat is told.
+/// How many suspects make a memo relevant, and how many memos a seat is told.
 const SUSPECTS: usize = 5;
 const TOLD: usize = 5;
 
-pub struct Notes(PathBuf);
+pub struct Memos(PathBuf);
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Memo {
@@ -38,11 +38,11 @@ struct Book {
     format: u32,
     /// Oldest first.
     notes: Vec<Memo>,
-    /// Notes that the user has deleted, each with a debate that must not bring it back.
+    /// Memos that the user has deleted, each with a debate that must not bring it back.
     deleted: BTreeSet<(String, String)>,
 }
 
-impl Notes {
+impl Memos {
     pub(super) fn in_folder(folder: &Path) -> Self {
         Self(folder.join("notes.json"))
     }
