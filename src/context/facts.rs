@@ -248,7 +248,11 @@ impl Facts<'_> {
         if !is_told && trial.status != Status::Passed {
             parts.push(text::head_and_tail(text::plain(&trial.output).trim(), room));
         }
-        let whole = parts.join("\n\n");
+        // Seats name files from the root, and the same bug should make the same prompt wherever the repo lies.
+        let mut whole = parts.join("\n\n");
+        for before in [" ", "\n", "\"", "'", "("] {
+            whole = whole.replace(&format!("{before}{}/", self.turn.case.root), before);
+        }
         if self.is_small { without_underlines(&whole) } else { whole }
     }
 

@@ -16,6 +16,8 @@ pub const RANK_LABELS: [&str; 2] = ["X", "Y"];
 #[derive(Clone)]
 pub struct Case {
     pub files: Arc<dyn Files>,
+    /// The whole path of the repo, as tests print it.
+    pub root: String,
     pub complaint: Option<String>,
     pub test_command: String,
     /// Where it runs, from the repo's root.

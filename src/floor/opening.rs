@@ -126,6 +126,7 @@ async fn case(brief: &Brief, lab: &Lab, baseline: Trial, log: &Log) -> Result<Ca
     }
     Ok(Case {
         files: lab.snapshot.clone(),
+        root: files.root.display().to_string(),
         complaint: complaint.clone(),
         test_command: test_command.clone(),
         test_dir: brief.test_dir.clone(),

@@ -1,6 +1,8 @@
-//! Rows of JSON from a file as people save it, with errors that name the line and the field.
+//! Files of JSON rows, read as people save them, with errors that name the line and the field.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use serde_json::{Map, Value};
@@ -15,11 +17,19 @@ pub struct Fields {
     fields: Map<String, Value>,
 }
 
+/// Adds `row` to a file that is open to read and append. A last line that a kill or an editor left open is ended first.
+pub fn append(mut file: &File, row: &Value) -> io::Result<()> {
+    let mut last = [b'\n'];
+    file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
+    let closing = if last == [b'\n'] { "" } else { "\n" };
+    file.write_all(format!("{closing}{row}\n").as_bytes())
+}
+
 /// JSON Lines, objects over several lines, or one array of them.
 pub fn read(path: &Path) -> Result<Vec<Fields>> {
     let name = path.display();
     let mut bytes = Vec::new();
-    let file = std::fs::File::open(path).map(|file| file.take(ROWS_FILE_BYTES as u64 + 1));
+    let file = File::open(path).map(|file| file.take(ROWS_FILE_BYTES as u64 + 1));
     file.and_then(|mut file| file.read_to_end(&mut bytes)).cannot(|| format!("read {name}"))?;
     if bytes.len() > ROWS_FILE_BYTES {
         return Err(

@@ -41,6 +41,18 @@ fn proposers_share_the_case_and_the_repos_conventions_and_start_from_different_s
 }
 
 #[test]
+fn the_same_bug_in_another_folder_makes_the_same_prompt() {
+    let prompts = [(); 2].map(|()| {
+        let world = pages::world();
+        world.write("tests/run.sh", format!("echo \"# in $PWD/pages.sh\"\n{TESTS}"));
+        debate(&world, &[&world.seat("one", &[("proposer", &patch(RIGHT))])], &[]).ends("fixed");
+        world.prompts("one", "proposer").remove(0)
+    });
+    assert!(prompts[0].contains("# in pages.sh"), "{}", prompts[0]);
+    assert_eq!(prompts[0], prompts[1]);
+}
+
+#[test]
 #[ignore = "needs pytest"]
 fn real_runners_what_only_the_failing_test_calls_comes_first_though_nothing_names_it() {
     let steps: String = (0..12)

@@ -36,6 +36,7 @@ fn turn(task: Task) -> Turn {
         nothing_fails: false,
         change: None,
         files: Arc::new(files),
+        root: "/repo".into(),
         complaint: None,
         test_command,
         test_dir,

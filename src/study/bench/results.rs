@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -12,6 +11,7 @@ use crate::history::{make_private, parse_stored};
 use crate::problem::{Attempt, Problem, Result};
 use crate::record::{Outcome, SeatId};
 use crate::study::helper::Grades;
+use crate::study::rows;
 
 pub(super) const FORMAT: u32 = 1;
 const FILE: &str = "results.jsonl";
@@ -102,6 +102,7 @@ impl Results {
         make_private(out).map_err(|problem| problem.hint("give another --out"))?;
         let path = out.join(FILE);
         let file = OpenOptions::new()
+            .read(true)
             .append(true)
             .create(true)
             .open(&path)
@@ -144,9 +145,7 @@ impl Results {
     }
 
     pub fn append(&self, row: &Row) -> Result<()> {
-        // The first line end closes a line that a kill may have cut short.
-        let line = format!("\n{}\n", serde_json::json!(row));
-        (&self.file).write_all(line.as_bytes()).cannot(|| format!("write {}", self.path.display()))
+        rows::append(&self.file, &serde_json::json!(row)).cannot(|| format!("write {}", self.path.display()))
     }
 }
 

@@ -1,6 +1,5 @@
 //! Seats restate solved cases in other languages, as tasks for `rdebate bench`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -97,8 +96,8 @@ impl Restating {
             }
         }
         let Some((row, task)) = kept else { return Ok(Err(fault)) };
-        let file = std::fs::File::options().append(true).create(true).open(&self.out);
-        let written = file.and_then(|mut file| file.write_all(format!("\n{row}\n").as_bytes()));
+        let file = std::fs::File::options().read(true).append(true).create(true).open(&self.out);
+        let written = file.and_then(|file| rows::append(&file, &row));
         written.cannot(|| format!("write {}", self.out.display()))?;
         self.made.push(Made { id: id.into(), task });
         Ok(Ok(()))

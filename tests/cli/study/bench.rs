@@ -45,6 +45,7 @@ fn a_run_that_was_cut_off_repeats_no_finished_task_and_takes_no_other_settings()
     let (seat, path) = (reviser(&world, "one"), world.dir.join("run/results.jsonl"));
     bench(&world, &seat, "run", &["--protocol", "greedy"]);
     let results = fs::read_to_string(&path).unwrap();
+    assert_eq!(results.lines().count(), 3);
     fs::write(&path, &results[..results.len() - 40]).unwrap();
     assert_eq!(bench(&world, &seat, "run", &["--protocol", "greedy"])["arms"][0]["tasks"], 3);
     assert_eq!(fs::read(world.dir.join("one/calls")).unwrap().len(), 4);
