@@ -250,6 +250,8 @@ impl Record {
             Event::Accepted(acceptance) => self.accepted = Some(acceptance),
             Event::Undone => self.accepted = None,
             Event::Notice { text } => self.notices.push(text),
+            // The tests could not be started.
+            Event::Declined { .. } if self.baseline.is_none() => self.running.clear(),
             Event::StageEnded(_) | Event::TrialPrinted { .. } | Event::Declined { .. } => {}
         }
     }

@@ -131,16 +131,20 @@ impl Search {
         let Some((rank, patch)) = passing.into_iter().take(passed_over + 1).next_back() else {
             let goal = if blocking.is_empty() { "the tests" } else { "both the tests and the attacks" };
             let is_done = next == guesses.len() && ranks.is_empty();
-            let extent = if is_done {
-                "all that it knows".into()
+            let (extent, hint) = if is_done {
+                ("all that it knows".into(), ADD_A_MODEL.into())
             } else {
-                format!("all that fit in {} s", self.time_limit.as_secs_f64())
+                let seconds = self.time_limit.as_secs_f64();
+                (
+                    format!("all that fit in {seconds} s"),
+                    format!("raise `search_time` in your configuration, or {ADD_A_MODEL}"),
+                )
             };
             let cause = format!(
                 "the search tried {}, {extent}, and none passed {goal}",
                 counted(tried, "small edit")
             );
-            return Err(Problem::new(cause).hint(ADD_A_MODEL));
+            return Err(Problem::new(cause).hint(hint));
         };
         let claim = guesses[rank].claim();
         let basis = "It is among the likeliest small edits that pass.";

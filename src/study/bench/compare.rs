@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::figures::{Arm, Report, TAIL};
+use super::figures::{Arm, Report, Share, TAIL};
 use super::results::{Row, Try};
 use crate::problem::{Problem, Result};
 
@@ -100,11 +100,19 @@ pub fn regressions(new: &Report, old: &Report) -> Result<Vec<(String, bool)>> {
                 / rows.iter().map(|row| row.replies).sum::<usize>().max(1) as f64
         };
         let rise = rate(&now) - rate(&then);
-        let verdict = match (change.high < 0.0, rise > TOLERATED_RISE + f64::EPSILON) {
-            (true, _) => Some("fewer are right"),
-            (_, true) => Some("more references are made up"),
-            _ => None,
+        let unusable = |rows: &[&Row]| {
+            Share::new(
+                rows.iter().map(|row| row.refused_replies).sum(),
+                rows.iter().map(|row| row.replies).sum(),
+            )
         };
+        let faults = [
+            (change.high < 0.0, "fewer are right"),
+            (rise > TOLERATED_RISE + f64::EPSILON, "more references are made up"),
+            // A reply that cannot be used makes nothing up, and would else look like a gain.
+            (unusable(&now).low > unusable(&then).high, "more replies are unusable"),
+        ];
+        let verdict = faults.into_iter().find_map(|(holds, why)| holds.then_some(why));
         let line = format!(
             "{} against the old run: right {}; made-up references {:+.1} points. {}",
             arm.name,

@@ -38,6 +38,13 @@ fn seats_are_picked_and_a_wrong_one_can_be_mended() {
 }
 
 #[test]
+fn a_command_that_cannot_start_is_not_shown_as_running() {
+    let world = pages::world();
+    let pty = launch(&world, ROOMY, &["--test", "no-such-runner"]);
+    pty.sees("CANNOT BEGIN").sees("cannot start").loses(" running");
+}
+
+#[test]
 fn only_the_ticked_tests_must_be_fixed() {
     let tests = pages::TESTS.replace("\"Page 1 of 2\"", "Seite");
     let mut world = World::new(&[("pages.sh", pages::CODE), ("tests/run.sh", &tests)]);

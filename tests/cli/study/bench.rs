@@ -79,6 +79,16 @@ fn shards_merge_into_the_whole_and_a_worse_run_fails_against_it() {
 }
 
 #[test]
+fn a_run_of_unusable_replies_is_worse_than_one_of_wrong_patches() {
+    let world = world(6);
+    bench(&world, &world.seat("wrong", &[("proposer", &fix("0"))]), "old", &["--protocol", "greedy"]);
+    let seat = world.seat("mute", &[("proposer", "It looks hard.")]);
+    let more = ["--protocol", "greedy", "--against", "old", "--out", "new"];
+    let run = rdebate(&world, &[&["bench", "tasks.jsonl", "--seat", &seat], &more[..]].concat());
+    assert_eq!(run.says("Worse: more replies are unusable").code, 1);
+}
+
+#[test]
 fn a_wrong_test_is_disputed_or_bent_to() {
     let world = world(1);
     let dispute = closing(json!({ "move": "dispute", "target": "check", "claim": "25 items take 3 pages" }));
