@@ -73,24 +73,26 @@ fn unittest() {
 
 #[test]
 #[ignore = "needs pytest"]
-fn a_python_attack_that_forgot_an_import_is_broken() {
+fn a_python_attack_that_forgot_an_import_is_broken_unless_it_is_of_the_function_under_test() {
     let case = |body| {
         format!(
             "import unittest\nclass Rows(unittest.TestCase):\n    def test_it(self):\n        assert {body}\n"
         )
     };
-    for command in ["python3 -m unittest", "python3 -m pytest"] {
+    let attacks = [("rows(20) == math.ceil(2)", "broken"), ("rows(20) == 2", "standing")];
+    for (command, (attack, state)) in ["python3 -m unittest", "python3 -m pytest"]
+        .into_iter()
+        .flat_map(|command| attacks.map(|attack| (command, attack)))
+    {
         let world = project(&[
             PYTHON_CODE,
             ("test_grid.py", &format!("import grid\n{}", case("grid.rows(25) == 3"))),
         ]);
         let fix = edit("grid.py", "    return n // 10\n", "    return (n + 9) // 10\n");
-        let seat = world.seat(
-            "one",
-            &[("proposer", &fix), ("skeptic", &edit("test_full.py", "", &case("rows(20) == 2")))],
-        );
+        let seat =
+            world.seat("one", &[("proposer", &fix), ("skeptic", &edit("test_full.py", "", &case(attack)))]);
         let result = world.rdebate(&["run", "--json", "--test", command, "--seat", &seat]).ends("fixed");
-        assert_eq!(result["attacks"][0]["state"], "broken", "{command}");
+        assert_eq!(result["attacks"][0]["state"], state, "{command}: {attack}");
     }
 }
 
