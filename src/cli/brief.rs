@@ -72,17 +72,11 @@ pub fn brief(
     };
     Ok(Brief {
         start: if is_settled { Start::Afresh } else { Start::AfterConfirmation },
-        steer: None,
-        marks: Default::default(),
-        review: None,
         patch_files: options.patches.iter().map(read).collect::<Result<_>>()?,
         test_dir: test_dir.strip_prefix(root).unwrap_or(test_dir).to_string_lossy().into_owned(),
-        test_command,
-        settings,
-        folders: place.folders.clone(),
-        history: place.history.clone(),
         complaint,
         is_attended,
+        ..Brief::new(settings, place.folders.clone(), place.history.clone(), test_command)
     })
 }
 

@@ -4,7 +4,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
 use super::args::Options;
-use super::{Place, brief, complain, print, runtime, say};
+use super::{Place, brief, complain, print, print_json, runtime, say};
 use crate::floor::{self, Brief, Order, Start};
 use crate::history::Journal;
 use crate::problem::{Attempt, Problem, Result};
@@ -55,7 +55,7 @@ pub async fn hold(place: &Place, brief: Brief, view: View) -> Result<u8> {
     let outcome = record.verdict.as_ref().map_or(Outcome::Stopped, |verdict| verdict.outcome);
 
     match view {
-        View::Lines { json: true, .. } => print(format!("{:#}\n", report::json(&record)).as_bytes())?,
+        View::Lines { json: true, .. } => print_json(&report::json(&record))?,
         View::Markdown => print(report::markdown(&record).as_bytes())?,
         View::Screen | View::Lines { .. } if record.review.is_some() => {
             print(report::findings_text(&record).as_bytes())?

@@ -35,7 +35,10 @@ pub async fn doctor(options: &Options) -> Result<u8> {
     if let Some(settings) = findings.settings(&folders, root, options) {
         findings.heading("Tests");
         match &place {
-            Ok(place) => findings.tests(place, options).await,
+            Ok(place) => findings
+                .tests(place, options)
+                .await
+                .unwrap_or_else(|problem| findings.wrong("tests", &problem)),
             Err(problem) => findings.wrong("repo", problem),
         }
         findings.seats(&settings).await;
@@ -81,14 +84,8 @@ impl Findings {
         Some(settings)
     }
 
-    async fn tests(&mut self, place: &Place, options: &Options) {
-        if let Err(problem) = self.try_tests(place, options).await {
-            self.wrong("tests", &problem);
-        }
-    }
-
     /// Starts a trial's tree and sandbox, and looks for the test command's program there without running it.
-    async fn try_tests(&mut self, place: &Place, options: &Options) -> Result<()> {
+    async fn tests(&mut self, place: &Place, options: &Options) -> Result<()> {
         let brief = brief::brief(place, None, options, false)?;
         let (command, folders) = (&brief.test_command, &place.folders);
         self.secrets = place.history.secrets(&brief.test_dir)?;

@@ -1,8 +1,8 @@
 //! `rdebate ratings` and `rdebate notes`.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{print, say};
+use super::{print, print_json, say};
 use crate::config::Folders;
 use crate::history::{History, Ratings};
 use crate::problem::Result;
@@ -23,7 +23,7 @@ pub fn ratings(as_json: bool) -> Result<u8> {
                 "results": each.results,
             })
         });
-        return print(format!("{:#}\n", rows.collect::<Value>()).as_bytes()).map(|()| 0);
+        return print_json(&rows.collect()).map(|()| 0);
     }
     if standings.is_empty() {
         say(
@@ -56,7 +56,7 @@ pub fn notes(history: &History, delete: &[String], clear: bool, as_json: bool) -
     }
     let all = memos.all()?;
     if as_json {
-        return print(format!("{:#}\n", json!(all)).as_bytes()).map(|()| 0);
+        return print_json(&json!(all)).map(|()| 0);
     }
     if all.is_empty() {
         say("This repo has no notes. They come from your rulings, vetoes and accepts.");

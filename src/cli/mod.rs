@@ -148,6 +148,10 @@ fn complain(problem: &Problem) {
     say(format_args!("Error: {}", text::plain(&problem.to_string())));
 }
 
+fn print_json(value: &serde_json::Value) -> Result<()> {
+    print(format!("{value:#}\n").as_bytes())
+}
+
 /// Exact bytes for a file or a pipe; for a terminal, only what cannot act on it.
 fn print(bytes: &[u8]) -> Result<()> {
     let mut stdout = io::stdout();

@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde_json::Value;
 use tokio::sync::mpsc::{self, UnboundedSender};
 
 use super::debate::View;
-use super::{here, print, say, screen_if_possible};
+use super::{here, print, print_json, say, screen_if_possible};
 use crate::config::{Layer, Settings};
 use crate::history::{History, Journal, Reader};
 use crate::problem::{Problem, Result};
@@ -32,7 +31,7 @@ pub fn log(history: &History, json: bool, most: usize) -> Result<u8> {
     let left_out = all.len().saturating_sub(most);
     let entries: Vec<_> = all.into_iter().take(most).map(entry).collect();
     if json {
-        print(format!("{:#}\n", entries.iter().map(Entry::json).collect::<Value>()).as_bytes())?;
+        print_json(&entries.iter().map(Entry::json).collect())?;
     } else if entries.is_empty() && left_out == 0 {
         say("No debate has been held in this repo. Start one with `rdebate`.");
     } else {

@@ -105,8 +105,7 @@ fn commit_message(record: &Record, candidate: &Candidate) -> String {
 /// Refuses `merged` unless, on the files as they now are, it passes all that its candidate has passed.
 async fn retest(lab: &Lab, record: &Record, id: &str, merged: &Patch, live: &Live) -> Result<()> {
     let candidate = acceptable(record, id)?;
-    let fetch =
-        if candidate.fetches { lab.guard.take_apart(&candidate.patch).dependencies } else { Vec::new() };
+    let fetch = super::matrix::manifests_to_fetch(lab, candidate);
     let subject = Subject { patch: merged, fetch: &fetch, is_on_disk: true };
     let refuse = |what: &str, summary: &str| {
         Problem::new(format!("{id} merged with your edits does not pass {what}: {summary}"))

@@ -66,27 +66,20 @@ impl Inbox {
     }
 }
 
-/// Why the protocol is no longer running.
-pub enum Interruption {
-    /// It came to its end.
-    None,
-    Stop(Problem),
-}
-
 impl Floor {
-    /// Returns when a command ends the debate. One that has more to do is left in the inbox.
-    pub(super) async fn serve_during(&self, inbox: &mut Inbox) -> Interruption {
+    /// Returns why a command ends the debate, when one does. One that has more to do is left in the inbox.
+    pub(super) async fn serve_during(&self, inbox: &mut Inbox) -> Problem {
         let mut trials = FuturesUnordered::new();
         loop {
             let command = tokio::select! {
                 command = inbox.next() => command,
-                Some(Err(problem)) = trials.next() => return Interruption::Stop(problem),
+                Some(Err(problem)) = trials.next() => return problem,
             };
             match command.unwrap_or(Command::Cancel) {
-                Command::Cancel => return Interruption::Stop(verdict::cancelled()),
+                Command::Cancel => return verdict::cancelled(),
                 command @ Command::Resume(_) => {
                     inbox.waiting.push_front(command);
-                    return Interruption::Stop(verdict::cancelled());
+                    return verdict::cancelled();
                 }
                 Command::Accept { candidate, how } => {
                     match self.read(|record| super::accept::acceptable(record, &candidate).map(drop)) {
@@ -94,7 +87,7 @@ impl Floor {
                             let problem =
                                 Problem::new(format!("you accepted {candidate} before the debate had ended"));
                             inbox.waiting.push_front(Command::Accept { candidate, how });
-                            return Interruption::Stop(problem);
+                            return problem;
                         }
                         Err(problem) => self.emit(Event::Declined { problem }),
                     }
@@ -108,12 +101,8 @@ impl Floor {
         }
     }
 
-    /// Returns the last command.
-    pub(super) async fn serve_after(&self, ending: Interruption, inbox: &mut Inbox) -> Command {
-        let stop = match ending {
-            Interruption::None => None,
-            Interruption::Stop(problem) => Some(problem),
-        };
+    /// `stop` is why the protocol did not run to its end, if it did not. Returns the last command.
+    pub(super) async fn serve_after(&self, stop: Option<Problem>, inbox: &mut Inbox) -> Command {
         let conclude =
             || self.emit(Event::Concluded(self.read(|record| verdict::decide(record, stop.as_ref()))));
         conclude();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 
-use super::commands::{Inbox, Interruption};
+use super::commands::Inbox;
 use super::stage::Past;
 use super::{Brief, Log, Order, Start, opening, verdict};
 use crate::problem::{Problem, Result};
@@ -97,14 +97,14 @@ async fn conduct<Protocol: Order>(
         }
     };
 
-    let ending = tokio::select! {
+    let stop = tokio::select! {
         biased;
-        interruption = floor.serve_during(inbox) => interruption,
-        problem = &mut halt => Interruption::Stop(problem),
-        ended = floor.run(&protocol) => ended.map_or_else(Interruption::Stop, |()| Interruption::None),
+        problem = floor.serve_during(inbox) => Some(problem),
+        problem = &mut halt => Some(problem),
+        ended = floor.run(&protocol) => ended.err(),
     };
     floor.cancel_open_turns();
-    Ok(floor.serve_after(ending, inbox).await)
+    Ok(floor.serve_after(stop, inbox).await)
 }
 
 /// Returns when the time is up, or the journal can no longer be written.

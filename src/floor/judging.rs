@@ -23,14 +23,7 @@ impl Floor {
             let winner = self.heaviest(heard().filter_map(|(judge, motion)| Some((*judge, state(motion)?))));
             Ok(rulings.into_iter().flatten().find(|(_, motion)| winner.is_some() && state(motion) == winner))
         };
-        let hear_all = async {
-            let heard = join_all(attacks.iter().map(hear)).await;
-            // What was paid for is entered even if another turn met the budget.
-            let enter = |ruling: Option<_>| ruling.is_some_and(|(judge, motion)| self.enter(judge, motion));
-            let entered: Vec<_> = heard.into_iter().map(|ruling| ruling.map(enter)).collect();
-            entered.into_iter().try_fold(false, |is_news, each| Ok(each? || is_news))
-        };
-        self.stage("turns", hear_all).await.map(drop)
+        self.hold_turns(attacks.iter().map(hear)).await.map(drop)
     }
 
     /// Has the judges compare each survivor with the best so far.

@@ -8,7 +8,7 @@ use futures_util::stream::FuturesUnordered;
 use super::{Floor, Log};
 use crate::problem::Result;
 use crate::record::{AttackState, BEFORE, Candidate, Cell, Event, Patch, Record, Status, Trial};
-use crate::trial::{Live, Subject};
+use crate::trial::{Lab, Live, Subject};
 
 /// How a missing dependency shows where there is no build to fail.
 const MISSING_MODULE: [&str; 4] =
@@ -49,7 +49,8 @@ impl Floor {
         let unpatched = undo.map(Patch::reversed).unwrap_or_default();
         loop {
             let candidate = row();
-            let fetch = candidate.as_ref().map(|each| self.manifests_to_fetch(each)).unwrap_or_default();
+            let fetch =
+                candidate.as_ref().map(|each| manifests_to_fetch(&self.lab, each)).unwrap_or_default();
             let subject = Subject {
                 fetch: &fetch,
                 ..Subject::new(candidate.as_ref().map_or(&unpatched, |each| &each.patch))
@@ -70,10 +71,6 @@ impl Floor {
                 return Ok(());
             }
         }
-    }
-
-    pub(super) fn manifests_to_fetch(&self, candidate: &Candidate) -> Vec<String> {
-        if candidate.fetches { self.lab.guard.take_apart(&candidate.patch).dependencies } else { Vec::new() }
     }
 
     /// A candidate that can pass only with what is held back waits for the user.
@@ -108,6 +105,10 @@ impl Floor {
             trial
         })
     }
+}
+
+pub(super) fn manifests_to_fetch(lab: &Lab, candidate: &Candidate) -> Vec<String> {
+    if candidate.fetches { lab.guard.take_apart(&candidate.patch).dependencies } else { Vec::new() }
 }
 
 /// The likeliest leaders first, since trials start in this order.

@@ -21,12 +21,18 @@ impl Floor {
 
     pub async fn ask_for(&self, asking: Asking, asks: impl IntoIterator<Item = Ask>) -> Result<bool> {
         let asks: Vec<_> = asks.into_iter().collect();
+        self.hold_turns(asks.iter().map(|ask| self.take_turn(ask, asking))).await
+    }
+
+    /// Enters their moves in the order asked, not that of arrival, so that the same replies make the same debate.
+    pub(super) async fn hold_turns(
+        &self,
+        turns: impl Iterator<Item = impl Future<Output = Result<Option<(SeatId, Motion)>>>>,
+    ) -> Result<bool> {
         self.stage("turns", async {
-            let turns = join_all(asks.iter().map(|ask| self.take_turn(ask, asking))).await;
-            // In the order asked, not that of arrival, so that the same replies always make the same debate.
             // What was paid for is entered even if another turn met the budget.
             let enter = |turn: Option<_>| turn.is_some_and(|(seat, motion)| self.enter(seat, motion));
-            let entered: Vec<_> = turns.into_iter().map(|turn| turn.map(enter)).collect();
+            let entered: Vec<_> = join_all(turns).await.into_iter().map(|turn| turn.map(enter)).collect();
             entered.into_iter().try_fold(false, |is_news, each| Ok(each? || is_news))
         })
         .await

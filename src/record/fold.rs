@@ -1,12 +1,11 @@
-//! The state of a debate, folded from its events, and what can be read off it.
+//! The state of a debate, folded from its events.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     Ability, Acceptance, Answer, Arbiter, Attack, AttackId, AttackState, Baseline, Candidate, CandidateId,
     Cell, Duty, Event, Flag, Mark, Move, Mutants, Node, Note, Opening, Piece, Plan, Rating, Review, Role,
-    SeatId, SeatInfo, Status, Steer, Suspect, Trial, TurnEnd, TurnKey, Usage, Verdict, Work,
+    SeatId, SeatInfo, Steer, Suspect, Trial, TurnEnd, TurnKey, Usage, Verdict, Work,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -52,8 +51,8 @@ pub struct Record {
     pub ruling_wanted: Option<AttackId>,
     /// Each judge's own preferences, as judge, winner and loser.
     pub ballots: Vec<(SeatId, CandidateId, CandidateId)>,
-    /// The preferences that the judges or a ruling have given, as winner and loser.
-    pub preferences: Vec<(CandidateId, CandidateId)>,
+    /// Winner and loser, with the struck attack that says so where the judges do not.
+    pub preferences: Vec<(CandidateId, CandidateId, Option<AttackId>)>,
     pub verdict: Option<Verdict>,
     pub accepted: Option<Acceptance>,
     pub notices: Vec<String>,
@@ -208,6 +207,7 @@ impl Record {
             }
             Event::AttackRuled { attack: id, state, by, reason } => {
                 self.ruling_wanted.take_if(|wanted| *wanted == id);
+                self.preferences.retain(|(.., struck)| struck.as_ref() != Some(&id));
                 self.disputes.extend(matches!(by, Some(Arbiter::Proposer(_))).then(|| id.clone()));
                 if let Some(Arbiter::Judge(judge)) = by {
                     add_once(&mut self.rulings, (judge, id.clone(), state));
@@ -242,7 +242,9 @@ impl Record {
                 candidate.veto = Some(reason);
             }
             Event::RulingWanted { attack } => self.ruling_wanted = Some(attack),
-            Event::Preferred { winner, loser, .. } => add_once(&mut self.preferences, (winner, loser)),
+            Event::Preferred { winner, loser, struck } => {
+                add_once(&mut self.preferences, (winner, loser, struck))
+            }
             Event::Concluded(verdict) => {
                 self.come_to_rest();
                 self.verdict = Some(verdict);
@@ -327,85 +329,6 @@ impl Record {
     pub fn latest_of(&self, seat: SeatId) -> Option<&Candidate> {
         self.candidates.iter().rev().find(|candidate| candidate.votes.contains(&seat))
     }
-
-    pub fn trial(&self, candidate: Option<&str>, attack: Option<&str>) -> Option<&Trial> {
-        self.matrix.get(&Cell::new(candidate, attack))
-    }
-
-    pub fn status(&self, candidate: Option<&str>, attack: Option<&str>) -> Option<Status> {
-        self.trial(candidate, attack).map(|trial| trial.status)
-    }
-
-    /// Whether it passes the user's tests and is not vetoed.
-    pub fn passes(&self, candidate: &Candidate) -> bool {
-        candidate.veto.is_none() && self.status(Some(&candidate.id), None) == Some(Status::Passed)
-    }
-
-    /// Whether `attack` ran against `candidate` and broke it, whatever the attack's state.
-    pub fn fails(&self, candidate: &Candidate, attack: &Attack) -> bool {
-        let ran = |status| matches!(status, Some(Status::Passed | Status::Failed));
-        match self.status(Some(&candidate.id), Some(&attack.id)) {
-            Some(Status::Failed | Status::Crashed | Status::TimedOut) => true,
-            // One that cannot run on the snapshot either relies on some other candidate's new names.
-            Some(Status::BuildError | Status::NotRun) => ran(self.status(None, Some(&attack.id))),
-            Some(Status::Passed | Status::Flaky | Status::NeedsApproval) | None => false,
-        }
-    }
-
-    /// The standing and disputed attacks that `candidate` fails, the most severe first.
-    pub fn felled_by(&self, candidate: &Candidate) -> Vec<&Attack> {
-        let fells = |attack: &&Attack| attack.state.blocks() && self.fails(candidate, attack);
-        let mut attacks: Vec<_> = self.attacks.iter().filter(fells).collect();
-        attacks.sort_by_key(|attack| Reverse(attack.severity));
-        attacks
-    }
-
-    /// Whether `attack` was written to tell two candidates apart, and does.
-    pub fn separates(&self, attack: &Attack) -> bool {
-        let fails = |id: &Option<CandidateId>| Some(self.fails(self.candidate(id.as_ref()?)?, attack));
-        fails(&attack.target).zip(fails(&attack.rival)).is_some_and(|(one, other)| one != other)
-    }
-
-    /// The standing and disputed attacks that `candidate` passes.
-    pub fn survived(&self, candidate: &Candidate) -> Vec<&Attack> {
-        let passed =
-            |attack: &Attack| self.status(Some(&candidate.id), Some(&attack.id)) == Some(Status::Passed);
-        self.attacks.iter().filter(|attack| attack.state.blocks() && passed(attack)).collect()
-    }
-
-    /// Whether it passes the user's tests and has met every attack that blocks without failing one.
-    pub fn survives(&self, candidate: &Candidate) -> bool {
-        let met = |attack: &Attack| self.trial(Some(&candidate.id), Some(&attack.id)).is_some();
-        self.passes(candidate)
-            && self.felled_by(candidate).is_empty()
-            && self.attacks.iter().filter(|attack| attack.state.blocks()).all(met)
-    }
-
-    /// The candidates that pass the user's tests, best first: survivors, then by fewer attacks failed, the
-    /// judge's preference, not being flagged for a test's own values, more votes by their weight, and
-    /// the smaller patch.
-    pub fn ranking(&self) -> Vec<&Candidate> {
-        let mut ranked: Vec<_> = self.candidates.iter().filter(|candidate| self.passes(candidate)).collect();
-        let survives = |id: &str| self.candidate(id).is_some_and(|candidate| self.survives(candidate));
-        ranked.sort_by_cached_key(|candidate| {
-            let losses =
-                self.preferences.iter().filter(|(winner, loser)| *loser == candidate.id && survives(winner));
-            let votes = candidate.votes.iter().map(|seat| self.ability(*seat, Role::Proposer).weight());
-            (
-                !self.survives(candidate),
-                self.felled_by(candidate).len(),
-                losses.count(),
-                self.is_special_cased(&candidate.id),
-                Reverse((votes.sum::<f64>() * 100.0).round() as u32),
-                candidate.size.added + candidate.size.removed,
-            )
-        });
-        ranked
-    }
-
-    pub fn leader(&self) -> Option<&Candidate> {
-        self.ranking().first().copied()
-    }
 }
 
 /// A move that is entered again when a debate is resumed counts once.
@@ -413,4 +336,20 @@ fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
     if !list.contains(&item) {
         list.push(item);
     }
+}
+
+#[test]
+fn a_new_ruling_takes_back_the_preference_that_a_struck_test_gave() {
+    let ruled =
+        |attack: &str, state| Event::AttackRuled { attack: attack.into(), state, by: None, reason: None };
+    let struck = |attack: &str| {
+        let preferred =
+            Event::Preferred { winner: "B1".into(), loser: "A1".into(), struck: Some(attack.into()) };
+        [ruled(attack, AttackState::Struck), preferred]
+    };
+    let events = [&struck("T1")[..], &struck("T2"), &[ruled("T1", AttackState::Unrelated)]].concat();
+    assert_eq!(
+        events.iter().collect::<Record>().preferences,
+        [("B1".into(), "A1".into(), Some("T2".into()))]
+    );
 }

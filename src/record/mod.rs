@@ -10,6 +10,7 @@ mod files;
 mod flag;
 mod fold;
 mod review;
+mod standing;
 mod tree;
 mod turn;
 mod verdict;
