@@ -89,7 +89,8 @@ impl Slot {
                 let is_skipped =
                     (is_warm(&copy) && !snapshot.holds_files_under(&path)) || snapshot.excludes(&path);
                 // The history can be large. It is borrowed where commands still find the original.
-                let is_history = path.ends_with(".git/objects") && self.seen_at == root;
+                // A folder that was kept whole may hold a test's links, so nothing is written into it.
+                let is_history = !is_skipped && path.ends_with(".git/objects") && self.seen_at == root;
                 if is_history {
                     borrow_git_objects(entry.path(), &copy).cannot(copying)?;
                 }
@@ -174,4 +175,31 @@ fn copy_file(entry: &DirEntry, copy: &Path, remap: &Remap, is_source: bool, is_u
         metadata.modified()?
     })?;
     fs::set_permissions(copy, metadata.permissions())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::repo::{Repo, create};
+
+    #[test]
+    fn a_link_left_among_the_git_objects_is_not_written_through() {
+        let dir = tempfile::tempdir().unwrap();
+        let top = dir.path().canonicalize().unwrap();
+        let (repo, outside) = (Repo { root: top.join("repo") }, top.join("outside"));
+        fs::create_dir(&repo.root).unwrap();
+        fs::write(repo.root.join("a"), "a").unwrap();
+        fs::write(&outside, "mine").unwrap();
+        create(&repo.root, "First").unwrap();
+        let snapshot = Snapshot::take(&repo, &top.join("snapshot"), &[]).unwrap();
+        let mut slot = Slot::new(&top.join("slot"), &repo.root, None).unwrap();
+        slot.refresh(&snapshot).unwrap();
+
+        let objects = slot.root.join(".git/objects");
+        fs::write(objects.join("CACHEDIR.TAG"), "").unwrap();
+        fs::remove_file(objects.join("info/alternates")).unwrap();
+        symlink(&outside, objects.join("info/alternates")).unwrap();
+        slot.refresh(&snapshot).unwrap();
+        assert_eq!(fs::read_to_string(&outside).unwrap(), "mine");
+    }
 }
