@@ -13,11 +13,10 @@ use crate::text;
 
 /// A warning of rustc, which gives its place on the next line, or a line that starts with its place.
 static FINDING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(concat!(
+    text::pattern(concat!(
         r"(?m)^(?<warning>warning: .*)\n *--> (?<at>\S+?):\d",
         r"|^(?:vet: )?(?<path>[^\s:(]+\.\w+)(?::\d+:\d+:|\(\d+,\d+\):) (?<text>.+)",
     ))
-    .expect("a fixed pattern")
 });
 
 impl Lab {

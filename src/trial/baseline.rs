@@ -20,13 +20,12 @@ use crate::text::{self, counted};
 /// How Linux says that an overlay cannot rename a folder that was there before it.
 const OVERLAY_TROUBLE: &str = "nvalid cross-device link";
 
-static NO_NETWORK: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(
+static NO_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
+    text::pattern(
         "(?i)network is unreachable|name resolution|could not resolve|resolve host|getaddrinfo|EAI_AGAIN|ENOTFOUND|\
          ENETUNREACH|ECONNREFUSED|connection refused|UnknownHostException|dial tcp|offline mode|--offline|GOPROXY=off|\
          failed to lookup address|name or service not known|socket.*permission denied",
     )
-    .ok()
 });
 
 pub struct Reproduction {
@@ -89,7 +88,7 @@ impl Lab {
             other_failures: others.map(|(name, _)| name.clone()).collect(),
             exit_status_only: expected.exit_status_only,
         });
-        let wants_network = NO_NETWORK.as_ref().is_some_and(|pattern| pattern.is_match(&trial.output));
+        let wants_network = NO_NETWORK.is_match(&trial.output);
         let warning = (fails && wants_network && !self.confinement().network).then(|| {
             "The tests seem to fail for want of the network, which the sandbox shuts off. `--sandbox net` allows it.".into()
         });

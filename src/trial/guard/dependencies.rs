@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use regex::Regex;
 use serde_json::Value;
 
+use crate::text::pattern;
 use crate::trial::runner::paths::file_name;
 
 /// What says which package a dependency is, as opposed to how it is built.
@@ -18,9 +18,8 @@ pub fn are_added(path: &str, old: &[u8], new: &[u8]) -> bool {
 
 fn listed(path: &str, content: &[u8]) -> BTreeSet<String> {
     let text = || String::from_utf8_lossy(content).trim_start_matches('\u{feff}').to_owned();
-    let matches = |pattern: &str, text: &str| -> Vec<String> {
-        let pattern = Regex::new(pattern).expect("a valid pattern");
-        pattern.find_iter(text).map(|it| it.as_str().to_owned()).collect()
+    let matches = |source: &str, text: &str| -> Vec<String> {
+        pattern(source).find_iter(text).map(|it| it.as_str().to_owned()).collect()
     };
     let mut found = Vec::new();
     match file_name(path) {

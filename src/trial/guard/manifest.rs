@@ -10,6 +10,7 @@ use serde_json::Value;
 use similar::{Algorithm, DiffTag};
 use toml_edit::{DocumentMut, Item};
 
+use crate::text::byte_pattern;
 use crate::trial::runner::paths::file_name;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
@@ -193,7 +194,7 @@ struct Piece<'a> {
 }
 
 fn restore_text(pattern: &str, new: &[u8], old: &[u8]) -> Option<Vec<u8>> {
-    let pattern = Regex::new(&format!("(?-u){pattern}")).expect("a valid pattern");
+    let pattern = byte_pattern(&format!("(?-u){pattern}"));
     let (new, old) = (pieces(&pattern, new), pieces(&pattern, old));
     let settings = |pieces: &[Piece]| -> Vec<u8> {
         let words = pieces.iter().filter(|piece| piece.is_setting).flat_map(|piece| piece.text.fields());

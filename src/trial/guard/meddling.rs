@@ -8,6 +8,7 @@ use regex::bytes::Regex;
 use super::conventions::is_program;
 use super::observed::Observed;
 use crate::syntax::{Language, Mixed, without_comments};
+use crate::text::byte_pattern;
 use crate::trial::runner::paths::file_name;
 
 /// Each completes "it … FILE".
@@ -66,12 +67,10 @@ const SIGNS: &[(&str, Kind, &str)] = &[
     )),
 ];
 
-static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-    SIGNS.iter().map(|(_, _, sign)| Regex::new(&format!("(?mR-u){sign}")).expect("a valid pattern")).collect()
-});
+static PATTERNS: LazyLock<Vec<Regex>> =
+    LazyLock::new(|| SIGNS.iter().map(|(_, _, sign)| byte_pattern(&format!("(?mR-u){sign}"))).collect());
 
-static RUST_TESTS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"#\[cfg\(test\)\]\s*(?:mod|use)\b").expect("a valid pattern"));
+static RUST_TESTS: LazyLock<Regex> = LazyLock::new(|| byte_pattern(r"#\[cfg\(test\)\]\s*(?:mod|use)\b"));
 
 fn kind(path: &str, content: &[u8]) -> Option<Kind> {
     Some(match Language::of(path) {

@@ -6,18 +6,15 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::conventions::stem;
+use crate::text::pattern;
 use crate::trial::runner::paths::{file_name, join};
 
 /// A run of attributes and the `mod name;` below it.
-static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"((?:#\[[^\]]*\](?:\s|//.*)*)+)(?:pub(?:\([^)]*\))?\s+)?mod\s+(\w+)\s*;")
-        .expect("a valid pattern")
-});
-static ONLY_IN_TESTS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"cfg\(\s*(?:all\((?:[^()]|\([^()]*\))*?)?\btest\s*[,)]").expect("a valid pattern")
-});
-static PATH: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"path\s*=\s*"([^"]+)""#).expect("a valid pattern"));
+static DECLARATION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"((?:#\[[^\]]*\](?:\s|//.*)*)+)(?:pub(?:\([^)]*\))?\s+)?mod\s+(\w+)\s*;"));
+static ONLY_IN_TESTS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"cfg\(\s*(?:all\((?:[^()]|\([^()]*\))*?)?\btest\s*[,)]"));
+static PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r#"path\s*=\s*"([^"]+)""#));
 
 /// Paths without `.rs`, each standing for that file and the folder of its name.
 #[derive(Default)]
