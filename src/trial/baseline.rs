@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use regex::Regex;
 
-use super::expected::{Expected, Score, failing_status, failure, is_failure, passed_count};
+use super::expected::{Expected, Score, failing_status, failure, is_failure};
 use super::flaky::Repeats;
 use super::lab::{Aim, Lab, Ran, Share, Subject};
 use super::runner::{Ending, Results, Selection, TestState};
@@ -79,13 +79,12 @@ impl Lab {
             Aim::Reproduce => fails || trial.status == Status::Passed,
             Aim::Review { .. } => true,
         };
-        let others = expected.baseline.tests.iter().filter(|(name, result)| {
-            is_failure(result) && !expected.complaint.contains(name) && !expected.flaky.contains(*name)
-        });
+        let is_other =
+            |name: &&String| !expected.complaint.contains(*name) && !expected.flaky.contains(*name);
         let baseline = goes_on.then(|| Baseline {
             nothing_fails: !fails,
             failing: expected.complaint.clone(),
-            other_failures: others.map(|(name, _)| name.clone()).collect(),
+            other_failures: expected.baseline.failing().filter(is_other).cloned().collect(),
             exit_status_only: expected.exit_status_only,
         });
         let wants_network = NO_NETWORK.is_match(&trial.output);
@@ -187,8 +186,7 @@ impl Lab {
 
 /// The failing tests that `picked` names, in full or by a part; all of them if it is empty.
 fn pick(results: &Results, picked: &[String]) -> Result<Vec<String>> {
-    let failing =
-        || results.tests.iter().filter(|(_, result)| is_failure(result)).map(|(name, _)| name.clone());
+    let failing = || results.failing().cloned();
     if picked.is_empty() || results.ending == Ending::BuildError && results.tests.is_empty() {
         return Ok(failing().collect());
     }
@@ -217,7 +215,7 @@ fn pick(results: &Results, picked: &[String]) -> Result<Vec<String>> {
 
 fn describe(expected: &Expected, fails: bool) -> Score {
     let Expected { baseline, complaint, flaky, .. } = expected;
-    let passed = passed_count(baseline);
+    let passed = baseline.passing().count();
     let none_ran = passed == 0
         && !expected.exit_status_only
         && baseline.tests.values().all(|result| result.state == TestState::Skipped);

@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures_util::future::join;
 
 use super::lab::{Lab, Share, Subject};
-use super::runner::{Bench, Finished, Invocation, Listener, Selection, TestState};
+use super::runner::{Bench, Finished, Invocation, Listener, Selection};
 use super::tree::{Patience, Tree};
 use crate::problem::Result;
 use crate::record::Patch;
@@ -36,8 +36,7 @@ impl Lab {
         if !matches!(self.runner.name(), Some("pytest" | "unittest")) || !is_quick || failing.is_empty() {
             return Ok(Calls::default());
         }
-        let passing = expected.baseline.tests.iter().filter(|(_, result)| result.state == TestState::Passed);
-        let mut passing: Vec<String> = passing.map(|(name, _)| name.clone()).collect();
+        let mut passing: Vec<String> = expected.baseline.passing().cloned().collect();
         let shared = |a: &str, b: &str| a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
         passing.sort_by_cached_key(|name| {
             std::cmp::Reverse(failing.iter().map(|other| shared(name, other)).max())

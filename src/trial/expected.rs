@@ -48,7 +48,7 @@ pub struct Score {
 }
 
 pub fn is_failure(result: &TestResult) -> bool {
-    matches!(result.state, TestState::Failed | TestState::Unloadable)
+    result.state.is_bad()
 }
 
 pub fn failure(name: &str, result: Option<&TestResult>) -> Failure {
@@ -60,10 +60,6 @@ pub fn failure(name: &str, result: Option<&TestResult>) -> Failure {
     Failure { test: name.into(), message }
 }
 
-pub fn passed_count(results: &Results) -> usize {
-    results.tests.values().filter(|result| result.state == TestState::Passed).count()
-}
-
 /// The status of a run that is known not to pass.
 pub fn failing_status(ending: Ending, any_failed: bool) -> Status {
     match ending {
@@ -72,6 +68,16 @@ pub fn failing_status(ending: Ending, any_failed: bool) -> Status {
         Ending::Crashed => Status::Crashed,
         Ending::Failed | Ending::Succeeded if any_failed => Status::Failed,
         Ending::Failed | Ending::Succeeded | Ending::CannotStart => Status::NotRun,
+    }
+}
+
+impl Results {
+    pub(super) fn passing(&self) -> impl Iterator<Item = &String> {
+        self.tests.iter().filter(|(_, result)| result.state == TestState::Passed).map(|(name, _)| name)
+    }
+
+    pub(super) fn failing(&self) -> impl Iterator<Item = &String> {
+        self.tests.iter().filter(|(_, result)| is_failure(result)).map(|(name, _)| name)
     }
 }
 
@@ -121,19 +127,14 @@ impl Expected {
             scope == Scope::Suite && !self.flaky.contains(*name) && !unsteady.contains(*name)
         };
         let unfixed: Vec<_> = self.complaint.iter().filter(|name| !self.passes(name, results)).collect();
-        let passed_before = self.baseline.tests.iter().filter(|(_, old)| old.state == TestState::Passed);
-        let regressed: Vec<_> = passed_before
-            .map(|(name, _)| name)
-            .filter(counts)
-            .filter(|name| !self.passes(name, results))
-            .collect();
-        let failing: Vec<_> =
-            results.tests.iter().filter(|(_, result)| is_failure(result)).map(|(name, _)| name).collect();
+        let regressed: Vec<_> =
+            self.baseline.passing().filter(counts).filter(|name| !self.passes(name, results)).collect();
+        let failing: Vec<_> = results.failing().collect();
         let is_new = |name: &&String| !self.baseline.tests.contains_key(*name) && !self.is_old_failure(name);
         let newly_failing: Vec<_> = failing.iter().copied().filter(counts).filter(is_new).collect();
 
         let against: Vec<_> = [&unfixed[..], &regressed, &newly_failing].concat();
-        let passed = passed_count(results);
+        let passed = results.passing().count();
         // A failing exit status needs a failing test to account for it; so does a crash, by having been there before.
         let ending_is_sound = match results.ending {
             Ending::Succeeded => true,

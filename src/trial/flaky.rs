@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::candidate::Run;
 use super::expected::{Scope, Score};
 use super::lab::{Lab, Share, Subject};
-use super::runner::{Selection, TestState};
+use super::runner::Selection;
 use super::tree::Live;
 use crate::problem::Result;
 use crate::record::Status;
@@ -115,11 +115,8 @@ impl Lab {
                 let (again, _) = self.rerun_snapshot(Selection::All).await?;
                 // A run that died says nothing about the tests that it did not reach.
                 if again.ending == expected.baseline.ending {
-                    let passed =
-                        expected.baseline.tests.iter().filter(|(_, old)| old.state == TestState::Passed);
-                    unsteady.extend(
-                        passed.map(|(name, _)| name).filter(|name| !expected.passes(name, &again)).cloned(),
-                    );
+                    let passed = expected.baseline.passing();
+                    unsteady.extend(passed.filter(|name| !expected.passes(name, &again)).cloned());
                 }
             }
             Ok(unsteady)

@@ -164,7 +164,7 @@ pub enum TestState {
 }
 
 impl TestState {
-    fn is_bad(self) -> bool {
+    pub(super) fn is_bad(self) -> bool {
         matches!(self, Self::Failed | Self::Unloadable)
     }
 }
