@@ -109,10 +109,9 @@ impl Lab {
         let run = async |tree: &mut Tree| {
             let watched = self.watch_tests(tree);
             let (mut score, results) = self.run_until_sure(subject.patch, tree).await?;
-            let rewritten = Self::touched(tree, watched)
-                .into_iter()
-                .filter(|path| self.differs(tree, path, subject.patch));
-            if let Some(path) = rewritten.into_iter().find(|path| !expected.rewritten.contains(path)) {
+            let is_rewritten =
+                |path: &String| !expected.rewritten.contains(path) && self.differs(tree, path, subject.patch);
+            if let Some(path) = Self::touched(tree, watched).into_iter().find(is_rewritten) {
                 let summary = format!("its code rewrote {path} while the tests ran");
                 let failures = vec![Failure { test: path, message: summary.clone() }];
                 score = Score { status: Status::NotRun, failures, summary, only_regressed: false, ..score };

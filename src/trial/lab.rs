@@ -91,10 +91,6 @@ struct Unheard;
 
 impl Listener for Unheard {
     fn line(&mut self, _: &str) {}
-
-    fn building(&self) -> bool {
-        false
-    }
 }
 
 impl Lab {

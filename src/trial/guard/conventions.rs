@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::additions::looks_like_a_test;
 use crate::syntax::Language;
-use crate::trial::runner::paths::{file_name, join};
+use crate::trial::runner::paths::{extension, file_name, join};
 
 const SETTINGS: &str = "conftest.py sitecustomize.py usercustomize.py sitecustomize/** usercustomize/** *.pth \
     pytest.{ini,toml} .pytest.{ini,toml} tox.{ini,toml} noxfile.py *.{dist,egg}-info/entry_points.txt \
@@ -116,8 +116,7 @@ pub fn pairs(paths: &[String]) -> BTreeSet<String> {
 
 /// Whether a file is source code or a script, and not data.
 pub fn is_program(path: &str, content: &[u8]) -> bool {
-    let ending = file_name(path).rsplit_once('.').map_or("", |it| it.1);
-    Language::of(path).is_some() || SCRIPT_ENDINGS.contains(&ending) || content.starts_with(b"#!")
+    Language::of(path).is_some() || SCRIPT_ENDINGS.contains(&extension(path)) || content.starts_with(b"#!")
 }
 
 /// Whether a new file among the tests is one itself, and not their data or a helper.

@@ -112,7 +112,7 @@ impl<'a> Call<'a> {
         if let Some(name) = reader.unharnessed.as_ref().filter(|_| ran.was_stopped()) {
             ran.tally.set(name, TestState::Failed, NEVER_ENDED);
         }
-        for program in reader.cut.iter().filter(|program| program.selectors != ["--doc"]) {
+        for program in reader.cut.iter().filter(|program| !program.is_doctests()) {
             self.resume(job, program, &mut ran).await?;
         }
         Ok(ran)

@@ -33,7 +33,7 @@ impl Program {
         if self.label.is_empty() { test.to_owned() } else { format!("{}::{test}", self.label) }
     }
 
-    fn is_doctests(&self) -> bool {
+    pub fn is_doctests(&self) -> bool {
         self.selectors == ["--doc"]
     }
 }
@@ -55,7 +55,7 @@ struct Section {
 pub struct Libtest<'a> {
     crates: &'a Crates,
     folder: String,
-    /// The packages that the command selects.
+    /// Those that the command selects come first.
     packages: Vec<&'a Package>,
     seen: Vec<(&'a str, String)>,
     program: Option<Program>,
@@ -75,17 +75,15 @@ impl<'a> Libtest<'a> {
     pub fn new(crates: &'a Crates, command: &Command) -> Self {
         let mut reader = Self { building: true, ..Self::overheard(crates, &command.folder) };
         let (named, excluded) = (command.values(&["-p", "--package"]), command.values(&["--exclude"]));
-        let mut packages = reader.packages.clone();
-        packages.retain(|package| match () {
+        let is_selected = |package: &Package| match () {
             _ if command.has(&["--workspace", "--all", "--manifest-path"]) => {
                 !excluded.contains(&package.name)
             }
             _ if named.is_empty() => package.folder == command.folder,
             _ => named.contains(&package.name),
-        });
+        };
         // The others follow, in case the manifest or a glob selects them.
-        reader.packages.retain(|other| !packages.iter().any(|package| package.folder == other.folder));
-        reader.packages.splice(..0, packages);
+        reader.packages.sort_by_key(|package| !is_selected(package));
         reader
     }
 

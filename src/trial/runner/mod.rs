@@ -106,7 +106,9 @@ pub trait Listener: Send {
     fn line(&mut self, line: &str);
 
     /// Whether a compiler is still at work, so that the time-out of the tests has not begun.
-    fn building(&self) -> bool;
+    fn building(&self) -> bool {
+        false
+    }
 }
 
 /// A tree in which a runner can run commands, one after another.

@@ -158,8 +158,7 @@ pub async fn run(runner: &Runner, job: &mut Job<'_, impl Bench>) -> Result<Ran> 
 
 /// The last resort: all the user's tests, of which none is known to be the attack.
 pub async fn unnamed(runner: &Runner, job: &mut Job<'_, impl Bench>) -> Result<Results> {
-    let results = runner.drive(job, runner.kind, &runner.command, Target::All).await?;
-    Ok(Results { tests: Default::default(), ..results })
+    Ok(Results { tests: Default::default(), ..whole(runner, job).await? })
 }
 
 pub async fn attack(runner: &Runner, job: &mut Job<'_, impl Bench>, files: &[Addition]) -> Result<Results> {

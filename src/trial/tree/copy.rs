@@ -11,8 +11,8 @@ use walkdir::{DirEntry, WalkDir};
 use super::remap::Remap;
 use super::{overlay, place};
 use crate::problem::{Attempt, Result};
-use crate::record::Files;
 use crate::repo::{Snapshot, Stamp, is_build_cache};
+use crate::trial::runner::paths;
 
 /// An ignored file up to this size is searched for the repo's path.
 const REMAPPED_BYTES: u64 = 1 << 20;
@@ -100,9 +100,7 @@ impl Slot {
                     fs::create_dir_all(&copy).cannot(copying)?;
                 }
             } else if let (Some(stamp), None) = (Stamp::of(entry.path()), Stamp::of(&copy)) {
-                let is_source = path.to_str().is_some_and(|path| {
-                    snapshot.paths().binary_search_by(|each| each.as_str().cmp(path)).is_ok()
-                });
+                let is_source = path.to_str().is_some_and(|path| paths::exists(snapshot, path));
                 match copy_file(&entry, &copy, &remap, is_source, is_used) {
                     Err(error)
                         if matches!(

@@ -138,9 +138,6 @@ impl Grove {
             fn line(&mut self, line: &str) {
                 line.clone_into(&mut self.0);
             }
-            fn building(&self) -> bool {
-                false
-            }
         }
         let folder = self.new_folder();
         let slot = self

@@ -24,8 +24,8 @@ impl<'a> Placer<'a> {
 
     pub fn lay(&self, drift: &Drift, patch: &Patch) -> io::Result<()> {
         fs::create_dir_all(self.top)?;
-        let new_since = drift.iter().filter(|(_, copy)| copy.is_none());
-        new_since.into_iter().try_for_each(|(path, _)| self.hide(path))?;
+        let mut new_since = drift.iter().filter(|(_, copy)| copy.is_none());
+        new_since.try_for_each(|(path, _)| self.hide(path))?;
         for (path, copy) in drift.iter().filter_map(|(path, copy)| Some((path, copy.as_ref()?))) {
             let place = self.clear(path)?;
             match fs::read_link(copy) {
