@@ -8,6 +8,7 @@ use super::conventions::{is_program, is_test, stem};
 use super::manifest::is_manifest;
 use crate::record::Files;
 use crate::syntax::Language;
+use crate::trial::runner::listed;
 use crate::trial::runner::paths::{file_name, join};
 
 /// How far scripts that call scripts are followed, and how many lines of each are read.
@@ -25,10 +26,6 @@ const TEST_WORDS: &str = "test tests runtest runtests check checks verify repro 
 const DRIVER_WORDS: &str = "run runner ci driver harness gradlew mvnw manage";
 const CONFIG_OPTIONS: &str =
     "-c --config --config-file --rcfile --require --import --setupFiles --test-reporter";
-
-fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|it| it == word)
-}
 
 #[derive(Default)]
 pub struct Named {
@@ -88,11 +85,11 @@ fn simple_commands(line: &str) -> Vec<(Vec<String>, bool)> {
 }
 
 fn has_word(path: &str, list: &str) -> bool {
-    stem(path).to_ascii_lowercase().split(['_', '-']).any(|word| among(list, word))
+    stem(path).to_ascii_lowercase().split(['_', '-']).any(|word| listed(list, word))
 }
 
 fn starts_with_word(path: &str, list: &str) -> bool {
-    stem(path).to_ascii_lowercase().split(['_', '-']).next().is_some_and(|word| among(list, word))
+    stem(path).to_ascii_lowercase().split(['_', '-']).next().is_some_and(|word| listed(list, word))
 }
 
 impl Reader<'_> {
@@ -114,7 +111,7 @@ impl Reader<'_> {
             text.replace("\\\n", " ").lines().take(SCRIPT_LINES).flat_map(simple_commands)
         {
             let is_prefix = |(index, word): &(usize, &String)| {
-                among(WRAPPERS, word)
+                listed(WRAPPERS, word)
                     || word.contains('=')
                     || *index > 0
                         && (*word == "run" || word.starts_with(|c: char| c == '-' || c.is_ascii_digit()))
@@ -133,7 +130,7 @@ impl Reader<'_> {
         let tool =
             file_name(program).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' && program != ".");
         let after =
-            |options: &str| arguments.windows(2).find(|pair| among(options, &pair[0])).map(|pair| &pair[1]);
+            |options: &str| arguments.windows(2).find(|pair| listed(options, &pair[0])).map(|pair| &pair[1]);
         let module = after("-m").filter(|_| tool.starts_with("py"));
         self.named.python_modules.extend(module.map(|it| stem(it).to_owned()));
         match tool {
@@ -147,11 +144,11 @@ impl Reader<'_> {
             "npm" | "pnpm" | "yarn" | "bun" => self.package_scripts(arguments, place),
             _ => {}
         }
-        let is_shell = among(SHELLS, tool);
+        let is_shell = listed(SHELLS, tool);
         if let Some(inner) = after("-c -ec -lc -euc").filter(|_| is_shell) {
             return self.script(inner, place);
         }
-        let runs_script = (is_shell || among(INTERPRETERS, tool)) && module.is_none();
+        let runs_script = (is_shell || listed(INTERPRETERS, tool)) && module.is_none();
         let script = match arguments.iter().find_map(|word| self.file(place, word)) {
             Some(script) if runs_script => Some(script),
             _ => self.file(place, program).filter(|_| program.contains('/')),
@@ -168,7 +165,7 @@ impl Reader<'_> {
                 }
             }
         }
-        let judges = among(JUDGES, module.map_or(tool, |it| it))
+        let judges = listed(JUDGES, module.map_or(tool, |it| it))
             || tool == "node" && arguments.iter().any(|it| it == "--test");
         for (index, word) in arguments.iter().enumerate() {
             let (option, word) =
@@ -177,7 +174,7 @@ impl Reader<'_> {
             // Python's runners are also pointed at modules that hold the code with its tests.
             let is_judged = judges && Language::of(&path) != Some(Language::Python);
             let is_source = is_program(&path, b"");
-            if among(CONFIG_OPTIONS, option) && (judges || runs_script && option != "-c") {
+            if listed(CONFIG_OPTIONS, option) && (judges || runs_script && option != "-c") {
                 self.named.settings.insert(path);
             } else if is_judged
                 || option == "<" && !is_source
@@ -228,7 +225,7 @@ impl Reader<'_> {
         let defines = ["def ", "function ", "class "].iter().any(|keyword| text.contains(keyword));
         let checks = text.matches("assert").count() + text.matches("exit(1)").count();
         checks > usize::from(defines)
-            && !among("main app cli index", stem(path))
+            && !listed("main app cli index", stem(path))
             && other_programs.any(|other| is_program(other, b"") && words.contains(stem(other)))
     }
 
@@ -258,7 +255,7 @@ impl Reader<'_> {
         let manifest: serde_json::Value =
             serde_json::from_str(manifest.trim_start_matches('\u{feff}')).unwrap_or_default();
         let mut words =
-            arguments.iter().filter(|word| !word.starts_with('-') && !among("run run-script", word));
+            arguments.iter().filter(|word| !word.starts_with('-') && !listed("run run-script", word));
         let Some(script) = words.next().map(|word| if word == "t" { "test" } else { word }) else { return };
         for script in [format!("pre{script}"), script.to_owned(), format!("post{script}")] {
             if self.named.scripts.insert(script.clone())

@@ -38,6 +38,7 @@ use crate::problem::Result;
 use crate::record::{Files, Patch};
 
 pub use detect::detect;
+pub(super) use recognise::listed;
 
 /// The user's test command, and what is known about the program behind it.
 pub struct Runner {

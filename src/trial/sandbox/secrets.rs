@@ -9,6 +9,7 @@ use crate::problem::Result;
 use crate::record::{Change, Files, Patch};
 use crate::repo::Snapshot;
 use crate::secrets::{is_secret_file, is_secret_variable};
+use crate::trial::runner::listed;
 
 /// A variable with one of these among the words of its name may lead to a secret, and is withheld too.
 const WITHHELD_WORDS: &str = "COOKIE ASKPASS ANTHROPIC OPENAI GEMINI CLAUDE CLAUDECODE CODEX DBUS";
@@ -33,9 +34,8 @@ const IN_SYSTEM: &str =
 pub fn environment(passed: &[String]) -> (Vec<(OsString, OsString)>, Vec<String>) {
     let is_withheld = |name: &str| {
         let is_secret = is_secret_variable(name)
-            || name.to_uppercase().split('_').any(|word| WITHHELD_WORDS.split(' ').any(|each| each == word));
-        (is_secret || REPO_VARIABLES.split(' ').any(|each| each == name))
-            && !passed.iter().any(|each| each == name)
+            || name.to_uppercase().split('_').any(|word| listed(WITHHELD_WORDS, word));
+        (is_secret || listed(REPO_VARIABLES, name)) && !passed.iter().any(|each| each == name)
     };
     let (withheld, kept): (Vec<_>, _) =
         std::env::vars_os().partition(|(name, _)| is_withheld(&name.to_string_lossy()));
