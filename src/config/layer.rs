@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::keys::{self, Repo};
 use super::{LARGEST_SEED, Origin, Sandbox, Settings};
+use crate::limits::UNPRICED_TOKENS;
 use crate::problem::{Problem, Result};
 
 /// A millisecond to thirty days.
@@ -91,7 +92,10 @@ impl Layer {
         giver.set("step", self.step.map(Ok), &mut to.step)?;
         giver.set("seed", self.seed.map(within(0..=LARGEST_SEED, "")), &mut to.seed)?;
         giver.limit("budget", self.budget.map(within(BUDGET, " dollars")), &mut to.budget)?;
-        giver.limit("max_tokens", self.max_tokens.map(within(1..=LARGEST_SEED, "")), &mut to.max_tokens)?;
+        // Unset, it still holds the seats with no known price, and a repo must not lift that limit.
+        let mut tokens = to.max_tokens.unwrap_or(UNPRICED_TOKENS);
+        giver.limit("max_tokens", self.max_tokens.map(within(1..=LARGEST_SEED, "")), &mut tokens)?;
+        to.max_tokens = giver.origins.contains_key("max_tokens").then_some(tokens);
         giver.limit("time_limit", self.time_limit.map(seconds), &mut to.time_limit)?;
         giver.limit("search_time", self.search_time.map(seconds), &mut to.search_time)?;
         giver.set("theme", self.theme.map(filled), &mut to.theme)

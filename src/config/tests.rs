@@ -121,6 +121,14 @@ fn a_repo_lowers_limits_and_does_not_raise_them() {
 }
 
 #[test]
+fn a_repo_cannot_lift_the_limit_on_seats_with_no_known_price() {
+    let lifted = files("", "max_tokens = 2000000").unwrap();
+    assert_eq!((lifted.max_tokens, lifted.notices.len()), (None, 1));
+    assert_eq!(files("", "max_tokens = 5000").unwrap().max_tokens, Some(5000));
+    assert_eq!(files("max_tokens = 3000000", "max_tokens = 2000000").unwrap().max_tokens, Some(2_000_000));
+}
+
+#[test]
 fn a_mistake_names_its_place_and_the_way_out() {
     let cases: [(&str, &[&str]); 12] = [
         ("\n# note\nronds = 2", &["config.toml:3: `ronds` is not a setting", "did you mean `rounds`?"]),
