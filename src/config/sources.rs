@@ -29,6 +29,7 @@ impl Origin {
             Self::File { .. } => format!("{}: `{}`", self.place(), plain(key)),
             Self::Variable => format!("RDEBATE_{}", key.to_uppercase()),
             Self::Flag if key == "seats" => "--seat".into(),
+            Self::Flag if key == "judges" => "--judge".into(),
             Self::Flag => format!("--{}", key.replace('_', "-")),
         }
     }

@@ -54,7 +54,8 @@ pub fn cast(settings: &Settings, env: Environment, casting: &Casting) -> Result<
     };
     let search = [spec::SEARCH.to_owned()];
     let specs = if settings.seats.is_empty() { &search[..] } else { &settings.seats };
-    let judges: Vec<_> = settings.judge.iter().chain(&settings.judges).collect();
+    let first_judge = settings.judge.iter().map(|spec| ("judge", spec));
+    let judges: Vec<_> = first_judge.chain(settings.judges.iter().map(|spec| ("judges", spec))).collect();
     if specs.len() > NAMED_SEATS {
         let cause = format!("{} seats are named, and a debate holds {NAMED_SEATS}", specs.len());
         return Err(placed("seats", Problem::new(cause).hint("leave some out, or make one the --judge")));
@@ -87,8 +88,8 @@ pub fn cast(settings: &Settings, env: Environment, casting: &Casting) -> Result<
         }
         seats.push(seat);
     }
-    for (spec, id) in judges.iter().zip(JUDGES) {
-        seats.push(take("judge", spec, id, settings)?);
+    for ((key, spec), id) in judges.into_iter().zip(JUDGES) {
+        seats.push(take(key, spec, id, settings)?);
     }
     appoint_judges(&mut seats);
     seats.retain(|seat| !seat.info.roles.is_empty());

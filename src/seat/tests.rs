@@ -84,6 +84,13 @@ fn a_setting_that_a_seat_cannot_take_is_an_error_at_its_table() {
 }
 
 #[test]
+fn a_bad_judge_is_an_error_at_the_key_that_names_it() {
+    let settings = configured("judge = 'search'\njudges = ['zzz']");
+    let cause = Panel::within(&settings, &|_| None).err().unwrap().cause;
+    assert!(cause.contains("config.toml:2: `judges`: unknown seat"), "{cause}");
+}
+
+#[test]
 fn local_only_takes_nothing_but_loopback() {
     for (spec, is_local) in [
         ("ollama:m", true),
