@@ -123,9 +123,14 @@ impl Server {
     pub fn quote(&self, said: &str) -> String {
         let masked =
             self.secrets.iter().fold(plain(said), |said, secret| said.replace(secret.expose_secret(), "…"));
-        let said = head_and_tail(&without_credentials(&masked), QUOTED_BYTES);
-        Vec::from_iter(said.split_whitespace()).join(" ")
+        excerpt(&masked)
     }
+}
+
+/// One short line of another program's words. Credentials go before the cut, which could hide their URL.
+pub fn excerpt(said: &str) -> String {
+    let said = head_and_tail(&without_credentials(&plain(said)), QUOTED_BYTES);
+    Vec::from_iter(said.split_whitespace()).join(" ")
 }
 
 fn from_variable(provider: &Provider, env: Environment) -> Result<Option<Address>> {

@@ -16,16 +16,16 @@ use transcript::{Output, Transcript};
 use super::billing::{Billing, Bound};
 use super::discovery::Offer;
 use super::process::{Exit, Process, is_runnable};
+use super::server::excerpt;
 use super::{Fault, Response, Stream, Tuning, provider, spec};
 use crate::config::{Environment, Settings, closest};
 use crate::context::Prompt;
 use crate::limits::REPLY_TOKENS;
 use crate::problem::{Attempt, Problem, Result};
 use crate::record::{Answer, Usage};
-use crate::text::{head_and_tail, plain};
+use crate::text::plain;
 
 const LOGIN_CHECK_TIME: Duration = Duration::from_secs(20);
-const QUOTED_BYTES: usize = 600;
 
 /// assets/coding-clis.toml explains each field.
 #[derive(Default, Deserialize)]
@@ -256,9 +256,8 @@ impl CodingCli {
                 Problem::new(format!("the reply of {name} was cut off")).hint("try again, or update it");
             return Err(Fault { retry_after: Some(Duration::from_secs(1)), ..Fault::passing(problem) });
         };
-        let said = super::without_credentials(&head_and_tail(&plain(&said), QUOTED_BYTES));
-        let cause =
-            format!("{name} failed ({}): {}", exit.status, Vec::from_iter(said.split_whitespace()).join(" "));
+        let said = excerpt(&said);
+        let cause = format!("{name} failed ({}): {said}", exit.status);
         let update = "update it: this version lacks a switch that keeps it away from your files";
         let signs: [(&[&str], &str); 4] = [
             (&["unknown option", "unknown argument", "unexpected argument", "no such option"], update),
