@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use reqwest::Url;
 
+use crate::text::pattern;
+
 #[derive(Clone)]
 pub struct Address(Url);
 
@@ -98,7 +100,6 @@ fn ip(url: &Url) -> Option<IpAddr> {
 
 /// `text` with the user, password and query taken out of each URL in it.
 pub fn without_credentials(text: &str) -> String {
-    static URL: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"://(?:[^\s'"]*@)?([^\s'"?]*)[^\s'"]*"#).expect("a valid pattern"));
+    static URL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"://(?:[^\s'"]*@)?([^\s'"?]*)[^\s'"]*"#));
     URL.replace_all(text, "://$1").into_owned()
 }

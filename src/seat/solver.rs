@@ -31,12 +31,12 @@ const CRASHES: &str =
     "IndexError KeyError ZeroDivisionError UnboundLocalError NameError RecursionError OverflowError";
 
 static DIFFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^Given: (\(.*\)),\n +\S+ : (returns|raises) (.*)\n +\S+ : (returns|raises) (.*)$")
-        .expect("a fixed pattern")
+    text::pattern(r"(?m)^Given: (\(.*\)),\n +\S+ : (returns|raises) (.*)\n +\S+ : (returns|raises) (.*)$")
 });
 static BREACH: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^.*?:(\d+): error: (false|\w+:).*? when calling \w+(\(.*?\))(?: \(which returns .*\))?$")
-        .expect("a fixed pattern")
+    text::pattern(
+        r"(?m)^.*?:(\d+): error: (false|\w+:).*? when calling \w+(\(.*?\))(?: \(which returns .*\))?$",
+    )
 });
 
 struct Function {

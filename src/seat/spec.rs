@@ -11,7 +11,7 @@ use super::{CodingCli, Fusion, Model, Occupant, Program, Search, Seat, Tuning, c
 use crate::config::{Environment, Settings, closest};
 use crate::problem::{Problem, Result};
 use crate::record::{SeatId, SeatInfo};
-use crate::text::plain;
+use crate::text::{pattern, plain};
 
 pub const SEARCH: &str = "search";
 pub const HUMAN: &str = "human";
@@ -109,7 +109,7 @@ fn occupant(
 
 /// A model's name may hold `:` and `@`, so the address starts at the first `@` with a scheme after it.
 fn model_and_address<'a>(provider: &Provider, text: &'a str) -> Result<(&'a str, Option<Address>)> {
-    static SCHEME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"@\w+://").expect("a valid pattern"));
+    static SCHEME: LazyLock<Regex> = LazyLock::new(|| pattern(r"@\w+://"));
     let name = &provider.name;
     let bad_address = |why: &str| {
         Problem::new(format!("the address of the {name} seat is not usable: {why}"))

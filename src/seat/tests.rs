@@ -190,7 +190,7 @@ fn a_bad_seat_is_told_the_next_step() {
 }
 
 fn server(name: &str, named: Option<&str>, env: &[(&str, &str)]) -> Server {
-    let provider = provider::all().iter().find(|provider| provider.name == name).unwrap();
+    let provider = provider::named(name).unwrap();
     Server::locate(provider, named.map(|text| Address::parse(text).unwrap()), None, &environment(env))
         .unwrap()
 }

@@ -13,6 +13,7 @@ use crate::record::{Attack, Candidate, Patch, Status, Trial};
 use crate::syntax::Language;
 use crate::syntax::examples::{Example, examples};
 use crate::syntax::outline::{Definition, Kind, outline};
+use crate::text::mentions;
 
 /// How many suspects are looked at for examples.
 const SUSPECTS: usize = 5;
@@ -91,9 +92,7 @@ pub fn rule(
     };
     let is_changed = felled.iter().any(|(patch, _)| is_in(patch));
     let is_reviewed = case.change.as_ref().is_some_and(|change| is_in(&change.reversed()));
-    let mut words =
-        case.complaint.iter().flat_map(|words| words.split(|c: char| !c.is_alphanumeric() && c != '_'));
-    let is_named = words.any(|word| word == name);
+    let is_named = case.complaint.as_ref().is_some_and(|words| mentions(words, name));
     let is_called = case.leads.tests.iter().any(|test| {
         let Some((language, file)) = Language::of(&test.path).zip(case.files.read(&test.path)) else {
             return false;
