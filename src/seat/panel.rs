@@ -1,4 +1,4 @@
-//! Gives the seats their letters and roles, and says what the user should know of them.
+//! Gathers the seats of a debate, named, routed or discovered, and says what the user should know of them.
 
 use std::collections::HashSet;
 
@@ -36,7 +36,15 @@ pub struct Panel {
 impl Panel {
     /// Where there are routes, these seats only stand in until [`Self::route`] has seen the case.
     pub async fn assemble(settings: &Settings) -> Result<Self> {
-        Self::gather(settings, &config::variable).await
+        let env: Environment = &config::variable;
+        if !settings.seats.is_empty() || !settings.discover {
+            return Self::within(settings, env);
+        }
+        let found = discover(settings, env).await;
+        let judge = settings.judge.clone().or(found.judge);
+        let mut panel = Self::within(&Settings { seats: found.seats, judge, ..settings.clone() }, env)?;
+        panel.offers = distinct(found.offers.into_iter().chain(panel.offers));
+        Ok(panel.noting(found.notices))
     }
 
     /// The same choice of seats, in a protocol's parts and by their ratings.
@@ -62,23 +70,12 @@ impl Panel {
         let language = path.and_then(Language::of).map(Language::name);
         let lines = path.and_then(|path| case.files.read(path)).map_or(0, |file| file.bytes.lines().count());
         let Some(route) = settings.routes.iter().find(|route| route.takes(language.as_deref(), lines)) else {
-            return Ok((settings.clone(), Self::gather(settings, &config::variable).await?));
+            return Ok((settings.clone(), Self::assemble(settings).await?));
         };
         let routed = settings.along(route);
         let notice = format!("This case takes the route `{}`.", route.name);
         let panel = Self::within(&routed, &config::variable)?.noting(vec![notice]);
         Ok((routed, panel))
-    }
-
-    pub async fn gather(settings: &Settings, env: Environment<'_>) -> Result<Self> {
-        if !settings.seats.is_empty() || !settings.discover {
-            return Self::within(settings, env);
-        }
-        let found = discover(settings, env).await;
-        let judge = settings.judge.clone().or(found.judge);
-        let mut panel = Self::within(&Settings { seats: found.seats, judge, ..settings.clone() }, env)?;
-        panel.offers = distinct(found.offers.into_iter().chain(panel.offers));
-        Ok(panel.noting(found.notices))
     }
 
     pub(super) fn within(settings: &Settings, env: Environment) -> Result<Self> {

@@ -13,7 +13,6 @@ const LISTED_TOKENS: usize = 20;
 const PROBE: &str = "def f(x): return «naïve» 12345 tokenizers';\n";
 
 pub struct Member {
-    pub name: String,
     pub model: Model,
     pub weight: f64,
 }

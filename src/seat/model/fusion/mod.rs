@@ -81,7 +81,7 @@ impl Fusion {
                     );
                 }
                 names.push(if weighed.is_some() { format!("{name}*{weight}") } else { name });
-                fusion.members.push(Member { name: model.name.clone(), model, weight });
+                fusion.members.push(Member { model, weight });
             }
         }
         if !(2..=NAMED_SEATS).contains(&fusion.members.len()) {
@@ -186,7 +186,7 @@ impl Fusion {
             };
             stream(Piece::Dissent(format!(
                 "{} gives {} {:.2}% after {:?}, and wants {}: {}",
-                member.name,
+                member.model.name,
                 shown(token),
                 100.0 * likelihood(&index),
                 text.line().trim_start(),
@@ -230,8 +230,8 @@ impl Fusion {
         let Some(other) = probes.position(|probe| Some(probe) != first) else { return Ok(()) };
         let cause = format!(
             "{} and {} have different vocabularies",
-            self.members[0].name,
-            self.members[other + 1].name
+            self.members[0].model.name,
+            self.members[other + 1].model.name
         );
         Err(Fault::lasting(Problem::new(cause).hint("fuse models of one family, such as its sizes")))
     }
