@@ -56,7 +56,7 @@ impl Billing {
         self.usage(Tokens::default(), false, bound)
     }
 
-    /// Unless the counts are `final`, the server may have gone on to the end of `bound`.
+    /// Unless the counts are final, the server may have gone on to the end of `bound`.
     pub fn usage(&self, tokens: Tokens, is_final: bool, bound: Bound) -> Usage {
         let (input, output) = (tokens.input.unwrap_or(0), tokens.output.unwrap_or(0));
         let is_whole = is_final && tokens.output.is_some();

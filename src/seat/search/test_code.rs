@@ -52,28 +52,28 @@ pub fn write(case: &Case, subject: &Subject, examples: &[Example], path: &str) -
         .iter()
         .find(|test| Language::of(&test.path).is_some())
         .and_then(|test| case.files.read(&test.path));
-    let model = test.map(|file| file.bytes.to_str_lossy().into_owned()).unwrap_or_default();
-    let draft = Draft {
+    let sample = test.map(|file| file.bytes.to_str_lossy().into_owned()).unwrap_or_default();
+    let writer = Writer {
         case,
         subject,
         examples,
         path,
         source: subject.file.bytes.to_str_lossy().into_owned(),
-        model,
+        sample,
     };
     let mut path = path.to_owned();
     let text = match subject.language {
-        Python => draft.python(),
-        JavaScript | TypeScript | Tsx => draft.javascript()?,
-        Java => draft.java()?,
-        C | Cpp => draft.c()?,
+        Python => writer.python(),
+        JavaScript | TypeScript | Tsx => writer.javascript()?,
+        Java => writer.java()?,
+        C | Cpp => writer.c()?,
         Go => {
-            path = format!("{}{}", folder(&subject.path), &path[folder(&path).len()..]);
-            draft.go()?
+            path = format!("{}{}", folder(&subject.path), file_name(&path));
+            writer.go()?
         }
         Rust if is_inline(case, subject) => {
-            let line_end = if draft.source.contains("\r\n") { "\r\n" } else { "\n" };
-            let module = draft.rust_module().replace('\n', line_end);
+            let line_end = if writer.source.contains("\r\n") { "\r\n" } else { "\n" };
+            let module = writer.rust_module().replace('\n', line_end);
             return Some(rewritten(
                 &subject.path,
                 &subject.file,
@@ -81,9 +81,8 @@ pub fn write(case: &Case, subject: &Subject, examples: &[Example], path: &str) -
             ));
         }
         Rust => {
-            path =
-                format!("{}tests/{}", subject.path.strip_suffix("src/lib.rs")?, &path[folder(&path).len()..]);
-            draft.rust(&library(case, subject)?)
+            path = format!("{}tests/{}", subject.path.strip_suffix("src/lib.rs")?, file_name(&path));
+            writer.rust(&library(case, subject)?)
         }
     };
     let change = Change { before: None, after: Some(File::new(text.into_bytes(), Mode::Regular)) };
@@ -95,8 +94,12 @@ fn folder(path: &str) -> &str {
     &path[..path.rfind('/').map_or(0, |at| at + 1)]
 }
 
+fn file_name(path: &str) -> &str {
+    &path[folder(path).len()..]
+}
+
 fn stem(path: &str) -> &str {
-    let name = &path[folder(path).len()..];
+    let name = file_name(path);
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
@@ -138,14 +141,14 @@ fn library(case: &Case, subject: &Subject) -> Option<String> {
     )
 }
 
-struct Draft<'a> {
+struct Writer<'a> {
     case: &'a Case,
     subject: &'a Subject,
     examples: &'a [Example],
     path: &'a str,
     source: String,
     /// The file of a failing test, which shows how tests are written here.
-    model: String,
+    sample: String,
 }
 
 /// One language's forms, in which `{call}`, `{expected}`, `{tolerance}`, `{script}` and `{n}` are filled in.
@@ -158,7 +161,7 @@ struct Forms<'a> {
     script: &'a str,
 }
 
-impl Draft<'_> {
+impl Writer<'_> {
     fn checks(&self, callee: &str, forms: Forms, script: impl Fn(&str) -> String) -> String {
         let mut all = String::new();
         for (n, example) in (1..).zip(self.examples) {
@@ -228,7 +231,7 @@ impl Draft<'_> {
             quoted(if is_typed && !runner.contains("node") { target.rsplit_once('.')?.0 } else { &target });
         let binding = if is_whole { name.clone() } else { format!("{{ {name} }}") };
         let uses_imports = self.path.ends_with(".mjs")
-            || self.model.lines().any(|line| line.starts_with("import "))
+            || self.sample.lines().any(|line| line.starts_with("import "))
             || export.starts_with("export ");
         let import = |what: &str, from: &str| match uses_imports {
             true => format!("import {what} from {from};\n"),
@@ -322,7 +325,7 @@ impl Draft<'_> {
             text.lines()
                 .find_map(|line| Some(line.strip_prefix("package ")?.trim().trim_end_matches(';').to_owned()))
         };
-        let (own, tests) = (package_of(&self.source), package_of(&self.model));
+        let (own, tests) = (package_of(&self.source), package_of(&self.sample));
         let has = |modifier: &str| head.split_whitespace().any(|word| word == modifier);
         let has_constructor =
             self.source.replace(&format!("new {owner}("), "").contains(&format!(" {owner}("));
@@ -341,7 +344,7 @@ impl Draft<'_> {
             ..Forms::default()
         };
         let annotations = ["org.junit.jupiter.api", "org.junit", "org.testng.annotations"];
-        let entry = match annotations.iter().find(|package| self.model.contains(*package)) {
+        let entry = match annotations.iter().find(|package| self.sample.contains(*package)) {
             Some(package) => format!("@{package}.Test\n    public void examples()"),
             None => "public static void main(String[] arguments)".into(),
         };
@@ -357,10 +360,10 @@ impl Draft<'_> {
     fn c(&self) -> Option<String> {
         let Signature { head, result, .. } = &self.subject.signature;
         let is_setup = |line: &&str| line.starts_with("#include") || line.starts_with("using namespace");
-        let setup: String = self.model.lines().filter(is_setup).flat_map(|line| [line, "\n"]).collect();
+        let setup: String = self.sample.lines().filter(is_setup).flat_map(|line| [line, "\n"]).collect();
         let includes =
             |name: &str| setup.contains(&format!("\"{name}")) || setup.contains(&format!("/{name}"));
-        let has_source = includes(&self.subject.path[folder(&self.subject.path).len()..]);
+        let has_source = includes(file_name(&self.subject.path));
         if head.starts_with("static") && !has_source || self.source.contains("\nnamespace ") {
             return None;
         }
