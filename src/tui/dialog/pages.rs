@@ -7,7 +7,7 @@ use crate::text;
 use crate::tui::actions::{Action, SCOPES, TABLE};
 use crate::tui::app::App;
 use crate::tui::ink::output::Output;
-use crate::tui::ink::{Flow, Ink, Para, Paras, diff};
+use crate::tui::ink::{Flow, Ink, Para, diff};
 use crate::tui::view::headline::evidence;
 use crate::tui::view::{exhibit, matrix};
 
@@ -182,12 +182,7 @@ fn ruling(ink: &Ink, record: &Record, attack: &Attack) -> Vec<Para> {
                 format!("{mark} on {}: {}", id.unwrap_or("your code as it is"), trial.summary),
             ),
         );
-        let output = Output::of(trial);
-        let lines = output.styled(ink);
-        let start = output.failure(trial).unwrap_or(lines.range().end.saturating_sub(1));
-        paras.extend(
-            (start..lines.range().end).take(RULING_OUTPUT_LINES).map(|index| lines.para(index).into_owned()),
-        );
+        paras.extend(Output::excerpt(trial, ink, RULING_OUTPUT_LINES));
         if let Some(candidate) = candidate.filter(|candidate| record.fails(candidate, attack)) {
             paras.extend(diff::paras(ink, &candidate.patch, false, false));
         }

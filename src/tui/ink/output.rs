@@ -46,6 +46,15 @@ impl Output {
         output
     }
 
+    /// At most `most` lines from where the trial fails, or else its last line.
+    pub fn excerpt(trial: &Trial, ink: &Ink, most: usize) -> Vec<Para> {
+        let output = Self::of(trial);
+        let lines = output.styled(ink);
+        let Range { start, end } = lines.range();
+        let first = output.failure(trial).unwrap_or(end.saturating_sub(1).max(start));
+        (first..end).take(most).map(|index| lines.para(index).into_owned()).collect()
+    }
+
     pub fn print(&mut self, text: &str) {
         for (index, piece) in text.split('\n').enumerate() {
             if index > 0 || self.lines.is_empty() {
@@ -111,5 +120,27 @@ impl Paras for Styled<'_> {
             _ => vec![self.ink.span("", line)],
         };
         Cow::Owned(Para::new(spans).flow(Flow::Code))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tui::ink::Highlighter;
+    use crate::tui::theme::Theme;
+
+    #[test]
+    fn a_trial_that_ends_in_a_flood_of_blank_lines_has_no_excerpt() {
+        let ink = Ink { theme: Theme::load("none", None, false).unwrap(), highlighter: Highlighter::start() };
+        let trial = Trial {
+            status: Status::TimedOut,
+            passed: 0,
+            failures: Vec::new(),
+            flaky: Vec::new(),
+            summary: String::new(),
+            output: "\n".repeat(2 * KEPT_LINES),
+            millis: 0,
+        };
+        assert!(Output::excerpt(&trial, &ink, 6).is_empty());
     }
 }
