@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::record::{Attack, Candidate, Node, Part, Record, Trial};
+use crate::record::{Attack, Candidate, Node, Part, Record, SeatInfo, Trial};
 use crate::repo::text_diff;
 
 const SCHEMA: u32 = 1;
@@ -25,8 +25,7 @@ pub fn json(record: &Record) -> Value {
         "protocol": opening.map(|opening| &opening.protocol),
         "rounds": record.round,
         "seed": opening.map(|opening| opening.seed),
-        "seats": opening.iter().flat_map(|opening| &opening.seats)
-            .map(|seat| json!({ "id": seat.id, "name": seat.name, "roles": seat.roles, "part": seat.part.as_ref().map(Part::to_string), "flags": record.flags.iter().filter(|flag| flag.author == seat.id).count() })).collect::<Vec<_>>(),
+        "seats": record.seats().iter().map(|each| seat(record, each)).collect::<Vec<_>>(),
         "sandbox": opening.map(|opening| opening.sandbox)
             .map(|sandbox| json!({ "level": sandbox.level, "network": sandbox.network, "tree": sandbox.tree })),
         "test_command": opening.map(|opening| &opening.test_command),
@@ -45,6 +44,16 @@ pub fn json(record: &Record) -> Value {
         "flags": record.flags,
         "notices": record.notices,
         "usage": record.usage,
+    })
+}
+
+fn seat(record: &Record, seat: &SeatInfo) -> Value {
+    json!({
+        "id": seat.id,
+        "name": seat.name,
+        "roles": seat.roles,
+        "part": seat.part.as_ref().map(Part::to_string),
+        "flags": record.flags.iter().filter(|flag| flag.author == seat.id).count(),
     })
 }
 

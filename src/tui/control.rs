@@ -235,9 +235,7 @@ impl App {
         let mut panes = vec![Pane::Matrix, Pane::Diff];
         panes.extend(self.attack().map(|_| Pane::Attack));
         panes.push(Pane::Output);
-        panes.extend(
-            self.record().opening.iter().flat_map(|opening| &opening.seats).map(|seat| Pane::Seat(seat.id)),
-        );
+        panes.extend(self.record().seats().iter().map(|seat| Pane::Seat(seat.id)));
         let at = panes.iter().position(|pane| *pane == self.view.focus).unwrap_or(0);
         self.focus(panes[(at as isize + by).rem_euclid(panes.len() as isize) as usize]);
     }
@@ -246,7 +244,7 @@ impl App {
         let (record, mut cell) = (self.record(), self.cell());
         match (pane, action) {
             (Pane::Seat(seat), Action::Left | Action::Right) => {
-                let seats = record.opening.iter().flat_map(|opening| &opening.seats).map(|seat| seat.id);
+                let seats = record.seats().iter().map(|seat| seat.id);
                 self.view.focus = Pane::Seat(neighbour(seats.collect(), seat, action));
             }
             (_, Action::Left | Action::Right) => {

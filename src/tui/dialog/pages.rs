@@ -148,7 +148,7 @@ fn details(ink: &Ink, record: &Record) -> Vec<Para> {
     }
     section("Notices", listed(record.notices.clone()));
     section("The case", exhibit::case(ink, record));
-    let seats = record.opening.iter().flat_map(|opening| &opening.seats);
+    let seats = record.seats().iter();
     section("Seats", listed(seats.map(|seat| format!("{}  {}", seat.id, seat.name)).collect()));
     let steers = record
         .steers

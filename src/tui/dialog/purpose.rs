@@ -130,8 +130,7 @@ impl App {
                 (purpose, form.text(NOTE, "", "what the seats should know about this line", 3))
             }
             Action::Steer => {
-                let seats: Vec<_> =
-                    record.opening.iter().flat_map(|opening| &opening.seats).map(|seat| seat.id).collect();
+                let seats: Vec<_> = record.seats().iter().map(|seat| seat.id).collect();
                 let names = ["every seat".into()].into_iter().chain(seats.iter().map(SeatId::to_string));
                 let chosen = seats.iter().position(|seat| Some(*seat) == focused_seat).map_or(0, |at| at + 1);
                 let form = form.text(STEER, "", "such as: keep the public API as it is", 3).choice(
