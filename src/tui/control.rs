@@ -12,7 +12,7 @@ use super::input::Input;
 use super::view::{Pane, Spot, matrix};
 use crate::patch;
 use crate::problem::Problem;
-use crate::record::{Cell, Command, Role, Status};
+use crate::record::{Command, Role, Status};
 
 /// Terminals drop a longer text, or choke on it.
 const COPIED_BYTES: usize = 512 * 1024;
@@ -304,9 +304,9 @@ impl App {
                 self.view.pager(Pane::Diff).cursor = Some(index);
             }
             Spot::Moment(index) => self.travel(index),
-            Spot::Cell(Cell { candidate, attack }) => {
-                (self.view.focus, self.view.came_by_column) = (Pane::Matrix, attack.is_some());
-                self.chosen = Some(Cell { candidate, attack });
+            Spot::Cell(cell) => {
+                (self.view.focus, self.view.came_by_column) = (Pane::Matrix, cell.attack.is_some());
+                self.chosen = Some(cell);
             }
         }
     }

@@ -119,7 +119,7 @@ impl Screen {
             events,
             commands,
             signals,
-            terminal: Terminal::take(true)?,
+            terminal: Terminal::take()?,
             keyboard: Keyboard::listen()?,
         })
     }
@@ -184,7 +184,6 @@ impl Screen {
             Effect::Edit(draft) => return self.edit(draft).await,
             Effect::Send(command) => _ = self.commands.send(command),
             Effect::Copy(bytes) => self.terminal.copy(&bytes)?,
-
             Effect::Suspend => self.terminal.suspend()?,
             Effect::Repaint => self.terminal.repaint()?,
             Effect::ToggleMouse => {

@@ -35,7 +35,7 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn take(mouse: bool) -> io::Result<Self> {
+    pub fn take() -> io::Result<Self> {
         static HOOK: Once = Once::new();
         HOOK.call_once(|| {
             let report = std::panic::take_hook();
@@ -46,7 +46,7 @@ impl Terminal {
             }));
         });
         let inner = ratatui::Terminal::new(CrosstermBackend::new(BufWriter::new(io::stdout())))?;
-        let mut terminal = Self { inner: std::mem::ManuallyDrop::new(inner), mouse };
+        let mut terminal = Self { inner: std::mem::ManuallyDrop::new(inner), mouse: true };
         terminal.repaint()?;
         Ok(terminal)
     }
@@ -134,7 +134,7 @@ mod tests {
     #[test]
     fn a_panic_on_any_thread_gives_the_terminal_back_before_it_is_reported() {
         if std::env::var_os(IS_CHILD).is_some() {
-            std::mem::forget(Terminal::take(true).unwrap());
+            std::mem::forget(Terminal::take().unwrap());
             _ = std::thread::spawn(|| panic!("the last words")).join();
             return;
         }

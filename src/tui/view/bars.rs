@@ -74,13 +74,8 @@ pub fn offered(app: &App) -> Vec<(Action, &'static str)> {
         let label = match binding.action {
             Action::Pause if app.mode == Mode::Replay && !app.playing => "play",
             Action::Pause if app.mode != Mode::Replay && record.paused => "run",
-            Action::Back if !app.can_go_back() => {
-                if app.chosen.is_some() {
-                    "follow"
-                } else {
-                    ""
-                }
-            }
+            Action::Back if !app.can_go_back() && app.chosen.is_some() => "follow",
+            Action::Back if !app.can_go_back() => "",
             Action::Branch if app.timeline.past().is_none() => "",
             Action::Rule if !is_disputed && !app.minds_attack() => "",
             Action::Pin if app.view.focus != Pane::Diff => "",

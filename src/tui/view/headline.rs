@@ -20,21 +20,15 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect) {
     let most = if record.verdict.is_some() { 2 } else { 1 };
     let mut rows =
         pane::rows(&[Para::new([app.ink.span("strong", sentence)]).after([badge, " ".into()])], width, most);
-    if let Some(problem) = record
-        .verdict
-        .as_ref()
-        .and_then(|verdict| verdict.problem.as_ref())
-        .filter(|_| record.accepted.is_none())
-    {
+    let unaccepted = record.verdict.as_ref().filter(|_| record.accepted.is_none());
+    if let Some(problem) = unaccepted.and_then(|verdict| verdict.problem.as_ref()) {
         rows.extend(pane::rows(
             &app.ink.problem("warn", problem),
             width,
             usize::from(area.height / 6).max(1),
         ));
     }
-    let caveats =
-        record.verdict.iter().flat_map(|verdict| &verdict.caveats).filter(|_| record.accepted.is_none());
-    let caveats = caveats.map(String::as_str).collect::<Vec<_>>().join(" ");
+    let caveats = unaccepted.map(|verdict| verdict.caveats.join(" ")).unwrap_or_default();
     rows.extend(pane::rows(&app.ink.paras("warn", &caveats), width, usize::from(area.height / 16).max(1)));
     rows.extend(pane::rows(&[Para::new(next(canvas))], width, most));
     let unread = record.notices.iter().skip(app.notices_read).rev();
@@ -175,16 +169,11 @@ fn press(app: &App, keys: &[(Action, &str)]) -> Vec<Span<'static>> {
     let mut spans = Vec::new();
     for (index, (action, does)) in keys.iter().enumerate() {
         let is_last = index + 1 == keys.len();
-        spans.push(
-            if index == 0 {
-                "Press "
-            } else if is_last {
-                " or "
-            } else {
-                ", "
-            }
-            .into(),
-        );
+        spans.push(Span::raw(match index {
+            0 => "Press ",
+            _ if is_last => " or ",
+            _ => ", ",
+        }));
         spans.push(app.ink.span("key", app.keys.name(*action)));
         spans.push(app.ink.span("", format!(" to {does}{}", if is_last { "." } else { "" })));
     }

@@ -8,14 +8,14 @@ use super::pane::Titles;
 use super::{Canvas, take_top};
 use crate::record::{Duty, Node};
 
-/// What the matrix keeps before and after it has a candidate.
-const MATRIX_ROWS: (u16, u16) = (0, 6);
+/// What the matrix keeps once it has a candidate.
+const MATRIX_ROWS: u16 = 6;
 
 /// Takes its rows from the top of `area`, if there is a plan.
 pub fn draw(canvas: &mut Canvas, area: &mut Rect) {
     let (ink, record) = (&canvas.app.ink, canvas.app.record());
     let rows = record.outline();
-    let spared = if record.candidates.is_empty() { MATRIX_ROWS.0 } else { MATRIX_ROWS.1 };
+    let spared = if record.candidates.is_empty() { 0 } else { MATRIX_ROWS };
     let mut height = (rows.len() as u16 + 2).min(area.height.saturating_sub(spared));
     if rows.is_empty() || height < 3 {
         return;
