@@ -122,12 +122,12 @@ pub fn regressions(new: &Report, old: &Report) -> Result<Vec<(String, bool)>> {
         );
         Some((line, verdict.is_some()))
     };
-    Some(new.arms.iter().filter_map(judge).collect::<Vec<_>>()).filter(|lines| !lines.is_empty()).ok_or_else(
-        || {
-            Problem::new("the old run has no scored task under the same protocol")
-                .hint("give --against a run of the same tasks and protocols")
-        },
-    )
+    let lines: Vec<_> = new.arms.iter().filter_map(judge).collect();
+    if lines.is_empty() {
+        return Err(Problem::new("the old run has no scored task under the same protocol")
+            .hint("give --against a run of the same tasks and protocols"));
+    }
+    Ok(lines)
 }
 
 impl Comparison {

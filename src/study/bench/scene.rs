@@ -51,10 +51,8 @@ impl Bench {
                 return Err(Problem::new("`cargo fetch` cannot get the crates that it needs"));
             }
         }
-        let with_test = |files: &_| Ok(rewriting(files, task.test_path, &task.test));
-        let lab =
-            ScratchLab::open(&scratch.repo, |files| with_test(files), task.command, &settings, &self.folders)
-                .await?;
+        let with_test = |files: &repo::Snapshot| Ok(rewriting(files, task.test_path, &task.test));
+        let lab = ScratchLab::open(&scratch.repo, with_test, task.command, &settings, &self.folders).await?;
         let run = async |code: &str, test: &str| {
             let files = &*lab.lab.snapshot;
             let patch: Patch =

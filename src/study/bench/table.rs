@@ -86,15 +86,10 @@ impl Report {
             };
             lines.push(format!("{} against {other}: {}", each.arm, each.points()));
         }
-        let mut seats: Vec<_> =
-            self.arms.iter().map(|arm| (vec![&*arm.name], arm.seats.join(", "))).collect();
-        seats.dedup_by(|later, earlier| later.1 == earlier.1 && (earlier.0.append(&mut later.0), true).1);
-        lines.extend(
-            seats
-                .iter()
-                .filter(|(_, seats)| !seats.is_empty())
-                .map(|(arms, seats)| format!("Seats of {}: {seats}", arms.join(", "))),
-        );
+        for arms in self.arms.chunk_by(|a, b| a.seats == b.seats).filter(|arms| !arms[0].seats.is_empty()) {
+            let names: Vec<_> = arms.iter().map(|arm| &*arm.name).collect();
+            lines.push(format!("Seats of {}: {}", names.join(", "), arms[0].seats.join(", ")));
+        }
         let mut skipped: Vec<_> =
             self.rows.iter().filter_map(|row| Some((&row.task, row.skipped.as_ref()?))).collect();
         skipped.dedup();

@@ -66,15 +66,14 @@ impl Function {
                 "must start with HumanEval/, Python/, JavaScript/, Rust/, Go/, Java/ or CPP/",
             )
         };
-        let (language, stub) = match language.ok_or_else(unknown)? {
-            language @ Language::Python => (language, "    raise NotImplementedError\n"),
-            language @ Language::JavaScript => (language, "  throw new Error('not written')\n}\n"),
-            language @ Language::Rust => (language, "    todo!()\n}\n"),
-            language @ Language::Go => (language, "    panic(\"not written\")\n}\n"),
-            language @ Language::Java => {
-                (language, "        throw new UnsupportedOperationException();\n    }\n}\n")
-            }
-            language @ Language::Cpp => (language, "    throw 0;\n}\n"),
+        let language = language.ok_or_else(unknown)?;
+        let stub = match language {
+            Language::Python => "    raise NotImplementedError\n",
+            Language::JavaScript => "  throw new Error('not written')\n}\n",
+            Language::Rust => "    todo!()\n}\n",
+            Language::Go => "    panic(\"not written\")\n}\n",
+            Language::Java => "        throw new UnsupportedOperationException();\n    }\n}\n",
+            Language::Cpp => "    throw 0;\n}\n",
             _ => return Err(unknown()),
         };
         let writes = writes || !row.has("buggy_solution");
@@ -170,16 +169,10 @@ impl Function {
     fn lay_out_go(&mut self, test: &str) {
         // An import that is not used does not compile.
         let used_imports = |code: &str| {
-            let is_used = |found: &regex::Captures| code.contains(&format!("{}.", &found[1]));
-            let imports = pattern(r#"(?m)^\s*"(?:[\w.]+/)*(\w+)"\n"#);
-            imports
-                .replace_all(
-                    code,
-                    |found: &regex::Captures| {
-                        if is_used(found) { found[0].to_owned() } else { String::new() }
-                    },
-                )
-                .into_owned()
+            let kept = |found: &regex::Captures| {
+                if code.contains(&format!("{}.", &found[1])) { found[0].to_owned() } else { String::new() }
+            };
+            pattern(r#"(?m)^\s*"(?:[\w.]+/)*(\w+)"\n"#).replace_all(code, kept).into_owned()
         };
         self.rewrite(|code| format!("package main\n\n{}", used_imports(code)));
         self.test = used_imports(test);

@@ -32,11 +32,11 @@ impl Debate {
     pub fn all_of(history: &History) -> Result<Vec<Self>> {
         let open = |(_, id): (i64, String)| Self::open(history.folder_of(&id), None);
         let all: Vec<_> = history.debates().into_iter().rev().map(open).collect::<Result<_>>()?;
-        let none = || {
-            Problem::new("no debate has been held in this repo")
-                .hint("hold one with `rdebate`, or name the folder of an `rdebate bench` run")
-        };
-        Some(all).filter(|all| !all.is_empty()).ok_or_else(none)
+        if all.is_empty() {
+            return Err(Problem::new("no debate has been held in this repo")
+                .hint("hold one with `rdebate`, or name the folder of an `rdebate bench` run"));
+        }
+        Ok(all)
     }
 
     pub fn all_in(runs: &[PathBuf]) -> Result<Vec<Self>> {
