@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use serde::Serialize;
 
 use super::figures::{Arm, Report, Share, TAIL};
-use super::results::{Row, Try};
+use super::results::{Row, Try, Variant};
 use crate::problem::{Problem, Result};
+use crate::record::Outcome;
 
 const RESAMPLES: usize = 10_000;
 /// With fewer, resamples that all agree say nothing.
@@ -75,18 +76,19 @@ fn at_equal_tokens(arm: &Arm, vote: &Arm) -> Option<Comparison> {
     };
     let most = pairs.iter().map(|(_, row)| row.attempts.len()).max()?;
     let votes = (1..=most).min_by_key(|votes| spent(*votes).abs_diff(own))?;
-    let comparison = compare(arm, vote, |row| row.is_right.map(|_| majority_is_right(&row.attempts, votes)))?;
+    let comparison = compare(arm, vote, |row| row.is_right.map(|_| majority_is_right(row, votes)))?;
     let token_ratio = spent(votes) as f64 / own as f64;
     Some(Comparison { at_equal_tokens: Some(EqualTokens { votes, token_ratio }), ..comparison })
 }
 
 /// As `vote` would have chosen among its first `votes` patches.
-fn majority_is_right(attempts: &[Try], votes: usize) -> bool {
-    let passing = || attempts.iter().take(votes).filter(|attempt| attempt.passes);
+fn majority_is_right(row: &Row, votes: usize) -> bool {
+    let passing = || row.attempts.iter().take(votes).filter(|attempt| attempt.passes);
     let support = |attempt: &Try| passing().filter(|other| other.candidate == attempt.candidate).count();
-    passing()
-        .min_by_key(|attempt| (Reverse(support(attempt)), attempt.lines))
-        .is_some_and(|winner| winner.is_right)
+    match passing().min_by_key(|attempt| (Reverse(support(attempt)), attempt.lines)) {
+        Some(winner) => winner.is_right,
+        None => row.variant == Variant::NothingWrong && row.outcome != Some(Outcome::Stopped),
+    }
 }
 
 /// For each arm that the two runs share, a line of how it changed and whether that is a regression.
@@ -138,5 +140,17 @@ impl Comparison {
             "{difference:+} points ({low:+} to {high:+}, on {})",
             crate::text::counted(self.tasks, "task")
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn with_nothing_wrong_a_cut_vote_is_right_until_a_patch_passes() {
+        let attempts: Vec<_> = [false, true].map(|passes| Try { passes, ..Try::default() }).into();
+        let row = Row { variant: Variant::NothingWrong, attempts, ..Row::default() };
+        assert_eq!([1, 2].map(|votes| majority_is_right(&row, votes)), [true, false]);
     }
 }
