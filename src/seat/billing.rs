@@ -58,7 +58,9 @@ impl Billing {
 
     /// Unless the counts are final, the server may have gone on to the end of `bound`.
     pub fn usage(&self, tokens: Tokens, is_final: bool, bound: Bound) -> Usage {
-        let (input, output) = (tokens.input.unwrap_or(0), tokens.output.unwrap_or(0));
+        // No true count is near this, and sums of these cannot overflow.
+        let [input, output] =
+            [tokens.input, tokens.output].map(|count| count.unwrap_or(0).min(u32::MAX.into()));
         let is_whole = is_final && tokens.output.is_some();
         let unreported = Bound {
             input: if tokens.input.is_some() { 0 } else { bound.input },

@@ -64,14 +64,21 @@ impl Process {
                 drop(stdin);
                 tokio::time::sleep(WHOLE_REPLY).await;
             };
-            let read =
-                async { tokio::try_join!(self.read(stdout, hear), read_tail(stderr, &mut tail)).map(drop) };
+            let (closed, on_close) = tokio::sync::oneshot::channel();
+            let reply = async { self.read(stdout, hear).await.map(|()| _ = closed.send(())) };
+            let read = async { tokio::try_join!(reply, read_tail(stderr, &mut tail)).map(drop) };
             let wait = async {
                 child.wait().await.cannot(|| format!("wait for {}", self.name)).map_err(Fault::passing)
+            };
+            let lingers = async {
+                on_close.await.ok()?;
+                tokio::time::sleep(self.silence + DRAIN_TIME).await;
+                Some(self.stalled(self.silence))
             };
             tokio::select! {
                 status = supervise(read, wait) => status?,
                 () = feed => return Err(self.stalled(WHOLE_REPLY)),
+                Some(fault) = lingers => return Err(fault),
             }
         };
         Ok(Exit { status, said: without_credentials(plain(&String::from_utf8_lossy(&tail)).trim()) })

@@ -164,8 +164,10 @@ mod tests {
         assert!(failure(&shell("echo half; kill -9 $$")).await.contains("SIGKILL"));
         assert!(failure(&shell("true")).await.contains("empty"));
         assert!(failure(&shell("yes $(printf %01000d 0)")).await.contains("longer than"));
-        let process = Process::new("sh", Some(Duration::from_millis(10)));
-        assert!(failure(&Program { process, ..shell("echo half; sleep 600") }).await.contains("stalled"));
+        for script in ["echo half; sleep 600", "exec >&-; sleep 600"] {
+            let process = Process::new("sh", Some(Duration::from_millis(10)));
+            assert!(failure(&Program { process, ..shell(script) }).await.contains("stalled"));
+        }
     }
 
     #[tokio::test]

@@ -1,6 +1,7 @@
 //! What the project's own compiler and linters newly have against a candidate.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -75,7 +76,8 @@ fn findings(patch: &Patch, output: &str) -> Vec<String> {
     let output = text::plain(output);
     let finding = |found: regex::Captures| {
         let printed = found.name("at").or(found.name("path"))?.as_str().trim_start_matches("./");
-        let path = patch.files.keys().find(|path| path.ends_with(printed) || printed.ends_with(*path))?;
+        let is_it = |path: &&String| Path::new(path).ends_with(printed) || Path::new(printed).ends_with(path);
+        let path = patch.files.keys().find(is_it)?;
         Some(format!("{path}: {}", found.name("warning").or(found.name("text"))?.as_str()))
     };
     FINDING.captures_iter(&output).filter_map(finding).collect()

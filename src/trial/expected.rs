@@ -71,6 +71,12 @@ pub fn failing_status(ending: Ending, any_failed: bool) -> Status {
     }
 }
 
+/// `test_b.Case.test_it` is within `test_b`, and `test_bar.Case.test_it` is not.
+fn is_within(test: &str, file: &str) -> bool {
+    let is_word = |c: char| c.is_alphanumeric() || "_-".contains(c);
+    test.strip_prefix(file).is_some_and(|rest| !(file.ends_with(is_word) && rest.starts_with(is_word)))
+}
+
 impl Results {
     pub(super) fn passing(&self) -> impl Iterator<Item = &String> {
         self.tests.iter().filter(|(_, result)| result.state == TestState::Passed).map(|(name, _)| name)
@@ -100,8 +106,11 @@ impl Expected {
     /// Whether `name` ran and passed. A file that did not load on the snapshot passes by the tests in it.
     pub fn passes(&self, name: &str, results: &Results) -> bool {
         if self.baseline.tests.get(name).is_some_and(|old| old.state == TestState::Unloadable) {
-            let within =
-                || results.tests.range(name.to_owned()..).take_while(|(test, _)| test.starts_with(name));
+            let within = || {
+                let alike =
+                    results.tests.range(name.to_owned()..).take_while(|(test, _)| test.starts_with(name));
+                alike.filter(|(test, _)| is_within(test, name))
+            };
             return within().any(|(_, result)| result.state == TestState::Passed)
                 && within().all(|(test, result)| {
                     !is_failure(result) || (test != name && self.is_old_failure(test))
@@ -116,7 +125,7 @@ impl Expected {
         match self.baseline.tests.get_key_value(name) {
             Some((test, old)) => old.state != TestState::Passed && is_excused(test),
             None => self.baseline.tests.iter().any(|(file, old)| {
-                old.state == TestState::Unloadable && name.starts_with(file) && is_excused(file)
+                old.state == TestState::Unloadable && is_within(name, file) && is_excused(file)
             }),
         }
     }
@@ -186,5 +195,22 @@ impl Ran<Score> {
         let Score { status, passed, failures, summary, .. } = self.value;
         let millis = u64::try_from(self.time.as_millis()).unwrap_or(u64::MAX);
         Trial { status, passed, failures, flaky, summary, output: self.output, millis }
+    }
+}
+
+#[test]
+fn a_file_that_did_not_load_passes_only_by_its_own_tests() {
+    let results = |name: &str, state| Results {
+        ending: Ending::Succeeded,
+        tests: [(name.into(), TestResult { state, message: String::new() })].into(),
+    };
+    for (file, own, other) in
+        [("test_b", "test_b.Case.it", "test_bar.Case.it"), ("m/a", "m/a::TestIt", "m/a-b::TestIt")]
+    {
+        let expected = Expected::new(results(file, TestState::Unloadable), None, false);
+        assert_eq!(
+            [own, other].map(|test| expected.passes(file, &results(test, TestState::Passed))),
+            [true, false]
+        );
     }
 }

@@ -92,7 +92,8 @@ impl Report {
         }
         let mut skipped: Vec<_> =
             self.rows.iter().filter_map(|row| Some((&row.task, row.skipped.as_ref()?))).collect();
-        skipped.dedup();
+        skipped.sort();
+        skipped.dedup_by_key(|(task, _)| *task);
         if !skipped.is_empty() {
             lines.push(format!("Left out, {}:", counted(skipped.len(), "task")));
             let line = |(task, why): &(&String, &String)| {

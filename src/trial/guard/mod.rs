@@ -305,20 +305,23 @@ fn split_code(path: &str, change: &Change, runs_doctests: bool) -> Split {
 pub fn combine(candidate: &Patch, attack: &Patch) -> Patch {
     let mut both = candidate.clone();
     for (path, tests) in &attack.files {
-        let merged = candidate
-            .files
-            .get(path)
-            .filter(|_| tests.before.is_some() && !conventions::is_test(path))
-            .and_then(|code| {
-                let Some(file) = &code.after else { return Some(None) };
-                let language = Language::of(path)?;
-                let doctests = |file| Mixed::new(language, bytes(file), true).map(|it| it.doctests());
-                let adds_doctests = doctests(&tests.before) != doctests(&tests.after);
-                let mixed = |source| Mixed::new(language, source, adds_doctests);
-                let content = mixed(&file.bytes)?.with_tests_of(&mixed(bytes(&tests.after))?);
-                Some(Some(File::new(content, file.mode)))
-            });
-        let after = merged.unwrap_or_else(|| tests.after.clone());
+        let merged = |code: &File| {
+            let language = Language::of(path)?;
+            let doctests = |file| Mixed::new(language, bytes(file), true).map(|it| it.doctests());
+            let adds_doctests = doctests(&tests.before) != doctests(&tests.after);
+            let added = Mixed::new(language, bytes(&tests.after), adds_doctests)?;
+            Some(File::new(
+                Mixed::new(language, &code.bytes, adds_doctests)?.with_tests_of(&added),
+                code.mode,
+            ))
+        };
+        let after =
+            match candidate.files.get(path).filter(|_| tests.before.is_some() && !conventions::is_test(path))
+            {
+                // Where they cannot be merged the tests go missing, and never the fix.
+                Some(code) => code.after.as_ref().map(|file| merged(file).unwrap_or_else(|| file.clone())),
+                None => tests.after.clone(),
+            };
         both.files.insert(path.clone(), Change { before: tests.before.clone(), after });
     }
     both

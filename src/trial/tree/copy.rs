@@ -48,8 +48,13 @@ impl Slot {
     /// Makes the copy equal to the disk again. Only build caches keep what earlier trees made.
     pub fn refresh(&mut self, snapshot: &Snapshot) -> Result<()> {
         let is_used = !self.copied.is_empty();
-        let is_warm = |copy: &Path| is_used && is_build_cache(copy) && !copy.join("pyvenv.cfg").exists();
         let (root, original) = (self.root.clone(), self.original.clone());
+        // A test can tag any folder as a cache, so one that the user has too must be tagged there.
+        let is_warm = |path: &Path| {
+            let (copy, own) = (root.join(path), original.join(path));
+            let is_cache = is_build_cache(&copy) && (is_build_cache(&own) || !own.exists());
+            is_used && is_cache && !copy.join("pyvenv.cfg").exists() && !snapshot.holds_files_under(path)
+        };
         let inside =
             |top: &Path, entry: &DirEntry| entry.path().strip_prefix(top).unwrap_or(entry.path()).to_owned();
         let real_folder = |path: &Path| fs::symlink_metadata(path).is_ok_and(|found| found.is_dir());
@@ -63,7 +68,7 @@ impl Slot {
             let Ok(entry) = entry else { continue };
             let path = inside(&root, &entry);
             let is_folder = entry.file_type().is_dir();
-            let is_kept_whole = is_folder && is_warm(entry.path()) && !snapshot.holds_files_under(&path);
+            let is_kept_whole = is_folder && is_warm(&path);
             let stamps = || Stamp::of(&original.join(&path)).zip(Stamp::of(entry.path()));
             let is_current = match is_folder {
                 true => real_folder(&original.join(&path)),
@@ -86,8 +91,7 @@ impl Slot {
             let copy = root.join(&path);
             let copying = || format!("copy {} to {}", path.display(), root.display());
             if entry.file_type().is_dir() {
-                let is_skipped =
-                    (is_warm(&copy) && !snapshot.holds_files_under(&path)) || snapshot.excludes(&path);
+                let is_skipped = is_warm(&path) || snapshot.excludes(&path);
                 // The history can be large. It is borrowed where commands still find the original.
                 // A folder that was kept whole may hold a test's links, so nothing is written into it.
                 let is_history = !is_skipped && path.ends_with(".git/objects") && self.seen_at == root;
@@ -199,5 +203,6 @@ mod tests {
         symlink(&outside, objects.join("info/alternates")).unwrap();
         slot.refresh(&snapshot).unwrap();
         assert_eq!(fs::read_to_string(&outside).unwrap(), "mine");
+        assert!(!objects.join("CACHEDIR.TAG").exists());
     }
 }

@@ -154,6 +154,13 @@ fn tests_added_beside_the_code_are_attacks_that_combine_with_any_candidate() {
 }
 
 #[test]
+fn a_fix_that_cannot_be_merged_with_an_attack_is_kept() {
+    let (fixed, tested) = ("fixed\n", "old\ntest\n");
+    let both = combine(&patch(&[("a.txt", "old\n", fixed)]), &patch(&[("a.txt", "old\n", tested)]));
+    assert_eq!(text(&both, "a.txt"), fixed);
+}
+
+#[test]
 fn files_that_rust_declares_as_tests_are_tests() {
     let files = [
         ("src/lib.rs", RUST),
