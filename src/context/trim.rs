@@ -5,16 +5,18 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::text::{head_and_tail, pattern};
+
 const IMPORTS_BYTES: usize = 800;
 
 /// The statements at the left margin that bring names into a file, in any language.
 pub fn imports(source: &str) -> String {
     static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
         let first = r"(?:import |from \S+ import |use |package |#include|(?:const|var|let) .*require\()";
-        Regex::new(&format!(r"(?m)^{first}(?:.*[({{]\n(?:[ \t].*\n)*[)}}])?.*")).expect("a fixed pattern")
+        pattern(&format!(r"(?m)^{first}(?:.*[({{]\n(?:[ \t].*\n)*[)}}])?.*"))
     });
     let statements: Vec<_> = IMPORT.find_iter(source).map(|found| found.as_str()).collect();
-    crate::text::head_and_tail(&statements.join("\n"), IMPORTS_BYTES)
+    head_and_tail(&statements.join("\n"), IMPORTS_BYTES)
 }
 
 /// Some runners print whole functions, or one traceback for each case, which the prompt has already.

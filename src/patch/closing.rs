@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::limits::{CLOSING_BRACKETS, CLOSING_BYTES};
 use crate::record::{Move, Severity};
+use crate::text::pattern;
 
 const KEYS: [&str; 8] = ["move", "target", "claim", "basis", "confidence", "severity", "ruling", "functions"];
 
@@ -24,8 +25,7 @@ pub struct Closing {
 }
 
 static PAIR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)(?:^|[{,])\s*["']?(\w+)["']?\s*:\s*(?:"((?:[^"\\\n]|\\.)*)"|([\w.%]+)\s*(?:[,}]|$))"#)
-        .expect("a valid pattern")
+    pattern(r#"(?m)(?:^|[{,])\s*["']?(\w+)["']?\s*:\s*(?:"((?:[^"\\\n]|\\.)*)"|([\w.%]+)\s*(?:[,}]|$))"#)
 });
 
 impl Closing {

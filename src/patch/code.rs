@@ -14,6 +14,7 @@ use super::{Refusal, Unnamed, elision, refuse};
 use crate::limits::PARSED_FILE_BYTES;
 use crate::record::Mode;
 use crate::syntax::{self, ItemKind, Language};
+use crate::text::pattern;
 
 pub struct Block<'a> {
     /// The language that its fence names.
@@ -35,14 +36,12 @@ impl Block<'_> {
 }
 
 pub static DEFINES_TEST: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    pattern(
         r"(?m)^\s*(?:(?:async )?def test|func Test|#\[(?:\w+::)?test|@Test|(?:test|it|describe|TEST\w*)\()",
     )
-    .expect("a valid pattern")
 });
 pub static ASSERTS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^[^#/\n]*(?:\bassert|\bexpect\(|\bexit [1-9]|\bexit\([1-9])|^\s*(?:test|\[) ")
-        .expect("a valid pattern")
+    pattern(r"(?m)^[^#/\n]*(?:\bassert|\bexpect\(|\bexit [1-9]|\bexit\([1-9])|^\s*(?:test|\[) ")
 });
 
 pub fn create(draft: &mut Draft, path: &str, text: &str) -> Result<(), Refusal> {

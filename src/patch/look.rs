@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::document::quoted;
 use super::{Refusal, refuse};
+use crate::text::pattern;
 
 /// Displays as the line that asked for it.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,9 +33,8 @@ impl Display for Look {
     }
 }
 
-static LINE_RANGE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(.+?)(?:\s+|:)\[?([0-9]+)(?:\s*(?:-|–|\.\.)\s*([0-9]+))?\]?$").expect("a valid pattern")
-});
+static LINE_RANGE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(.+?)(?:\s+|:)\[?([0-9]+)(?:\s*(?:-|–|\.\.)\s*([0-9]+))?\]?$"));
 
 impl Look {
     pub(super) fn parse(line: &str) -> Result<Self, Refusal> {

@@ -11,6 +11,7 @@ use super::{Closing, Look, Refusal, refuse};
 use crate::limits::{EDITS_PER_REPLY, REPLY_BYTES};
 use crate::record::Move;
 use crate::syntax::Language;
+use crate::text::pattern;
 
 /// A reply, taken apart.
 #[derive(Debug, Default)]
@@ -61,12 +62,10 @@ impl Edit {
     }
 }
 
-static REASONING_TAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i)(?:^|[^`"'])(<(/?)(?:think|thinking|reasoning)>)"#).expect("a valid pattern")
-});
+static REASONING_TAG: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?i)(?:^|[^`"'])(<(/?)(?:think|thinking|reasoning)>)"#));
 
-static REASONING_END: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("(?i)</(?:think|thinking|reasoning)>").expect("a valid pattern"));
+static REASONING_END: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)</(?:think|thinking|reasoning)>"));
 
 impl Reply {
     pub fn parse(text: &str) -> Result<Self, Refusal> {

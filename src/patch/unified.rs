@@ -8,6 +8,7 @@ use regex::bytes::Regex;
 use super::hunk::{Hunk, Side};
 use super::{Refusal, refuse};
 use crate::record::Mode;
+use crate::text::byte_pattern;
 
 /// What surrounds a diff, which decides where a hunk with wrong counts ends.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,13 +43,11 @@ impl FileDiff {
     }
 }
 
-static HUNK_HEADER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^@@+ *-([0-9]+)(?:,([0-9]+))? +\+[0-9]+(?:,([0-9]+))?").expect("a valid pattern")
-});
+static HUNK_HEADER: LazyLock<Regex> =
+    LazyLock::new(|| byte_pattern(r"^@@+ *-([0-9]+)(?:,([0-9]+))? +\+[0-9]+(?:,([0-9]+))?"));
 /// The date that `diff -u` puts after a name.
-static DATE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\t.*| +[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:.*").expect("a valid pattern")
-});
+static DATE: LazyLock<Regex> =
+    LazyLock::new(|| byte_pattern(r"(?-u)\t.*| +[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:.*"));
 
 fn line<L: AsRef<[u8]>>(lines: &[L], at: usize) -> &[u8] {
     lines.get(at).map_or(&[], AsRef::as_ref)

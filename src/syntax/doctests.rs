@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::Language;
+use crate::text::byte_pattern;
 
 /// Fences with any other word hold text that rustdoc does not run.
 const RUSTDOC_WORDS: [&str; 7] = ["", "rust", "should_panic", "no_run", "compile_fail", "edition", "E"];
@@ -31,12 +32,12 @@ pub fn rust_docs(source: &[u8], within: Range<usize>, marker: &str) -> Range<usi
 
 /// From a definition's start to the end of the line that opens its body.
 static HEADING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s-u)^(?:.*?\s)??(?:def|class)\s(?:[^#]|#[^\n]*\n)*?:[ \t]*(?:#[^\n]*)?\r?\n")
-        .expect("a valid pattern")
+    byte_pattern(r"(?s-u)^(?:.*?\s)??(?:def|class)\s(?:[^#]|#[^\n]*\n)*?:[ \t]*(?:#[^\n]*)?\r?\n")
 });
 static DOCSTRING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?s-u)^(?:\xEF\xBB\xBF)?(?:[ \t]*(?:#[^\n]*)?\r?\n)*([ \t]*[rRuU]?(?:""".*?"""|'''.*?''')[^\n]*\n?)?"#)
-        .expect("a valid pattern")
+    byte_pattern(
+        r#"(?s-u)^(?:\xEF\xBB\xBF)?(?:[ \t]*(?:#[^\n]*)?\r?\n)*([ \t]*[rRuU]?(?:""".*?"""|'''.*?''')[^\n]*\n?)?"#,
+    )
 });
 
 /// The lines of the docstring of a `definition` or of the module, or an empty range where it would be.

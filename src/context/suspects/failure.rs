@@ -10,8 +10,7 @@ use super::words::{self, identifiers};
 use crate::record::Trial;
 use crate::syntax::Language;
 use crate::syntax::outline::Kind;
-use crate::text::module_name;
-use crate::text::{head_and_tail, plain};
+use crate::text::{head_and_tail, module_name, pattern, plain};
 
 /// How many failures are followed.
 const FAILURES: usize = 8;
@@ -20,11 +19,10 @@ const ACCOUNT_BYTES: usize = 32 << 10;
 /// How many frames of one failure are followed.
 const FRAMES: usize = 60;
 
-static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"([\w./\\@+-]+\.\w+)(?:", line |: line |:|\()(\d+)"#).expect("a fixed pattern")
-});
+static PLACE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"([\w./\\@+-]+\.\w+)(?:", line |: line |:|\()(\d+)"#));
 static FAILED_LINE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"FAIL|ERROR|not ok|panicked|✗|✖|●|^\s*\d+\) ").expect("a fixed pattern"));
+    LazyLock::new(|| pattern(r"FAIL|ERROR|not ok|panicked|✗|✖|●|^\s*\d+\) "));
 
 pub struct Frame {
     pub source: usize,

@@ -8,14 +8,14 @@ use tree_sitter::Node;
 
 use super::tables::*;
 use super::{Editor, Site};
+use crate::text::pattern;
 
 /// How many constants of each sort are kept from one text.
 const CONSTANTS: usize = 60;
 const STRING_BYTES: usize = 100;
 
 static CONSTANT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#""((?:[^"\\\n]|\\.)*)"|\B'((?:[^'\\\n]|\\.)*)'|\b(\d{1,15}(?:\.\d{1,15})?)\b"#)
-        .expect("a fixed pattern")
+    pattern(r#""((?:[^"\\\n]|\\.)*)"|\B'((?:[^'\\\n]|\\.)*)'|\b(\d{1,15}(?:\.\d{1,15})?)\b"#)
 });
 
 /// The constants that some text speaks of.
