@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::look::readable;
-use super::trim::{imports, without_repeats, without_underlines};
+use super::trim::{decoded, imports, without_repeats, without_underlines};
 use super::{Excerpt, Finding, RANK_LABELS, Task, Turn};
 use crate::record::{Attack, Candidate, Part, Patch, Status, Trial};
 use crate::{patch, text};
@@ -116,7 +116,7 @@ impl Facts<'_> {
             .iter()
             .find(|path| path.eq_ignore_ascii_case(GUIDANCE))
             .filter(|_| !self.is_small)?;
-        let words = encoding_rs::UTF_8.decode(&readable(files, path).ok()?).0.replace("\r\n", "\n");
+        let words = decoded(&readable(files, path).ok()?);
         Some(json!({ "path": path, "text": text::head_and_tail(words.trim(), self.bytes / 10) }))
     }
 
@@ -286,11 +286,10 @@ impl Facts<'_> {
                 left_out.push(excerpt);
                 continue;
             }
-            let source =
-                text::head_and_tail(&encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n"), share);
+            let source = text::head_and_tail(&decoded(bytes), share);
             let wants_imports = !is_whole && is_first_of_file && shown.len() < 2 && !self.is_small;
             let head = file.bytes.get(..excerpt.bytes.start).filter(|_| wants_imports).unwrap_or_default();
-            let imports = imports(&encoding_rs::UTF_8.decode(head).0.replace("\r\n", "\n"));
+            let imports = imports(&decoded(head));
             room = room.saturating_sub(source.len() + imports.len() + excerpt.path.len());
             whole_files.extend(is_whole.then(|| excerpt.path.clone()));
             let lines = (!is_whole)

@@ -9,6 +9,7 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 
 use super::facts::Facts;
+use super::trim::decoded;
 use super::{Feedback, Prompt, Task, Turn};
 use crate::limits::PROMPT_TOKENS;
 use crate::patch::Refusal;
@@ -41,8 +42,9 @@ impl Templates {
             } else {
                 file.contents().into()
             };
-            let source = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
-            environment.add_template_owned(file.path().display().to_string(), source).map_err(mistake)?;
+            environment
+                .add_template_owned(file.path().display().to_string(), decoded(&bytes))
+                .map_err(mistake)?;
         }
         Ok(Self(environment))
     }

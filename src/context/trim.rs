@@ -9,6 +9,11 @@ use crate::text::{head_and_tail, pattern};
 
 const IMPORTS_BYTES: usize = 800;
 
+/// A file as a prompt shows it: without a byte order mark, and with plain line ends.
+pub fn decoded(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
+}
+
 /// The statements at the left margin that bring names into a file, in any language.
 pub fn imports(source: &str) -> String {
     static IMPORT: LazyLock<Regex> = LazyLock::new(|| {

@@ -65,7 +65,7 @@ pub struct Index<'a> {
     pub guard: &'a Guard,
     pub sources: Vec<Source>,
     pub units: Vec<Unit>,
-    /// Each file not parsed yet, with hashes of the names that it seems to define.
+    /// Each file that may be code, with hashes of the names that it seems to define.
     skimmed: Vec<(&'a str, Vec<u32>)>,
     opened: HashMap<String, Option<usize>>,
     by_name: HashMap<String, Vec<usize>>,
