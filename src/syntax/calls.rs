@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::{Language, is_comment, parse, text_of, walk};
+use super::{Language, parse, parts, text_of, walk};
 
 /// From the call of `name` in `source` that has most arguments, as in `area(arg1: int, unit: str) -> float`.
 pub fn signature_from_call(language: Language, source: &[u8], name: &str) -> Option<String> {
@@ -12,7 +12,7 @@ pub fn signature_from_call(language: Language, source: &[u8], name: &str) -> Opt
         let callee = node.child_by_field_name("function").or(node.child_by_field_name("name"));
         let is_it = callee.is_some_and(|it| text_of(it, source).rsplit(['.', ':']).next() == Some(name));
         if let Some(arguments) = node.child_by_field_name("arguments").filter(|_| is_it) {
-            let arguments = named_children(arguments).into_iter().zip(1..);
+            let arguments = parts(arguments).into_iter().zip(1..);
             let parameters: Vec<_> = arguments.map(|(each, place)| parameter(each, place, source)).collect();
             calls.push((parameters, ancestors.last().and_then(|parent| compared_with(node, *parent))));
         }
@@ -21,10 +21,6 @@ pub fn signature_from_call(language: Language, source: &[u8], name: &str) -> Opt
     let (parameters, _) = calls.iter().rev().max_by_key(|(parameters, _)| parameters.len())?;
     let result = calls.iter().find_map(|(_, result)| *result).map(|kind| format!(" -> {kind}"));
     Some(format!("{name}({}){}", parameters.join(", "), result.unwrap_or_default()))
-}
-
-fn named_children(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| !is_comment(*child)).collect()
 }
 
 fn parameter(argument: Node, place: usize, source: &[u8]) -> String {
@@ -37,7 +33,7 @@ fn parameter(argument: Node, place: usize, source: &[u8]) -> String {
 
 /// The type of the one other thing in `f(1) == 2` or `assertEqual(f(1), 2)`.
 fn compared_with(call: Node, parent: Node) -> Option<&'static str> {
-    let [one, other] = named_children(parent)[..] else { return None };
+    let [one, other] = parts(parent)[..] else { return None };
     let compares = ["comparison_operator", "binary_expression", "argument_list", "arguments"];
     type_of(if one == call { other } else { one }).filter(|_| compares.contains(&parent.kind()))
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::{Language, bytes_of, is_comment, parse, walk};
+use super::{Language, bytes_of, parse, parts, walk};
 
 const LISTS: [&str; 6] =
     ["module", "program", "block", "statement_block", "statement_list", "compound_statement"];
@@ -16,8 +16,7 @@ pub fn checks(language: Language, source: &[u8], function: &str) -> Vec<Range<us
     let (mut best, mut most) = (Vec::new(), 0);
     walk(tree.root_node(), |node, _| {
         if LISTS.contains(&node.kind()) || language == Language::Java && node.kind() == "argument_list" {
-            let children: Vec<_> =
-                node.named_children(&mut node.walk()).filter(|it| !is_comment(*it)).collect();
+            let children = parts(node);
             let is_check = |text: &[u8]| text.contains_str("assert") || text.contains_str(function);
             let count = children.iter().filter(|child| is_check(bytes_of(**child, source))).count();
             if count >= most.max(1) {

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use tree_sitter::Node;
 
 use super::functions::{declared_name, function_name, type_name, wraps};
-use super::{Language, bytes_of, is_comment, parse, text_of, walk};
+use super::{Language, bytes_of, is_comment, parse, parts, text_of, walk};
 
 /// Holders nested deeper than this are not opened.
 const HOLDER_DEPTH: usize = 16;
@@ -120,10 +120,9 @@ fn is_module(body: Node) -> bool {
 }
 
 fn unwrapped(mut node: Node) -> Node {
-    while wraps(node) {
-        let Some(inner) = node.named_children(&mut node.walk()).filter(|it| !is_comment(*it)).last() else {
-            break;
-        };
+    while wraps(node)
+        && let Some(inner) = parts(node).pop()
+    {
         node = inner;
     }
     node

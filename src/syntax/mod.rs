@@ -134,6 +134,11 @@ fn walk<'t>(root: Node<'t>, mut visit: impl FnMut(Node<'t>, &[Node<'t>]) -> bool
     }
 }
 
+/// A node's named children, without comments.
+fn parts(node: Node<'_>) -> Vec<Node<'_>> {
+    node.named_children(&mut node.walk()).filter(|part| !is_comment(*part)).collect()
+}
+
 fn bytes_of<'s>(node: Node, source: &'s [u8]) -> &'s [u8] {
     source.get(node.byte_range()).unwrap_or_default()
 }

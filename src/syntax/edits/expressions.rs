@@ -4,8 +4,8 @@ use tree_sitter::Node;
 
 use super::names::{Scope, Shape};
 use super::tables::*;
-use super::{Editor, Site, brief, field, parts};
-use crate::syntax::Language;
+use super::{Editor, Site, brief, field};
+use crate::syntax::{Language, parts};
 
 impl Editor<'_> {
     pub(super) fn edit_expression(&mut self, site: Site, scope: &Scope) {

@@ -87,11 +87,6 @@ impl Site<'_> {
     }
 }
 
-/// A node's named children, without comments.
-fn parts(node: Node<'_>) -> Vec<Node<'_>> {
-    node.named_children(&mut node.walk()).filter(|part| !is_comment(*part)).collect()
-}
-
 fn field<'t>(node: Node<'t>, names: &[&str]) -> Option<Node<'t>> {
     names.iter().find_map(|name| node.child_by_field_name(name))
 }

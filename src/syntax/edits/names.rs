@@ -205,8 +205,7 @@ fn is_variable(site: Site) -> bool {
 }
 
 /// If a variable is given its value here, where that value can be used.
-fn binding(site: Site, language: Language) -> Option<std::ops::Range<usize>> {
-    let mut site = site;
+fn binding(mut site: Site, language: Language) -> Option<std::ops::Range<usize>> {
     while site.parent.kind().contains("pattern")
         || matches!(site.parent.kind(), "expression_list" | "pointer_declarator" | "reference_declarator")
     {

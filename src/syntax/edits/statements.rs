@@ -4,8 +4,8 @@ use bstr::ByteSlice;
 use tree_sitter::Node;
 
 use super::tables::*;
-use super::{Editor, Site, brief, field, is_inert, parts};
-use crate::syntax::Language;
+use super::{Editor, Site, brief, field, is_inert};
+use crate::syntax::{Language, parts};
 
 impl Editor<'_> {
     pub(super) fn edit_statement(&mut self, Site { node, parent }: Site) {
