@@ -13,8 +13,6 @@ pub struct Function {
     pub owner: Option<String>,
     /// From its first decorator or modifier to its end, without the comments above it.
     pub bytes: Range<usize>,
-    /// Counted from 1, end excluded.
-    pub lines: Range<usize>,
 }
 
 /// Every function and method, in order of their start.
@@ -43,7 +41,6 @@ pub fn functions(language: Language, source: &[u8]) -> Vec<Function> {
                 name: name.clone(),
                 owner: owner.or_else(|| owners.last().map(|(_, name)| name.clone())),
                 bytes: first.start_byte()..last.end_byte(),
-                lines: first.start_position().row + 1..last.end_position().row + 2,
             });
             owners.push((depth, name));
         } else if let Some(name) = type_name(node, source) {

@@ -23,9 +23,11 @@ fn functions_have_their_owners_and_lines() {
         ("a.cc", "template <class T>\nT &n::A<T>::f() {}\n", "A.f 1..3"),
     ] {
         let found = functions(Language::of(path).unwrap(), source.as_bytes());
+        let line = |at: usize| source[..at].matches('\n').count() + 1;
+        let lines = |it: &Function| line(it.bytes.start)..line(it.bytes.end) + 1;
         let shown = found
             .iter()
-            .map(|it| format!("{}.{} {:?}", it.owner.as_deref().unwrap_or(""), it.name, it.lines));
+            .map(|it| format!("{}.{} {:?}", it.owner.as_deref().unwrap_or(""), it.name, lines(it)));
         assert_eq!(shown.collect::<Vec<_>>().join(", "), expected);
     }
 }

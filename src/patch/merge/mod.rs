@@ -51,7 +51,7 @@ impl<'a> Merge<'a> {
         let outer_starts: HashSet<usize> = items.iter().map(|it| it.bytes.start).collect();
         for function in syntax::functions(language, &source) {
             if !outer.contains(&function.bytes.end) || !outer_starts.contains(&function.bytes.start) {
-                let syntax::Function { name, owner, bytes, .. } = function;
+                let syntax::Function { name, owner, bytes } = function;
                 items.push(Item {
                     kind: ItemKind::Function,
                     name,
