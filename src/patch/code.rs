@@ -35,14 +35,21 @@ impl Block<'_> {
     }
 }
 
-pub static DEFINES_TEST: LazyLock<Regex> = LazyLock::new(|| {
+static DEFINES_TEST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?m)^\s*(?:(?:async )?def test|func Test|#\[(?:\w+::)?test|@Test|(?:test|it|describe|TEST\w*)\()",
     )
 });
-pub static ASSERTS: LazyLock<Regex> = LazyLock::new(|| {
+static ASSERTS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?m)^[^#/\n]*(?:\bassert|\bexpect\(|\bexit [1-9]|\bexit\([1-9])|^\s*(?:test|\[) ")
 });
+
+/// The last of `blocks` that defines a test, or else the last that asserts something.
+pub fn last_test<'a>(blocks: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let blocks: Vec<&str> = blocks.collect();
+    let last = |sign: &Regex| blocks.iter().copied().rfind(|text| sign.is_match(text));
+    last(&DEFINES_TEST).or_else(|| last(&ASSERTS))
+}
 
 pub fn create(draft: &mut Draft, path: &str, text: &str) -> Result<(), Refusal> {
     let empty = Document::new(b"");
@@ -127,12 +134,9 @@ pub fn unnamed(draft: &mut Draft, blocks: &[Block], unnamed: Unnamed) -> Result<
     match unnamed {
         Unnamed::Function { likely } => replace_functions(draft, blocks, likely),
         Unnamed::NewFile(path) => {
-            let fitting = || blocks.iter().rev().filter(|block| block.may_be(Language::of(path)));
-            let test = [&DEFINES_TEST, &ASSERTS]
-                .into_iter()
-                .find_map(|sign| fitting().find(|it| sign.is_match(it.text)));
-            match test {
-                Some(block) => create(draft, path, block.text),
+            let fitting = blocks.iter().filter(|block| block.may_be(Language::of(path)));
+            match last_test(fitting.map(|block| block.text)) {
+                Some(test) => create(draft, path, test),
                 None => {
                     refuse(format!("No block holds a test. Send one fenced block with the whole of {path}."))
                 }

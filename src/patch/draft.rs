@@ -164,7 +164,7 @@ impl<'a> Draft<'a> {
         if self.changes.is_empty() {
             return refuse(
                 "The edits change nothing: the code that they give is there already. Send the changed code; to remove \
- some, use a SEARCH/REPLACE block.",
+                 some, use a SEARCH/REPLACE block.",
             );
         }
         self.remarks.dedup();

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::code::{self, ASSERTS, Block, DEFINES_TEST};
+use super::code::{self, Block};
 use super::document::Document;
 use super::draft::Draft;
 use super::merge::{Merge, Trust};
@@ -12,7 +12,7 @@ use super::{Edit, Refusal};
 use crate::record::{Files, Patch};
 use crate::syntax::{Item, ItemKind, Language};
 
-fn blocks<'a>(edits: &'a [Edit], path: &str) -> impl DoubleEndedIterator<Item = &'a str> {
+fn blocks<'a>(edits: &'a [Edit], path: &str) -> impl Iterator<Item = &'a str> {
     let wanted = Language::of(path);
     edits.iter().filter_map(move |edit| match &edit.body {
         Body::Code { language, text } => {
@@ -50,8 +50,7 @@ pub fn function_in(edits: &[Edit], path: &str, name: &str, others: &[&str]) -> O
 
 /// The last block that holds a test, as a new file at `path`.
 pub fn test_in(edits: &[Edit], files: &dyn Files, path: &str) -> Option<Patch> {
-    let signs = [&DEFINES_TEST, &ASSERTS];
-    let test = signs.into_iter().find_map(|sign| blocks(edits, path).rfind(|text| sign.is_match(text)))?;
+    let test = code::last_test(blocks(edits, path))?;
     let mut draft = Draft::new(files);
     code::create(&mut draft, path, test).ok()?;
     Some(draft.finish().ok()?.patch)

@@ -43,14 +43,6 @@ pub(super) enum Body {
     },
 }
 
-impl Reply {
-    /// Its edits, but for those that are labelled with one of `paths`.
-    pub fn edits_outside(&self, paths: &[String]) -> Vec<Edit> {
-        let names = |label: &Label| label.force == Force::Stated && paths.contains(&label.path);
-        self.edits.iter().filter(|edit| !edit.label.as_ref().is_some_and(names)).cloned().collect()
-    }
-}
-
 impl Edit {
     /// Whether it can be nothing but an edit. Other blocks may be quotations.
     fn is_certain(&self) -> bool {
@@ -76,6 +68,12 @@ impl Reply {
         let mut scanner = Scanner { lines: text.split_inclusive('\n').collect(), ..Scanner::default() };
         scanner.scan()?;
         Ok(scanner.finish())
+    }
+
+    /// Its edits, but for those that are labelled with one of `paths`.
+    pub fn edits_outside(&self, paths: &[String]) -> Vec<Edit> {
+        let names = |label: &Label| label.force == Force::Stated && paths.contains(&label.path);
+        self.edits.iter().filter(|edit| !edit.label.as_ref().is_some_and(names)).cloned().collect()
     }
 }
 
