@@ -217,8 +217,7 @@ impl<'a> Merge<'a> {
             let old = &self.items[*index];
             old.kind == item.kind
                 && match item.kind {
-                    ItemKind::Import => words(item.name.as_bytes())
-                        .all(|word| words(old.name.as_bytes()).any(|it| it == word)),
+                    ItemKind::Import => self.brings(old.name.as_bytes(), item.name.as_bytes()),
                     ItemKind::Statement => self.text(old).fields().eq(text.fields()),
                     ItemKind::Function if item.owner.is_none() => old.name == item.name,
                     _ => old.name == item.name && old.owner == item.owner,
@@ -271,6 +270,17 @@ impl<'a> Merge<'a> {
             )),
             _ => Ok(found.first().copied()),
         }
+    }
+
+    /// Whether the import `old` makes the import `new` needless.
+    fn brings(&self, old: &[u8], new: &[u8]) -> bool {
+        // Here an import is of one thing, and `math/bits` does not bring `math`.
+        if matches!(self.language, Language::Go | Language::Java | Language::C | Language::Cpp) {
+            return words(old).eq(words(new));
+        }
+        // Nor does `from math import sqrt`.
+        old.starts_with(b"from ") == new.starts_with(b"from ")
+            && words(new).all(|word| words(old).any(|it| it == word))
     }
 
     fn indent_of(&self, item: &Item) -> &[u8] {

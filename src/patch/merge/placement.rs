@@ -30,7 +30,11 @@ impl Merge<'_> {
         let text = item.name.as_bytes();
         // `use a::{b, c}` takes the place of `use a::b`, since both together would not compile.
         let is_widened = |old: &&Item| {
-            old.kind == ItemKind::Import && words(self.text(old)).all(|word| words(text).any(|it| it == word))
+            // But `use a::b::{c, d}` does not bring `b`.
+            let inside = item.name.strip_prefix(&old.name.replace(';', "::"));
+            old.kind == ItemKind::Import
+                && inside.is_none_or(|names| names.contains("self"))
+                && words(self.text(old)).all(|word| words(text).any(|it| it == word))
         };
         if let Some(old) = self.top_level().find(is_widened).filter(|_| text.contains(&b'{')) {
             return (old.bytes.clone(), text.to_vec());

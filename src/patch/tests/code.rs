@@ -147,6 +147,18 @@ fn imports_are_added_once() {
 }
 
 #[test]
+fn an_import_stands_beside_one_that_only_shares_its_words() {
+    for (path, old, new, rest) in [
+        ("a.py", "from math import sqrt\n", "import math\n", "def f():\n    pass\n"),
+        ("a.go", "package a\nimport \"math/bits\"\n", "import \"math\"\n", "func F() {}\n"),
+        ("A.java", "import java.util.List;\n", "import java.util.*;\n", "class A {}\n"),
+        ("a.rs", "use std::io;\n", "use std::io::{Read, Write};\n", "fn f() {}\n"),
+    ] {
+        assert_eq!(edited(path, format!("{old}{rest}"), &under(path, new)), format!("{old}{new}{rest}"));
+    }
+}
+
+#[test]
 fn a_block_that_would_lose_code_is_refused() {
     let files = [("s.py", SHAPES), ("run.sh", "a\nb\nc\nd\ne\nf\n")];
     assert_refused(
