@@ -63,7 +63,7 @@ pub fn apply(edits: &[Edit], files: &dyn Files, unnamed: Unnamed) -> Result<Appl
     // Beside edits that name their files, blocks that do not are illustrations.
     if !draft.is_changed() && !loose_code.is_empty() {
         let outcome = code::unnamed(&mut draft, &loose_code, unnamed);
-        if loose_diffs.is_empty() {
+        if loose_diffs.is_empty() || draft.is_changed() {
             outcome?;
         }
     }

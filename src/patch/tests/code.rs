@@ -206,6 +206,14 @@ fn an_unnamed_function_needs_one_home() {
 }
 
 #[test]
+fn unnamed_functions_beside_a_diff_apply_all_or_none() {
+    let files = [("a.txt", ""), ("b.py", "def f():\n    return 1\n"), ("c.py", "def g():\n    return 1\n")];
+    let reply = "```python\ndef f():\n    return 2\n\ndef g():\n    # ... rest unchanged\n    return 2\n```\n\
+        ```diff\n-x\n+y\n```\n";
+    assert_refused(propose(&files, reply), "leaves code out");
+}
+
+#[test]
 fn a_skeptics_unnamed_test_becomes_the_new_file() {
     let files = TestFiles::new(&[("s.py", SHAPES)]);
     let test = "from s import area\n\ndef test_zero():\n    assert area(0, 1) == 0\n";
