@@ -105,7 +105,8 @@ impl Hunk {
     pub fn place(&self, path: &str, document: &Document, drift: isize) -> Result<Placed, Refusal> {
         let old = self.side(Side::Old);
         if old.is_empty() {
-            let at = if document.lines.is_empty() { Some(0) } else { self.start };
+            let shifted = self.start.and_then(|at| at.checked_add_signed(drift));
+            let at = if document.lines.is_empty() { Some(0) } else { shifted };
             return match at.filter(|at| *at <= document.lines.len()) {
                 Some(at) => self.placed(path, document, at, Fuzz::Nothing),
                 None => refuse(format!("A hunk for {path} has no context. Add the lines around the change.")),

@@ -219,7 +219,9 @@ impl<'a> Merge<'a> {
                 && match item.kind {
                     ItemKind::Import => self.brings(old.name.as_bytes(), item.name.as_bytes()),
                     ItemKind::Statement => self.text(old).fields().eq(text.fields()),
-                    ItemKind::Function if item.owner.is_none() => old.name == item.name,
+                    ItemKind::Function if item.owner.is_none() => {
+                        old.name == item.name && self.may_be_quoted_alone(old, text)
+                    }
                     _ => old.name == item.name && old.owner == item.owner,
                 }
         });
@@ -272,14 +274,24 @@ impl<'a> Merge<'a> {
         }
     }
 
+    /// A method is often given without its class, but never without its receiver.
+    fn may_be_quoted_alone(&self, old: &Item, new: &[u8]) -> bool {
+        let takes_self = |text: &[u8]| signature(text, &old.name).contains_str("self");
+        old.owner.is_none()
+            || self.language != Language::Go && (takes_self(new) || !takes_self(self.text(old)))
+    }
+
     /// Whether the import `old` makes the import `new` needless.
     fn brings(&self, old: &[u8], new: &[u8]) -> bool {
         // Here an import is of one thing, and `math/bits` does not bring `math`.
         if matches!(self.language, Language::Go | Language::Java | Language::C | Language::Cpp) {
             return words(old).eq(words(new));
         }
-        // Nor does `from math import sqrt`.
+        // Nor does `from math import sqrt`, `import math as m` or `use math::sqrt`.
+        let last = words(new).last().unwrap_or_default();
+        let is_followed_by = |sign: &str| old.contains_str(format!("{last}{sign}"));
         old.starts_with(b"from ") == new.starts_with(b"from ")
+            && (old == new || !is_followed_by(" as ") && (!is_followed_by("::") || old.contains_str("self")))
             && words(new).all(|word| words(old).any(|it| it == word))
     }
 

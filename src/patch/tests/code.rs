@@ -150,11 +150,25 @@ fn imports_are_added_once() {
 fn an_import_stands_beside_one_that_only_shares_its_words() {
     for (path, old, new, rest) in [
         ("a.py", "from math import sqrt\n", "import math\n", "def f():\n    pass\n"),
+        ("a.py", "import math as m\n", "import math\n", "def f():\n    pass\n"),
+        ("a.rs", "use std::fmt::Display;\n", "use std::fmt;\n", "fn f() {}\n"),
         ("a.go", "package a\nimport \"math/bits\"\n", "import \"math\"\n", "func F() {}\n"),
         ("A.java", "import java.util.List;\n", "import java.util.*;\n", "class A {}\n"),
         ("a.rs", "use std::io;\n", "use std::io::{Read, Write};\n", "fn f() {}\n"),
     ] {
         assert_eq!(edited(path, format!("{old}{rest}"), &under(path, new)), format!("{old}{new}{rest}"));
+    }
+}
+
+#[test]
+fn a_new_function_does_not_take_the_place_of_a_method_of_its_name() {
+    for (path, old, new) in [
+        ("a.py", "class A:\n    def size(self):\n        return 1\n", "def size(x):\n    return 2\n"),
+        ("a.go", "package a\n\nfunc (a A) F() int { return 1 }\n", "func F() int { return 2 }\n"),
+        ("a.rs", "impl A {\n    fn f(&self) -> u8 { 1 }\n}\n", "fn f() -> u8 { 2 }\n"),
+    ] {
+        let after = edited(path, old, &under(path, new));
+        assert!(after.contains_str(old) && after.contains_str(new), "{after}");
     }
 }
 

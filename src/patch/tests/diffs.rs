@@ -107,3 +107,9 @@ fn diffs_that_cannot_be_used_say_why() {
         assert_refused(from_file(&[("f", FILE.as_bytes())], diff), reason);
     }
 }
+
+#[test]
+fn a_hunk_with_no_context_moves_with_the_one_before_it() {
+    let diff = "```diff\n--- a/f.txt\n+++ b/f.txt\n@@ -1 +1 @@\n-a\n+A\n@@ -2,0 +3 @@\n+new\n```\n";
+    assert_eq!(edited("f.txt", "x\ny\na\nb\nc\n", diff), "x\ny\nA\nb\nnew\nc\n");
+}
