@@ -39,6 +39,7 @@ pub struct Arm {
     pub false_fixed: Share,
     pub made_up_per_reply: f64,
     pub refused_replies: Share,
+    pub lost_turns: usize,
     pub attacks_passed_by_fix: Share,
     /// For k from 1, over the attempts that are independent.
     pub pass_at: Vec<f64>,
@@ -183,6 +184,7 @@ impl Arm {
             }),
             made_up_per_reply: sum(|row| row.made_up) as f64 / sum(|row| row.replies).max(1) as f64,
             refused_replies: Share::new(sum(|row| row.refused_replies), sum(|row| row.replies)),
+            lost_turns: sum(|row| row.lost_turns),
             attacks_passed_by_fix: Share::new(sum(|row| row.attacks_passed_by_fix), sum(|row| row.attacks)),
             pass_at: (1..=samples)
                 .map(|k| scored.iter().map(|row| pass_at(row, k)).sum::<f64>() / scored.len() as f64)

@@ -8,7 +8,7 @@ use super::figures::Report;
 use crate::problem::{Attempt, Result};
 use crate::repo::write_whole;
 
-const COLUMNS: [&str; 17] = [
+const COLUMNS: [&str; 18] = [
     "task",
     "number",
     "arm",
@@ -17,6 +17,7 @@ const COLUMNS: [&str; 17] = [
     "is_right",
     "replies",
     "refused_replies",
+    "lost_turns",
     "made_up",
     "attacks",
     "attacks_passed_by_fix",

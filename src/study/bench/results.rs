@@ -53,6 +53,8 @@ pub struct Row {
     pub attempts: Vec<Try>,
     pub replies: usize,
     pub refused_replies: usize,
+    /// Those that got no reply, even after retries.
+    pub lost_turns: usize,
     pub made_up: usize,
     /// Those that were run on the true fix.
     pub attacks: usize,

@@ -154,6 +154,7 @@ fn counted(record: &Record, row: Row) -> Row {
         patch: record.leader().map(|leader| text_diff(&leader.patch)),
         replies: refused_replies + ends().filter(|end| matches!(end, TurnEnd::Moved { .. })).count(),
         refused_replies,
+        lost_turns: ends().filter(|end| matches!(end, TurnEnd::Failed { .. })).count(),
         made_up: record.flags.iter().filter(|flag| flag.kind == FlagKind::MadeUp).count(),
         has_disputed: record
             .turns

@@ -26,13 +26,17 @@ fn tokens(spending: Spending) -> Option<String> {
     (spending.tokens > 0.0).then(|| format!("{:.0}", spending.tokens))
 }
 
+fn if_any(count: usize) -> Option<String> {
+    (count > 0).then(|| count.to_string())
+}
+
 fn times(multiple: Option<f64>) -> Option<String> {
     multiple.map(|multiple| format!("{multiple:.1}×"))
 }
 
 type Cell = fn(&Arm) -> Option<String>;
 
-const LINES: [(&str, Cell); 24] = [
+const LINES: [(&str, Cell); 25] = [
     ("right on hidden tests", |arm| share(arm.right)),
     ("false `fixed`", |arm| share(arm.false_fixed)),
     ("said `fixed`", |arm| share(arm.said_fixed)),
@@ -42,6 +46,7 @@ const LINES: [(&str, Cell); 24] = [
     ("attacks the true fix passes", |arm| share(arm.attacks_passed_by_fix)),
     ("made-up references a reply", |arm| Some(format!("{:.3}", arm.made_up_per_reply))),
     ("unusable replies", |arm| share(arm.refused_replies)),
+    ("turns that got no reply", |arm| if_any(arm.lost_turns)),
     ("pass@1, 2, …", |arm| percents(&arm.pass_at)),
     ("right by attempt 1, 2, …", |arm| {
         percents(&arm.right_by_attempt[..arm.right_by_attempt.len().min(6)])
@@ -61,9 +66,7 @@ const LINES: [(&str, Cell); 24] = [
         let mean = |criterion| Some(format!("{:.1}", arm.model_scored.as_ref()?.means.get(criterion)?));
         Some([mean("clarity")?, mean("use")?, mean("noise")?].join("/"))
     }),
-    ("debated, but not scored", |arm| {
-        Some(arm.tasks - arm.right.of).filter(|count| *count > 0).map(|count| count.to_string())
-    }),
+    ("debated, but not scored", |arm| if_any(arm.tasks - arm.right.of)),
 ];
 
 impl Report {
