@@ -62,7 +62,10 @@ pub fn apply(edits: &[Edit], files: &dyn Files, unnamed: Unnamed) -> Result<Appl
     }
     // Beside edits that name their files, blocks that do not are illustrations.
     if !draft.is_changed() && !loose_code.is_empty() {
-        let outcome = code::unnamed(&mut draft, &loose_code, unnamed);
+        let mut outcome = code::unnamed(&mut draft, &loose_code, unnamed);
+        if outcome.is_err() && !draft.is_changed() && correct(&mut draft, &loose_code, unnamed).is_some() {
+            outcome = Ok(());
+        }
         if loose_diffs.is_empty() || draft.is_changed() {
             outcome?;
         }
@@ -116,6 +119,17 @@ fn home_of(draft: &Draft, hunk: &Hunk, unnamed: Unnamed) -> Result<String, Refus
         Some(path) if homes.all(|other| other == path) => Ok(path.clone()),
         _ => refuse(NO_PATH),
     }
+}
+
+/// Reads two blocks as "these lines … should be …", if the second is mostly like the first.
+fn correct(draft: &mut Draft, blocks: &[code::Block], unnamed: Unnamed) -> Option<String> {
+    let [quoted, corrected] = blocks else { return None };
+    if strsim::sorensen_dice(quoted.text, corrected.text) < 0.6 {
+        return None;
+    }
+    let hunk = Hunk::replacing(quoted.text.as_bytes(), corrected.text.as_bytes());
+    let path = home_of(draft, &hunk, unnamed).ok()?;
+    change(draft, &path, &[hunk], Source::Reply).ok()
 }
 
 fn create(draft: &mut Draft, path: Option<String>, text: &str, unnamed: Unnamed) -> Result<String, Refusal> {

@@ -21,6 +21,7 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 use crate::limits::PARSED_FILE_BYTES;
 pub use calls::signature_from_call;
 pub use checks::checks;
+pub use doctests::docstring;
 pub use essence::{essence, without_comments};
 pub use functions::{Function, functions};
 pub use inline_tests::Mixed;

@@ -95,9 +95,12 @@ impl<'a> Merge<'a> {
             *offered.entry(key(item)).or_insert(0usize) += 1;
         }
         let has_comments = |items: &[Item]| items.iter().any(|item| item.lead < item.bytes.start);
+        let is_documented = |text: &[u8]| self.docstring(text).is_some_and(|it| !it.is_empty());
         let imports = |items: &[Item]| items.iter().filter(|item| item.kind == ItemKind::Import).count();
         imports(&snippet.items) >= imports(&self.items)
             && (has_comments(&snippet.items) || !has_comments(&self.items))
+            && (snippet.items.iter().any(|item| is_documented(snippet.text(item)))
+                || !self.items.iter().any(|item| is_documented(self.text(item))))
             && self.items[..self.nested_from].iter().all(|item| {
                 let left = offered.get_mut(&key(item)).filter(|left| **left > 0);
                 left.map(|left| *left -= usize::from(item.kind == ItemKind::Function)).is_some()
@@ -308,10 +311,26 @@ impl<'a> Merge<'a> {
     }
 
     fn replacement(&self, snippet: &Snippet, item: &Item, old: &Item) -> Vec<u8> {
-        let text = self.reindented(snippet, item.bytes.clone(), self.indent_of(old));
-        // Models often quote a function without what stands above it.
+        let mut text = self.reindented(snippet, item.bytes.clone(), self.indent_of(old));
+        // Models often quote a function without its docstring, or what stands above it.
+        if let Some(gap) = self.docstring(&text).filter(Range::is_empty)
+            && let Some(docstring) = self.docstring(self.text(old)).map(|it| &self.text(old)[it])
+            && docstring.ends_with(b"\n")
+        {
+            let moved = |line: &[u8]| match line.strip_prefix(indent(docstring)) {
+                Some(rest) => [indent(&text[gap.end..]), rest].concat(),
+                None => line.to_vec(),
+            };
+            let lines: Vec<u8> = docstring.lines_with_terminator().flat_map(moved).collect();
+            text.splice(gap, lines);
+        }
         let kept = if decorators(&text).is_empty() { decorators(self.text(old)) } else { b"" };
         [kept, &text].concat()
+    }
+
+    /// The lines of a Python function's docstring, or an empty range where it would be.
+    fn docstring(&self, function: &[u8]) -> Option<Range<usize>> {
+        (self.language == Language::Python).then(|| syntax::docstring(function, Some(0..function.len())))?
     }
 
     fn differs(&self, old: &Item, text: &[u8]) -> bool {

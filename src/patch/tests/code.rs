@@ -76,6 +76,32 @@ fn a_method_is_reindented_and_keeps_its_decorator() {
 }
 
 #[test]
+fn a_function_given_without_its_docstring_keeps_it() {
+    let alone = "def f(x):\n    \"\"\"Doubles.\n\n    >>> f(1)\n    2\n    \"\"\"\n    return x + 3\n";
+    let method = "class A:\n\t@cache\n\tdef f(x):\n\t\t'''Doubles.'''\n\t\treturn x + 3\n";
+    let code = "def f(x):\n    return x + x\n";
+    for before in [alone, &alone.replace('\n', "\r\n"), method] {
+        for reply in [under("s.py", code), format!("```python\n{code}```")] {
+            assert_eq!(edited("s.py", before, &reply), before.replace('3', "x"));
+        }
+    }
+    let narrower = under("s.py", &code.replace("    ", "  "));
+    assert_eq!(edited("s.py", alone, &narrower), alone.replace('3', "x").replace("    ", "  "));
+    let reworded = "def f(x):\n    \"\"\"Twice x.\"\"\"\n    return x + x\n";
+    assert_eq!(edited("s.py", alone, &format!("```python\n{reworded}```")), reworded);
+    assert_refused(propose(&[("s.py", alone)], "```python\ndef f(x):\n    return x + 3\n```"), "change");
+}
+
+#[test]
+fn quoted_lines_and_then_their_correction_are_an_edit() {
+    let pair = |quoted: &str, then: &str| format!("In\n```\n{quoted}\n```\nwe need\n```\n{then}\n```\n");
+    assert_eq!(edited("s.py", SHAPES, &pair("return w + h", "return w * h")), SHAPES.replace('+', "*"));
+    for reply in [pair("return w + h", "print(area(2, 3))"), pair("return w - h", "return w * h")] {
+        assert_refused(propose(&[("s.py", SHAPES)], &reply), "No block names a file");
+    }
+}
+
+#[test]
 fn a_function_is_replaced_in_every_language() {
     for (path, source, code) in [
         (
