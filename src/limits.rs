@@ -10,6 +10,10 @@ const GIB: u64 = 1024 * MIB as u64;
 
 /// One reply of a seat, reasoning included.
 pub const REPLY_BYTES: usize = 4 * MIB;
+/// A model that ends on one passage this often in a row, and for this long, will not stop by itself.
+pub const REPEATS: usize = 4;
+pub const REPEATED_BYTES: usize = 2 * KIB;
+pub const REPEATED_PASSAGE_BYTES: usize = KIB;
 /// Each edit costs a pass over its file.
 pub const EDITS_PER_REPLY: usize = 1000;
 /// Anything longer, or with more brackets, is data and not a closing block.

@@ -30,6 +30,11 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    /// The reasoning and the answer.
+    pub fn so_far(&self) -> [&str; 2] {
+        [&self.parts.reasoning, &self.parts.answer]
+    }
+
     /// Silence is a failure, so that it can never be read as having no objection.
     pub fn finish(mut self) -> Result<Answer> {
         self.pass_on(Splitter::flush);

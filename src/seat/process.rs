@@ -81,6 +81,11 @@ impl Process {
                 Some(fault) = lingers => return Err(fault),
             }
         };
+        if tail.len() == STDERR_TAIL_BYTES {
+            // What the cut left of a key would not be known for one.
+            let first_word = tail.iter().take_while(|byte| !b" \t\n\"".contains(byte)).count();
+            tail.drain(..first_word);
+        }
         Ok(Exit { status, said: without_credentials(plain(&String::from_utf8_lossy(&tail)).trim()) })
     }
 

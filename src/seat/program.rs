@@ -161,6 +161,8 @@ mod tests {
         let noisy = r"echo half; yes | head -c 300000 >&2; printf '\033[31mno login' >&2; exit 3";
         let cause = failure(&shell(noisy)).await;
         assert!(cause.contains("exit status: 3") && cause.ends_with("y\nno login") && cause.len() < 3000);
+        let cause = failure(&shell("printf 'https://me:secret%02035d@host down' 0 >&2; exit 3")).await;
+        assert!(cause.ends_with("\ndown"), "{cause}");
         assert!(failure(&shell("echo half; kill -9 $$")).await.contains("SIGKILL"));
         assert!(failure(&shell("true")).await.contains("empty"));
         assert!(failure(&shell("yes $(printf %01000d 0)")).await.contains("longer than"));

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -18,6 +19,16 @@ pub struct World {
     pub env: Vec<(String, String)>,
     _keep: TempDir,
 }
+
+/// Leads past a version manager's stand-in for Python, which takes ten times as long to start.
+pub static PATH: LazyLock<String> = LazyLock::new(|| {
+    let path = std::env::var("PATH").unwrap();
+    let asked = Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output();
+    let python = PathBuf::from(Run::from(asked.expect("the tests need python3")).stdout.trim());
+    let folder = python.parent().unwrap();
+    let is_listed = std::env::split_paths(&path).any(|listed| listed == folder);
+    if is_listed { path } else { format!("{}:{path}", folder.display()) }
+});
 
 impl World {
     /// A repo with `files` in one commit.
@@ -35,7 +46,7 @@ impl World {
         let inherited =
             |name: &str, default: &str| std::env::var(name).unwrap_or(format!("{real_home}/{default}"));
         let env = [
-            ("PATH", std::env::var("PATH").unwrap()),
+            ("PATH", PATH.clone()),
             ("HOME", home.display().to_string()),
             ("RUSTUP_HOME", inherited("RUSTUP_HOME", ".rustup")),
             ("RDEBATE_DISCOVER", "off".into()),

@@ -33,6 +33,7 @@ pub enum Failure {
     /// A local server would pass the request on, which `local_only` forbids.
     Relayed,
     OutputLimit,
+    Circling,
     Refusal(String),
     Unusable(Problem),
 }
@@ -237,6 +238,10 @@ impl Model {
                     },
                 )
             }
+            Failure::Circling => passing(
+                format!("{model} kept repeating itself, and was stopped"),
+                "give the seat a higher `temperature` in your configuration, or use another seat",
+            ),
             Failure::Refusal(words) => {
                 let cause = format!("{model} refused to answer: {}", quote(words));
                 passing(cause.trim_end_matches([':', ' ']).into(), reword)

@@ -2,6 +2,7 @@
 
 mod anthropic;
 mod chat;
+mod circling;
 mod client;
 mod codec;
 mod failure;
@@ -245,6 +246,9 @@ impl Model {
                     return Err(Failure::Foreign(text.clone()));
                 }
                 heard = true;
+            }
+            if reading.ending.is_none() && reading.draft.so_far().into_iter().any(circling::is_circling) {
+                return Err(Failure::Circling);
             }
             if chunk.is_none() {
                 return Ok(());

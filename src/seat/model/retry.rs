@@ -45,7 +45,7 @@ impl Retries {
         let (allowed, asked) = match failure {
             Failure::Rejected(rejection) if rejection.trouble == Trouble::Passing => (4, rejection.wait),
             Failure::Aborted(rejection) if rejection.trouble == Trouble::Passing => (2, rejection.wait),
-            Failure::Broken(_) | Failure::Unreachable { slow: false, .. } => (2, None),
+            Failure::Broken(_) | Failure::Circling | Failure::Unreachable { slow: false, .. } => (2, None),
             Failure::Stalled(_) => (1, None),
             _ => return None,
         };

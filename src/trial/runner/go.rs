@@ -217,7 +217,8 @@ impl Reader for Events {
             && let Some((package, "[build failed]" | "[setup failed]")) = rest.split_once([' ', '\t'])
         {
             self.end_package(package, TestState::Failed);
-        } else if self.building {
+        } else {
+            // One package may be compiled after another's tests have begun.
             append(&mut self.diagnostics, line);
         }
     }

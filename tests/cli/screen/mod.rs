@@ -42,7 +42,7 @@ fn program(world: &mut World, name: &str, script: &str) {
     let folder = world.dir.join("bin");
     write(&folder.join(name), format!("#!/bin/sh\n{script}\n"));
     std::fs::set_permissions(folder.join(name), PermissionsExt::from_mode(0o755)).unwrap();
-    world.set_env("PATH", &format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
+    world.set_env("PATH", &format!("{}:{}", folder.display(), *crate::world::PATH));
 }
 
 /// A scripted seat whose spec is the same in every world.

@@ -239,6 +239,29 @@ async fn a_reply_has_a_limit() {
 }
 
 #[tokio::test]
+async fn a_reply_that_repeats_itself_is_stopped() {
+    for wire in every_wire() {
+        for endless in [wire.text("Or rather: é\n").repeat(200), wire.thought(&"Wait, no. ".repeat(300))] {
+            let (_mock, model) = wire.serving(&[Reply::ok(endless).ending(End::Stalled)]);
+            ask(&model).await.fails(PASSING, "kept repeating itself");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_reply_may_hold_padding_tables_and_lines_that_are_alike() {
+    let alike: String = (0..200).map(|number| format!("assert f({number})\n")).collect();
+    for wire in every_wire() {
+        for text in ["a".repeat(5000), "0x00, 0x00,\n".repeat(500), "same line\n".repeat(100), alike.clone()]
+        {
+            // Without its end, a reply that was let through counts as cut off.
+            let (_mock, model) = wire.serving(&[Reply::ok(wire.text(&text))]);
+            ask(&model).await.fails(PASSING, "cut off");
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_server_that_is_down_is_lasting_and_says_what_to_do() {
     let (_port, url) = closed_port();
     for wire in every_wire() {

@@ -48,7 +48,7 @@ func TestLater(t *testing.T) { t.Skip() }
     ];
     let all = all.map(|name| name.replace("Test", "example.test/m/a::Test"));
     let all: Vec<_> = all.iter().map(String::as_str).chain(["!example.test/m/b"]).collect();
-    let seen = project.all("go test -failfast ./...");
+    let seen = project.all("go test -p 1 -failfast ./...");
     seen.is(Crashed, &all).says(&all[1][1..], "wrong sum").says("example.test/m/b", "undefined");
     project.only("go test ./...", &[&all[1][1..]]).is(Failed, &all[..3]);
     project.all("sh -c 'go test -v -run Sum ./a'").is(Failed, &all[..3]);
