@@ -31,8 +31,8 @@ pub async fn begin(place: &Place, complaint: Option<String>, options: &Options, 
 
 /// Returns the exit status.
 pub async fn hold(place: &Place, brief: Brief, view: View) -> Result<u8> {
-    let past_events =
-        if let Start::Resume(folder) = &brief.start { Journal::events(folder)?.len() } else { 0 };
+    let past = if let Start::Resume(folder) = &brief.start { Journal::events(folder)? } else { Vec::new() };
+    let (past_events, before) = (past.len(), past.iter().collect::<Record>());
     let settings = brief.settings.clone();
     Protocol::named(&settings.protocol)?;
     let ((tell, events), (commands, inbox)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
@@ -69,6 +69,10 @@ pub async fn hold(place: &Place, brief: Brief, view: View) -> Result<u8> {
         return Ok(outcome.exit_code());
     }
     say(report::summary(&record));
+    let was_over = before.verdict.is_some_and(|verdict| verdict.outcome != Outcome::Stopped);
+    if was_over && before.turns.len() == record.turns.len() {
+        say("This debate was over, so no seat was asked. To try other seats or words, start a new one.");
+    }
     match (&record.accepted, record.leader()) {
         _ if place.is_throwaway => {
             say("The demo's repo is gone again. Start `rdebate` in one of your own that has a failing test.")

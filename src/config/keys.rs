@@ -41,6 +41,8 @@ pub const KEYS: &[Key] = {
         key("failing", List, r#"["test_empty_input"]"#, Sets, false)
             .says("The tests that must come to pass, a list", "all that fail"),
         key("test_timeout", Seconds, "120", Lowers, true).says("Seconds for one trial", "from the baseline"),
+        key("repeat_time", Seconds, "5", Never, true)
+            .says("Seconds for more repeats of a test, to rule out chance", "1"),
         key("allow_edit", List, r#"["tests/snapshots/**"]"#, Never, false)
             .says("Globs of tests and runner settings that a patch may edit", "none"),
         key("sandbox", Level, r#""on""#, Lowers, true)

@@ -24,6 +24,7 @@ pub struct Layer {
     pub test: Option<String>,
     pub failing: Option<Vec<String>>,
     pub test_timeout: Option<f64>,
+    pub repeat_time: Option<f64>,
     pub allow_edit: Option<Vec<String>>,
     pub sandbox: Option<Sandbox>,
     pub wrapper: Option<String>,
@@ -72,6 +73,7 @@ impl Layer {
         giver.set("test", self.test.map(filled), &mut to.test)?;
         giver.set("failing", self.failing.map(each(filled)), &mut to.failing)?;
         giver.limit("test_timeout", self.test_timeout.map(seconds), &mut to.test_timeout)?;
+        giver.set("repeat_time", self.repeat_time.map(seconds), &mut to.repeat_time)?;
         giver.set("allow_edit", self.allow_edit.map(each(glob)), &mut to.allow_edit)?;
         giver.set("sandbox", self.sandbox.map(Ok), &mut to.sandbox)?;
         giver.set("wrapper", self.wrapper.map(filled), &mut to.wrapper)?;

@@ -52,6 +52,8 @@ pub struct Settings {
     pub failing: Vec<String>,
     /// `None` takes it from the baseline.
     pub test_timeout: Option<Duration>,
+    /// For repeats of a test beyond the least number.
+    pub repeat_time: Duration,
     pub allow_edit: Vec<String>,
     pub sandbox: Sandbox,
     /// The user's own container command, which replaces the sandbox.
@@ -128,6 +130,7 @@ impl Settings {
             test: None,
             failing: Vec::new(),
             test_timeout: None,
+            repeat_time: Duration::from_secs(1),
             allow_edit: Vec::new(),
             sandbox: Sandbox::On,
             wrapper: None,

@@ -69,12 +69,12 @@ impl Lab {
             let (first, time) = (score.status, tree.test_time);
             let mut repeats = match first {
                 Status::Failed | Status::Crashed if self.seeks_faults()? && subject.patch.is_empty() => {
-                    Repeats::of_failure(Some(time))
+                    self.repeats_of_failure(Some(time))
                 }
                 Status::Failed | Status::Crashed if self.may_decide(subject)? => Repeats::once(),
                 // Here an attack may be all that shows the bug to be gone.
                 Status::Passed if self.seeks_faults()? && !subject.patch.is_empty() => {
-                    Repeats::of_pass(time, false).at_least(1)
+                    self.repeats_of_pass(time, false).at_least(1)
                 }
                 _ => return Ok(score),
             };

@@ -8,7 +8,6 @@ use std::time::Duration;
 use regex::Regex;
 
 use super::expected::{Expected, Score, failing_status, failure, is_failure};
-use super::flaky::Repeats;
 use super::lab::{Aim, Lab, Ran, Share, Subject};
 use super::runner::{Ending, Results, Selection, TestState};
 use super::tree::{Live, Patience, Tree};
@@ -155,7 +154,7 @@ impl Lab {
         }
         let is_named = !expected.complaint.is_empty();
         expected.runs_alone = is_named && self.runner.can_choose();
-        let mut repeats = Repeats::of_failure(expected.complaint_time);
+        let mut repeats = self.repeats_of_failure(expected.complaint_time);
         let mut is_owed = false;
         while std::mem::take(&mut is_owed) || repeats.again() {
             let selection =

@@ -5,7 +5,6 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::expected::{Expected, Scope, Score};
-use super::flaky::Repeats;
 use super::lab::{Lab, Ran, Share, Subject};
 use super::runner::{Results, Selection};
 use super::tree::{Live, Patience, Tree};
@@ -131,9 +130,9 @@ impl Lab {
         let mut kept = run(tree, expected.first_look()).await?;
         if expected.fails && kept.0.meets_complaint() {
             let changes_nothing = fingerprint(patch) == fingerprint(&Patch::default());
-            let mut repeats =
-                Repeats::of_pass(tree.test_time, changes_nothing || self.is_in_doubt.load(Ordering::Relaxed))
-                    .at_least(usize::from(!expected.runs_alone && tree.test_time < CHEAP));
+            let mut repeats = self
+                .repeats_of_pass(tree.test_time, changes_nothing || self.is_in_doubt.load(Ordering::Relaxed))
+                .at_least(usize::from(!expected.runs_alone && tree.test_time < CHEAP));
             let (mut live, mut suite_is_owed) = (tree.live.take(), expected.runs_alone);
             while kept.0.meets_complaint() {
                 let next = if repeats.again() {

@@ -30,26 +30,6 @@ impl Repeats {
         Self::new(1, 1, Duration::ZERO)
     }
 
-    /// The failing tests on the snapshot, given how long they took.
-    pub fn of_failure(time: Option<Duration>) -> Self {
-        let is_quick = time.is_some_and(|time| time < Duration::from_secs(2));
-        Self::new(if is_quick { 3 } else { 1 }, 8, Duration::from_secs(1))
-    }
-
-    /// The same tests on a candidate, once they have passed in `time`.
-    pub fn of_pass(time: Duration, is_in_doubt: bool) -> Self {
-        match is_in_doubt {
-            true => Self::new(5, 20, Duration::from_secs(20)),
-            false if time < Duration::from_millis(500) => Self::new(2, 6, Duration::from_millis(500)),
-            false => Self::new(0, 0, Duration::ZERO),
-        }
-    }
-
-    /// The whole suite, on either side of a test that seems broken.
-    fn of_suite(least: usize) -> Self {
-        Self::new(least, 8, Duration::from_secs(3))
-    }
-
     pub fn at_least(self, least: usize) -> Self {
         Self { least: self.least.max(least), ..self }
     }
@@ -66,6 +46,26 @@ fn names(score: &Score) -> Vec<String> {
 }
 
 impl Lab {
+    /// The failing tests on the snapshot, given how long they took.
+    pub(super) fn repeats_of_failure(&self, time: Option<Duration>) -> Repeats {
+        let is_quick = time.is_some_and(|time| time < Duration::from_secs(2));
+        Repeats::new(if is_quick { 3 } else { 1 }, 8, self.repeat_time)
+    }
+
+    /// The same tests on a candidate, once they have passed in `time`.
+    pub(super) fn repeats_of_pass(&self, time: Duration, is_in_doubt: bool) -> Repeats {
+        if is_in_doubt {
+            return Repeats::new(5, 20, self.repeat_time * 20);
+        }
+        let (least, budget) = (if time < Duration::from_millis(500) { 2 } else { 0 }, self.repeat_time / 2);
+        Repeats::new(least, if time < budget { 6 } else { least }, budget)
+    }
+
+    /// The whole suite, on either side of a test that seems broken.
+    fn repeats_of_suite(&self, least: usize) -> Repeats {
+        Repeats::new(least, 8, self.repeat_time * 3)
+    }
+
     /// For a run in which only tests that passed on the snapshot failed. One that fails there too at times is
     /// flaky, and so is one that fails here just once. Returns the run that counts, and the flaky tests.
     ///
@@ -78,7 +78,7 @@ impl Lab {
     ) -> Result<(Run, Vec<String>)> {
         let (expected, unsteady) = (self.expected()?, self.unsteady_tests().await?);
         let (mut flaky, mut failed, mut pass) = (BTreeSet::new(), BTreeSet::new(), None);
-        let mut repeats = Repeats::of_suite(2);
+        let mut repeats = self.repeats_of_suite(2);
         loop {
             let (score, results) = &mut run.value;
             if score.only_regressed {
@@ -110,7 +110,7 @@ impl Lab {
     async fn unsteady_tests(&self) -> Result<&BTreeSet<String>> {
         let expected = self.expected()?;
         let find = || async {
-            let (mut unsteady, mut repeats) = (BTreeSet::new(), Repeats::of_suite(1));
+            let (mut unsteady, mut repeats) = (BTreeSet::new(), self.repeats_of_suite(1));
             while repeats.again() {
                 let (again, _) = self.rerun_snapshot(Selection::All).await?;
                 // A run that died says nothing about the tests that it did not reach.

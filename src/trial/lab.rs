@@ -32,6 +32,7 @@ pub struct Lab {
     pub(super) grove: Arc<Grove>,
     /// The user's `--test-timeout`.
     pub(super) test_timeout: Option<Duration>,
+    pub(super) repeat_time: Duration,
     pub(super) expected: OnceLock<Expected>,
     /// Tests that pass on the snapshot only at times, looked for when a candidate seems to have broken one.
     pub(super) unsteady: OnceCell<BTreeSet<String>>,
@@ -111,6 +112,7 @@ impl Lab {
             grove: Grove::open(snapshot.clone(), dir, settings, folders).await?,
             snapshot,
             test_timeout: settings.test_timeout,
+            repeat_time: settings.repeat_time,
             expected: OnceLock::new(),
             unsteady: OnceCell::new(),
             is_in_doubt: AtomicBool::new(false),

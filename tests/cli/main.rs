@@ -9,6 +9,7 @@ mod duel;
 mod faults;
 mod finding;
 mod flags;
+mod hangs;
 mod history;
 mod kills;
 mod layers;

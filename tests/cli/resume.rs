@@ -103,6 +103,7 @@ fn a_seat_that_failed_is_replaced_and_the_other_is_not_asked_again() {
     ]);
     assert_eq!(run.ends("fixed")["summary"], "A1 passes your 2 tests and survived 1 attack");
     assert_eq!((asked(&world, "one"), asked(&world, "other")), ([1, 0, 0], [0, 2, 0]));
+    assert!(!run.stderr.contains("no seat was asked"));
     assert!(world.prompts("other", "skeptic")[0].contains("mind zero"));
     assert_eq!(world.read("pages.sh"), pages::code(RIGHT));
 }
@@ -138,7 +139,8 @@ fn a_finished_debate_resumes_to_its_verdict_on_the_files_as_they_were() {
     let before = asked(&world, "one");
     world.write("pages.sh", "rewritten\n");
     world.commit();
-    assert_eq!(evidence(&world.rdebate(&["resume", "--json"]).ends("fixed")), evidence(&whole));
+    let resumed = world.rdebate(&["resume", "--json", "--steer", "look again"]);
+    assert_eq!(evidence(&resumed.says("no seat was asked").ends("fixed")), evidence(&whole));
     assert_eq!(asked(&world, "one"), before);
 
     for (flag, value, cause) in [("--test", "true", "keeps its --test"), ("--seat", "nobody:x", "nobody")] {

@@ -20,14 +20,16 @@ pub struct World {
     _keep: TempDir,
 }
 
-/// Leads past a version manager's stand-in for Python, which takes ten times as long to start.
+/// Starts with a virtual environment: the active one, or else a bare one. A version manager's stand-in for
+/// Python, and the start-up hooks of a machine's own packages, can take ten times as long as a trial.
 pub static PATH: LazyLock<String> = LazyLock::new(|| {
-    let path = std::env::var("PATH").unwrap();
-    let asked = Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output();
-    let python = PathBuf::from(Run::from(asked.expect("the tests need python3")).stdout.trim());
-    let folder = python.parent().unwrap();
-    let is_listed = std::env::split_paths(&path).any(|listed| listed == folder);
-    if is_listed { path } else { format!("{}:{path}", folder.display()) }
+    let script = "import sys, venv\n\
+                  if sys.prefix == sys.base_prefix: venv.create(sys.argv[1], symlinks=True); print(sys.argv[1])\n\
+                  else: print(sys.prefix)";
+    let bare = concat!(env!("CARGO_TARGET_TMPDIR"), "/python");
+    let run = Run::from(Command::new("python3").args(["-c", script, bare]).output().expect("no python3"));
+    assert_eq!(run.code, 0, "{}", run.stderr);
+    format!("{}/bin:{}", run.stdout.trim(), std::env::var("PATH").unwrap())
 });
 
 impl World {
@@ -50,6 +52,8 @@ impl World {
             ("HOME", home.display().to_string()),
             ("RUSTUP_HOME", inherited("RUSTUP_HOME", ".rustup")),
             ("RDEBATE_DISCOVER", "off".into()),
+            // Only the least number of repeats; verdicts/flaky.rs tests the others.
+            ("RDEBATE_REPEAT_TIME", "0.001".into()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
         ];
         let env = env.map(|(name, value)| (name.to_owned(), value)).into();

@@ -26,7 +26,9 @@ fn task(number: usize) -> Value {
 
 /// With `count` tasks in tasks.jsonl, beside the repo.
 fn world(count: usize) -> World {
-    let world = World::new(&[]);
+    let mut world = World::new(&[]);
+    // No figure depends on a winner's mutants.
+    world.set_env("RDEBATE_SEARCH_TIME", "0.001");
     write(&world.dir.join("tasks.jsonl"), (0..count).map(|n| format!("{}\n", task(n))).collect::<String>());
     world
 }

@@ -23,6 +23,8 @@ exit $status
 fn world(snapshot: [&str; 2]) -> World {
     let mut world = project(&[("code.sh", &code(snapshot)), ("test.sh", TESTS)]);
     world.set_env("COUNTERS", &world.dir.display().to_string());
+    // A busy machine must not decide how many repeats fit.
+    world.set_env("RDEBATE_REPEAT_TIME", "600");
     world
 }
 
@@ -57,6 +59,18 @@ fn a_flaky_test_beside_the_complaint_counts_for_nothing() {
 fn a_lucky_pass_is_no_fix() {
     let result = debate(["F", "P"], ["PF", "P"], "unfixed");
     assert_eq!(result["candidates"][0]["tests"]["status"], "flaky");
+}
+
+#[test]
+fn more_time_for_repeats_sees_through_longer_luck_and_none_still_leaves_the_least() {
+    for (seconds, luck, outcome) in
+        [("600", "PPPPPPF", "unfixed"), ("0.001", "PPPPPPF", "fixed"), ("0.001", "PPF", "unfixed")]
+    {
+        let mut world = world(["F", "P"]);
+        world.set_env("RDEBATE_REPEAT_TIME", seconds);
+        try_patch(&world, &[("code.sh", "BUG=F", &format!("BUG={luck}"))], &["--sandbox", "off"])
+            .ends(outcome);
+    }
 }
 
 #[test]
