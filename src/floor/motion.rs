@@ -240,7 +240,7 @@ impl Floor {
             whole.files.extend(self.own_tests(seat, turn, reply).into_iter().flat_map(|test| test.files));
         }
         if candidate.patch.is_empty() && candidate.held.is_none() {
-            return Err(self.templates.refusal("no_code", ""));
+            return Err(self.templates.refusal(if whole.is_empty() { "no_change" } else { "no_code" }, ""));
         }
         self.read(|record| match twin(record, &candidate) {
             Some(twin) if twin.veto.is_some() => Err(self.templates.refusal("vetoed", &twin.id)),

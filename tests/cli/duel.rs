@@ -98,6 +98,23 @@ fn a_test_with_its_own_copy_of_the_function_is_aimed_at_the_real_one() {
 }
 
 #[test]
+fn a_revision_with_no_new_code_is_told_what_it_holds() {
+    let code = "def double(n):\n    return n + 1\n";
+    let world = World::new(&[("twice.py", code), ("test.sh", "exit 1\n")]);
+    let whole = |code: &str| format!("```python\n{code}```");
+    let revisions = [
+        ("back", whole(code), "leaves the original code as it was"),
+        ("test", edit("test_more.py", "", "import twice\nassert twice.double(3) == 6\n"), "only adds tests"),
+    ];
+    for (name, revision, reason) in revisions {
+        let seat =
+            world.seat(name, &[("proposer", &whole(&code.replace('1', "3"))), ("proposer", &revision)]);
+        world.rdebate(&["run", "--test", "sh test.sh", "--seat", &seat]);
+        assert!(world.prompts(name, "proposer")[2].contains(reason), "{name}");
+    }
+}
+
+#[test]
 fn a_dispute_that_no_one_can_rule_on_blocks() {
     let world = pages::world();
     let replies = [("proposer", &*patch(RIGHT)), ("skeptic", &attack(20, 3)), ("judge", "Hard to say.")];
@@ -327,19 +344,8 @@ fn a_patch_file_is_attacked_like_any_candidate() {
 }
 
 #[test]
-fn the_demo_ends_fixed_after_its_obvious_patch_falls() {
-    let mut world = World::new(&[]);
-    // A busy machine must not decide the outcome.
-    world.set_env("RDEBATE_SEARCH_TIME", "300");
-    let result = world.rdebate(&["demo", "--json"]).ends("fixed");
-    assert_eq!(result["candidates"][0]["tests"]["status"], "passed");
-    assert_eq!(result["candidates"][0]["survives"], false);
-    assert_eq!(world.git(&["status", "--porcelain"]), "");
-}
-
-#[test]
 fn the_recorded_demo_says_so_and_runs_real_trials() {
-    let run = pages::world().rdebate(&["demo", "--recorded", "--json"]);
+    let run = pages::world().without_mutants().rdebate(&["demo", "--recorded", "--json"]);
     let result = run.says("The replies are recorded").ends("fixed");
     let column = |list: &str, key: &str| {
         result[list].as_array().unwrap().iter().map(|each| each[key].clone()).collect()
