@@ -58,8 +58,8 @@ impl World {
         ];
         let env = env.map(|(name, value)| (name.to_owned(), value)).into();
         let world = Self { dir, home, repo, env, _keep: keep };
-        fs::write(world.home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.invalid\n")
-            .unwrap();
+        let settings = "[user]\nname = Test\nemail = test@example.invalid\n[maintenance]\nauto = false\n";
+        write(&world.home.join(".gitconfig"), settings);
         world.git(&[&["init", "-q", "-b", "main"], flags].concat());
         files.iter().for_each(|(path, content)| world.write(path, content));
         world.commit();
@@ -68,6 +68,12 @@ impl World {
 
     pub fn set_env(&mut self, name: &str, value: &str) {
         self.env.push((name.into(), value.into()));
+    }
+
+    /// They take a share of the search's time, and up to eight trials.
+    pub fn without_mutants(mut self) -> Self {
+        self.set_env("RDEBATE_SEARCH_TIME", "0.001");
+        self
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {

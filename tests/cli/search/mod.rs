@@ -11,10 +11,14 @@ const MANIFEST: (&str, &str) =
 const IGNORED: (&str, &str) = (".gitignore", "/target\nCargo.lock\n/out\n__pycache__\n");
 
 fn debate(files: &[(&str, &str)], test: &str, outcome: &str) -> Value {
+    searched(files, &["run", "--seat", "search", "--json", "--test", test], outcome)
+}
+
+fn searched(files: &[(&str, &str)], args: &[&str], outcome: &str) -> Value {
     let mut world = World::new(&[files, &[IGNORED]].concat());
     // A busy machine must not decide the outcome.
     world.set_env("RDEBATE_SEARCH_TIME", "300");
-    let result = world.rdebate(&["run", "--seat", "search", "--json", "--test", test]).ends(outcome);
+    let result = world.rdebate(args).ends(outcome);
     assert_eq!(world.git(&["status", "--porcelain"]), "");
     result
 }
@@ -33,11 +37,7 @@ fn assert_revised(result: &Value, right: &str) {
 
 #[test]
 fn the_demos_obvious_patch_falls_and_the_right_one_follows() {
-    let files = [
-        ("Cargo.toml", include_str!("../../../assets/demo/Cargo.toml.in")),
-        ("src/lib.rs", include_str!("../../../assets/demo/src/lib.rs")),
-    ];
-    let result = debate(&files, "cargo test", "fixed");
+    let result = searched(&[], &["demo", "--json"], "fixed");
     assert!(result["candidates"][0]["patch"].as_str().unwrap().contains("items / per_page + 1"));
     assert_revised(&result, "items.div_ceil(per_page)");
 }

@@ -26,9 +26,7 @@ fn task(number: usize) -> Value {
 
 /// With `count` tasks in tasks.jsonl, beside the repo.
 fn world(count: usize) -> World {
-    let mut world = World::new(&[]);
-    // No figure depends on a winner's mutants.
-    world.set_env("RDEBATE_SEARCH_TIME", "0.001");
+    let world = World::new(&[]).without_mutants();
     write(&world.dir.join("tasks.jsonl"), (0..count).map(|n| format!("{}\n", task(n))).collect::<String>());
     world
 }
