@@ -38,7 +38,7 @@ fn evidence(result: &Value) -> Value {
 
 #[test]
 fn a_journal_cut_at_any_stage_or_turn_resumes_to_the_same_evidence_and_repeats_no_finished_turn() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     // Answers by what it is asked, not by how often.
     let script = world.dir.join("seat.sh");
     let replies = [

@@ -20,8 +20,8 @@ pub struct World {
     _keep: TempDir,
 }
 
-/// Starts with a virtual environment: the active one, or else a bare one. A version manager's stand-in for
-/// Python, and the start-up hooks of a machine's own packages, can take ten times as long as a trial.
+/// Starts with a virtual environment, the active one or else a bare one, and with this build's toolchain. A version
+/// manager's stand-in, and the start-up hooks of a machine's own packages, can take ten times as long as a trial.
 pub static PATH: LazyLock<String> = LazyLock::new(|| {
     let script = "import sys, venv\n\
                   if sys.prefix == sys.base_prefix: venv.create(sys.argv[1], symlinks=True); print(sys.argv[1])\n\
@@ -29,7 +29,8 @@ pub static PATH: LazyLock<String> = LazyLock::new(|| {
     let bare = concat!(env!("CARGO_TARGET_TMPDIR"), "/python");
     let run = Run::from(Command::new("python3").args(["-c", script, bare]).output().expect("no python3"));
     assert_eq!(run.code, 0, "{}", run.stderr);
-    format!("{}/bin:{}", run.stdout.trim(), std::env::var("PATH").unwrap())
+    let toolchain = Path::new(env!("CARGO")).parent().unwrap().display();
+    format!("{}/bin:{toolchain}:{}", run.stdout.trim(), std::env::var("PATH").unwrap())
 });
 
 impl World {
@@ -51,6 +52,9 @@ impl World {
             ("PATH", PATH.clone()),
             ("HOME", home.display().to_string()),
             ("RUSTUP_HOME", inherited("RUSTUP_HOME", ".rustup")),
+            // The tests' small crates build sooner so.
+            ("CARGO_PROFILE_DEV_DEBUG", "0".into()),
+            ("CARGO_INCREMENTAL", "0".into()),
             ("RDEBATE_DISCOVER", "off".into()),
             // Only the least number of repeats; verdicts/flaky.rs tests the others.
             ("RDEBATE_REPEAT_TIME", "0.001".into()),
@@ -73,6 +77,12 @@ impl World {
     /// They take a share of the search's time, and up to eight trials.
     pub fn without_mutants(mut self) -> Self {
         self.set_env("RDEBATE_SEARCH_TIME", "0.001");
+        self
+    }
+
+    /// For the many debates whose subject is the order of turns or the figures. Their trials start sooner.
+    pub fn unconfined(mut self) -> Self {
+        self.set_env("RDEBATE_SANDBOX", "off");
         self
     }
 

@@ -43,7 +43,7 @@ fn is_right(world: &World, seat: &str) -> bool {
 
 #[test]
 fn the_product_lets_one_sure_member_outweigh_two_that_lean_and_the_majority_does_not() {
-    let (world, members) = (pages::world(), [0.6, 0.6, 0.1].map(|hasty| member(hasty, 7)));
+    let (world, members) = (pages::world().unconfined(), [0.6, 0.6, 0.1].map(|hasty| member(hasty, 7)));
     assert!(is_right(&world, &spec(&members, "")));
     assert!(!is_right(&world, &spec(&members, ",majority")));
     assert!(!is_right(&world, &spec(&members, "*0.1")));
@@ -51,7 +51,7 @@ fn the_product_lets_one_sure_member_outweigh_two_that_lean_and_the_majority_does
 
 #[test]
 fn a_dissent_has_the_line_decoded_again_unless_rollbacks_are_spent() {
-    let (world, members) = (pages::world(), [0.98, 0.98, 0.005].map(|hasty| member(hasty, 7)));
+    let (world, members) = (pages::world().unconfined(), [0.98, 0.98, 0.005].map(|hasty| member(hasty, 7)));
     assert!(!is_right(&world, &spec(&members, ",rollbacks=0")));
     assert!(world.stored().contains("overruled") && !world.stored().contains("decoded again"));
     assert!(is_right(&world, &spec(&members, "")));
@@ -60,7 +60,7 @@ fn a_dissent_has_the_line_decoded_again_unless_rollbacks_are_spent() {
 
 #[test]
 fn members_that_cannot_vote_together_are_refused() {
-    let (world, members) = (pages::world(), [member(0.5, 7), member(0.5, 8)]);
+    let (world, members) = (pages::world().unconfined(), [member(0.5, 7), member(0.5, 8)]);
     debate(&world, &[&spec(&members, "")], &["--protocol", "greedy"]).says("different vocabularies");
     assert_eq!(debate(&world, &[&spec(&members[..1], "")], &[]).says("fusion takes 2 to 5 models").code, 2);
     assert_eq!(debate(&world, &[&spec(&members, ",search")], &[]).says("cannot be a member").code, 2);

@@ -26,7 +26,7 @@ fn judged(world: &World, judges: &[&str]) -> Value {
 
 #[test]
 fn each_judge_votes_several_times_and_the_majority_of_judges_decides() {
-    let mut world = pages::world();
+    let mut world = pages::world().unconfined();
     world.set_env("RDEBATE_JUDGE_VOTES", "4");
     let judges = [judge(&world, "j", false), judge(&world, "k", true), judge(&world, "l", true)];
     assert_eq!(judged(&world, &judges.each_ref().map(String::as_str))["leader"], "B1");
@@ -36,7 +36,7 @@ fn each_judge_votes_several_times_and_the_majority_of_judges_decides() {
 
 #[test]
 fn a_well_rated_judge_outweighs_two_poor_ones() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     let judges = [judge(&world, "j", false), judge(&world, "k", false), judge(&world, "l", true)];
     rate(&world, "judge", &judges[2], &[&judges[0], &judges[1]]);
     assert_eq!(judged(&world, &judges.each_ref().map(String::as_str))["leader"], "B1");
@@ -45,7 +45,7 @@ fn a_well_rated_judge_outweighs_two_poor_ones() {
 #[test]
 fn a_vote_is_handed_only_to_a_better_rated_judge() {
     let hand_to = |seat| closing(json!({ "move": "ruling", "ruling": "delegate", "target": seat }));
-    let world = pages::world();
+    let world = pages::world().unconfined();
     let (humble, wise) = (world.seat("humble", &[("judge", &hand_to("K"))]), judge(&world, "k", true));
     let proud = world.seat("proud", &[("judge", &hand_to("J"))]);
     rate(&world, "judge", &proud, &[&wise, &humble]);

@@ -26,7 +26,7 @@ fn listed(world: &World, what: &str) -> Value {
 
 #[test]
 fn a_seat_that_keeps_losing_is_rated_lower_and_then_sits_out() {
-    let mut world = pages::world();
+    let mut world = pages::world().unconfined();
     world.rdebate(&["ratings"]).says("No seat is rated yet");
     let weak = world.seat("weak", &[("proposer", &wrong(0))]);
     let strong = world.seat("strong", &[("proposer", &patch(RIGHT))]);
@@ -45,7 +45,7 @@ fn a_seat_that_keeps_losing_is_rated_lower_and_then_sits_out() {
 
 #[test]
 fn an_accept_counts_for_its_author_until_it_is_undone() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     debate(&world, &[&world.seat("one", &[("proposer", &patch(RIGHT))])], &[]).ends("fixed");
     let rating = || listed(&world, "ratings")["all"][0]["rating"].as_f64().unwrap();
     let before = rating();
@@ -57,7 +57,7 @@ fn an_accept_counts_for_its_author_until_it_is_undone() {
 
 #[test]
 fn an_accepted_fix_is_noted_once_told_to_later_seats_and_can_be_deleted() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     let seat = world.seat("one", &[("proposer", &patch(RIGHT))]);
     let fix = || {
         world.write("pages.sh", pages::CODE);
@@ -74,7 +74,7 @@ fn an_accepted_fix_is_noted_once_told_to_later_seats_and_can_be_deleted() {
 
 #[test]
 fn ratings_from_a_later_release_are_left_alone_and_stop_no_debate() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     let path = world.data().join("ratings.jsonl");
     crate::world::write(&path, "{\"format\": 99}\n");
     assert_eq!(world.rdebate(&["ratings"]).says("line 1 of").code, 2);

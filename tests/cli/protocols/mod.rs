@@ -36,7 +36,7 @@ fn swapper(world: &World) -> String {
 #[test]
 fn in_turns_the_attacker_patches_next_and_the_seed_says_who_starts() {
     let play = |seed: u32| {
-        let world = pages::world();
+        let world = pages::world().unconfined();
         let more = ["--protocol", "turns", "--seed", &seed.to_string()];
         let result = debate(&world, &[&swapper(&world)], &more).ends("fixed");
         let authors = each(&result, "candidates", "votes");
@@ -52,7 +52,7 @@ fn in_turns_the_attacker_patches_next_and_the_seed_says_who_starts() {
 
 #[test]
 fn turns_end_after_four_rounds() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     let replies: Vec<_> = (0..9).map(wrong).collect();
     let seat = world.seat("one", &replies.iter().map(|it| ("proposer", &**it)).collect::<Vec<_>>());
     let result = debate(&world, &[&seat], &["--protocol", "turns", "--rounds", "9"]).ends("unfixed");
@@ -61,7 +61,7 @@ fn turns_end_after_four_rounds() {
 
 #[test]
 fn a_loop_refines_what_the_critic_fells_and_ends_when_it_is_sure() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     let severe = attack(20, 2).replace(r#""move""#, r#""severity":"high","move""#);
     let maker = world.seat("maker", &[("proposer", &patch(HASTY)), ("proposer", &patch(RIGHT))]);
     let critic = world.seat("critic", &[("skeptic", &severe), ("skeptic", &content(0.95))]);
@@ -74,7 +74,7 @@ fn a_loop_refines_what_the_critic_fells_and_ends_when_it_is_sure() {
 
 #[test]
 fn a_critic_that_is_not_sure_gets_a_refiner_and_a_round_without_progress_ends_the_loop() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     let seat = world.seat("one", &[("proposer", &patch(RIGHT)), ("skeptic", &content(0.9))]);
     let result = debate(&world, &[&seat], &["--protocol", "loop", "--rounds", "5"]).ends("fixed");
     assert_eq!((&result["rounds"], asked(&world, "one")), (&json!(1), [2, 1, 0]));
@@ -82,7 +82,7 @@ fn a_critic_that_is_not_sure_gets_a_refiner_and_a_round_without_progress_ends_th
 
 #[test]
 fn a_refiner_that_fails_has_not_answered_and_the_debate_keeps_its_protocol() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     let seat = swapper(&world).replace("cmd:", "");
     let script = world.dir.join("frail.sh");
     crate::world::write(
@@ -95,7 +95,7 @@ fn a_refiner_that_fails_has_not_answered_and_the_debate_keeps_its_protocol() {
 
 #[test]
 fn a_prose_reviewers_words_reach_the_refiner_and_block_nothing() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     let seat = world.seat("one", &[("proposer", &patch(HASTY)), ("skeptic", "It adds an empty page.")]);
     let result = debate(&world, &[&seat], &["--protocol", "loop:prose"]).ends("fixed");
     assert_eq!(result["attacks"], json!([]));
@@ -112,7 +112,7 @@ fn panel(world: &World, protocol: &str) -> Value {
 
 #[test]
 fn a_panel_has_personas_and_talks_through_a_moderator() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     let result = panel(&world, "panel");
     assert_eq!(each(&result, "seats", "part"), json!(["quick", "thorough", "unconventional"]));
     assert!(world.prompts("three", "proposer")[0].contains("the panel's unconventional member"));
@@ -122,7 +122,7 @@ fn a_panel_has_personas_and_talks_through_a_moderator() {
 
 #[test]
 fn a_panel_in_pairs_has_no_moderator() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     panel(&world, "panel:pairs");
     assert!(["one", "two", "three"].iter().all(|name| world.prompts(name, "judge").is_empty()));
     assert!(world.prompts("two", "skeptic").iter().any(|it| it.contains("Review it for its author")));
@@ -142,7 +142,7 @@ fn a_panel_of_specialists_has_one_for_each_language_of_the_case() {
 
 #[test]
 fn solo_has_five_attempts_and_each_sees_only_the_last() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     let replies: Vec<_> = (0..9).map(wrong).collect();
     let seat = world.seat("one", &replies.iter().map(|it| ("proposer", &**it)).collect::<Vec<_>>());
     debate(&world, &[&seat], &["--protocol", "solo", "--rounds", "9"]).ends("unfixed");
@@ -153,7 +153,7 @@ fn solo_has_five_attempts_and_each_sees_only_the_last() {
 
 #[test]
 fn solo_can_reflect_before_it_tries_again() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     let replies = [("proposer", &*wrong(0)), ("proposer", "I added too much."), ("proposer", &patch(RIGHT))];
     debate(&world, &[&world.seat("one", &replies)], &["--protocol", "solo:reflect"]).ends("fixed");
     assert!(world.prompts("one", "proposer")[2].contains("I added too much."));
@@ -175,7 +175,7 @@ fn solo_is_told_a_missing_functions_signature_and_loses_its_example_calls() {
 #[test]
 fn micro_is_one_call_whose_own_test_can_fell_its_patch() {
     for (formula, outcome) in [(RIGHT, "fixed"), (HASTY, "contested")] {
-        let world = pages::world();
+        let world = pages::world().unconfined();
         let test = edit("tests/test_20.sh", "", ". ./pages.sh\n[ \"$(pages 20 10)\" = 2 ]\n");
         let seat = world.seat("one", &[("proposer", &(test + &patch(formula)))]);
         let result = debate(&world, &[&seat], &["--protocol", "micro"]).ends(outcome);
@@ -185,7 +185,7 @@ fn micro_is_one_call_whose_own_test_can_fell_its_patch() {
 
 #[test]
 fn greedy_is_one_reply_even_if_it_cannot_be_used() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     let seat = world.seat("one", &[("proposer", "No idea."), ("proposer", &patch(RIGHT))]);
     debate(&world, &[&seat], &["--protocol", "greedy"]).ends("unfixed");
     assert_eq!(asked(&world, "one"), [1, 0, 0]);
@@ -193,7 +193,7 @@ fn greedy_is_one_reply_even_if_it_cannot_be_used() {
 
 #[test]
 fn vote_takes_the_majority_of_those_that_pass() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     let replies = [wrong(0), wrong(0), patch(RIGHT), patch(ALSO_RIGHT), patch(ALSO_RIGHT)];
     let seat = world.seat("one", &replies.each_ref().map(|it| ("proposer", &**it)));
     let result = debate(&world, &[&seat], &["--protocol", "vote"]).ends("fixed");
@@ -203,7 +203,7 @@ fn vote_takes_the_majority_of_those_that_pass() {
 
 #[test]
 fn an_unknown_protocol_or_option_is_refused_with_the_nearest() {
-    let world = pages::world();
+    let world = pages::world().unconfined();
     assert_eq!(debate(&world, &[], &["--protocol", "turn"]).says("did you mean `turns`").code, 2);
     assert_eq!(debate(&world, &[], &["--protocol", "solo:reflct"]).says("did you mean `reflect`").code, 2);
 }
@@ -211,7 +211,7 @@ fn an_unknown_protocol_or_option_is_refused_with_the_nearest() {
 #[test]
 fn every_protocol_resumes_from_its_middle_to_the_same_end_without_repeating_a_turn() {
     for protocol in ["turns", "loop", "panel", "panel:pairs", "solo:reflect", "micro", "greedy", "vote"] {
-        let world = pages::world();
+        let world = pages::world().unconfined();
         let replies = [
             ("proposer", patch(HASTY)),
             ("right", patch(RIGHT)),

@@ -26,7 +26,7 @@ struct Case<'a> {
 impl Case<'_> {
     #[track_caller]
     fn check(&self) {
-        self.check_in(&project(self.files));
+        self.check_in(&project(self.files).without_mutants());
     }
 
     #[track_caller]

@@ -58,34 +58,28 @@ fn a_run_that_was_cut_off_repeats_no_finished_task_and_takes_no_other_settings()
 }
 
 #[test]
-fn shards_merge_into_the_whole_and_a_worse_run_fails_against_it() {
-    let world = world(5);
+fn shards_merge_into_the_whole_and_each_kind_of_worse_run_fails_against_another() {
+    let world = world(6);
     let good = world.seat("good", &[("proposer", &fix(RIGHT))]);
     for (shard, out) in [("1/2", "a"), ("2/2", "b")] {
         bench(&world, &good, out, &["--protocol", "greedy", "--shard", shard, "--jobs", "2"]);
     }
     assert!(
-        rdebate(&world, &["bench", "--merge", "a", "b", "--out", "all"]).stdout.contains("5/5 100% (48–100)")
+        rdebate(&world, &["bench", "--merge", "a", "b", "--out", "all"]).stdout.contains("6/6 100% (54–100)")
     );
     assert_eq!(rdebate(&world, &["bench", "--merge", "a", "--against", "all"]).says("No regression").code, 0);
 
-    let against = |name, formula: &str| {
-        let seat = world.seat(name, &[("proposer", &fix(formula))]);
-        let more = ["--protocol", "greedy", "--jobs", "2", "--against", "all", "--out", name];
+    let against = |old, name, reply: &str, every| {
+        let seat = world.seat(name, &[("proposer", reply)]);
+        let more = ["--protocol", "greedy", "--every", every, "--against", old, "--out", name];
         rdebate(&world, &[&["bench", "tasks.jsonl", "--seat", &seat], &more[..]].concat())
     };
-    assert_eq!(against("hasty", HASTY).says("Worse: fewer are right").code, 1);
-    against("inventive", "ceiling(n)").says("made-up references +100.0 points");
-}
-
-#[test]
-fn a_run_of_unusable_replies_is_worse_than_one_of_wrong_patches() {
-    let world = world(6);
-    bench(&world, &world.seat("wrong", &[("proposer", &fix("0"))]), "old", &["--protocol", "greedy"]);
-    let seat = world.seat("mute", &[("proposer", "It looks hard.")]);
-    let more = ["--protocol", "greedy", "--against", "old", "--out", "new"];
-    let run = rdebate(&world, &[&["bench", "tasks.jsonl", "--seat", &seat], &more[..]].concat());
-    assert_eq!(run.says("Worse: more replies are unusable").code, 1);
+    assert_eq!(against("all", "hasty", &fix(HASTY), "1").says("Worse: fewer are right").code, 1);
+    assert_eq!(
+        against("hasty", "mute", "It looks hard.", "1").says("Worse: more replies are unusable").code,
+        1
+    );
+    against("all", "inventive", &fix("ceiling(n)"), "6").says("made-up references +100.0 points");
 }
 
 #[test]
@@ -148,7 +142,7 @@ fn a_server_that_is_down_stops_the_run_and_counts_against_no_model() {
 
 #[test]
 fn turns_lost_to_a_failing_seat_are_counted_in_the_table() {
-    let world = world(2);
+    let world = world(1);
     let table = |seat: &str, out| {
         rdebate(&world, &["bench", "tasks.jsonl", "--protocol", "greedy", "--seat", seat, "--out", out])
             .stdout
@@ -156,6 +150,6 @@ fn turns_lost_to_a_failing_seat_are_counted_in_the_table() {
     let lost = |table: String| {
         table.lines().find_map(|line| Some(line.strip_prefix("turns that got no reply")?.trim().to_owned()))
     };
-    assert_eq!(lost(table("cmd:false", "failing")).as_deref(), Some("2"));
+    assert_eq!(lost(table("cmd:false", "failing")).as_deref(), Some("1"));
     assert_eq!(lost(table(&reviser(&world, "one"), "sound")), None);
 }

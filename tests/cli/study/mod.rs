@@ -26,7 +26,7 @@ fn task(number: usize) -> Value {
 
 /// With `count` tasks in tasks.jsonl, beside the repo.
 fn world(count: usize) -> World {
-    let world = World::new(&[]).without_mutants();
+    let world = World::new(&[]).without_mutants().unconfined();
     write(&world.dir.join("tasks.jsonl"), (0..count).map(|n| format!("{}\n", task(n))).collect::<String>());
     world
 }
