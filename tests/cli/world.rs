@@ -33,6 +33,10 @@ pub static PATH: LazyLock<String> = LazyLock::new(|| {
     format!("{}/bin:{toolchain}:{}", run.stdout.trim(), std::env::var("PATH").unwrap())
 });
 
+/// Only the least number of repeats (verdicts/flaky.rs tests the others), and lighter builds of small crates.
+const SAVINGS: [(&str, &str); 3] =
+    [("RDEBATE_REPEAT_TIME", "0.001"), ("CARGO_PROFILE_DEV_DEBUG", "0"), ("CARGO_INCREMENTAL", "0")];
+
 impl World {
     /// A repo with `files` in one commit.
     pub fn new(files: &[(&str, &str)]) -> Self {
@@ -52,16 +56,15 @@ impl World {
             ("PATH", PATH.clone()),
             ("HOME", home.display().to_string()),
             ("RUSTUP_HOME", inherited("RUSTUP_HOME", ".rustup")),
-            // The tests' small crates build sooner so.
-            ("CARGO_PROFILE_DEV_DEBUG", "0".into()),
-            ("CARGO_INCREMENTAL", "0".into()),
             ("RDEBATE_DISCOVER", "off".into()),
-            // Only the least number of repeats; verdicts/flaky.rs tests the others.
-            ("RDEBATE_REPEAT_TIME", "0.001".into()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
         ];
         let env = env.map(|(name, value)| (name.to_owned(), value)).into();
-        let world = Self { dir, home, repo, env, _keep: keep };
+        let mut world = Self { dir, home, repo, env, _keep: keep };
+        // The benchmarks share this file, and must measure what a user gets.
+        if env!("CARGO_CRATE_NAME") == "cli" {
+            SAVINGS.iter().for_each(|(name, value)| world.set_env(name, value));
+        }
         let settings = "[user]\nname = Test\nemail = test@example.invalid\n[maintenance]\nauto = false\n";
         write(&world.home.join(".gitconfig"), settings);
         world.git(&[&["init", "-q", "-b", "main"], flags].concat());
@@ -74,7 +77,7 @@ impl World {
         self.env.push((name.into(), value.into()));
     }
 
-    /// They take a share of the search's time, and up to eight trials.
+    /// A winner's mutants take up to eight trials, within a share of the search's time.
     pub fn without_mutants(mut self) -> Self {
         self.set_env("RDEBATE_SEARCH_TIME", "0.001");
         self
