@@ -142,7 +142,7 @@ fn a_server_that_is_down_stops_the_run_and_counts_against_no_model() {
 
 #[test]
 fn turns_lost_to_a_failing_seat_are_counted_in_the_table() {
-    let world = world(1);
+    let world = world(2);
     let table = |seat: &str, out| {
         rdebate(&world, &["bench", "tasks.jsonl", "--protocol", "greedy", "--seat", seat, "--out", out])
             .stdout
@@ -150,6 +150,6 @@ fn turns_lost_to_a_failing_seat_are_counted_in_the_table() {
     let lost = |table: String| {
         table.lines().find_map(|line| Some(line.strip_prefix("turns that got no reply")?.trim().to_owned()))
     };
-    assert_eq!(lost(table("cmd:false", "failing")).as_deref(), Some("1"));
+    assert_eq!(lost(table("cmd:false", "failing")).as_deref(), Some("2"));
     assert_eq!(lost(table(&reviser(&world, "one"), "sound")), None);
 }
