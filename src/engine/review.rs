@@ -6,13 +6,13 @@ use std::sync::Arc;
 use super::spec::{DebateSpec, Reviewed};
 use crate::problem::{Attempt, Problem, Result};
 use crate::prompt::Templates;
-use crate::record::{Attack, Change, Files, Patch, Record, Review, Trial};
+use crate::record::{Attack, Change, Files, Patch, Record, Review, ReviewTerms, Trial};
 use crate::repo::{self, Snapshot};
 use crate::secrets::is_secret_file;
 use crate::trial::{Goal, TrialRunner};
 
 /// Gives the snapshot, which is stored in `folder`, the change to be reviewed if it lacks it.
-pub fn gather(what: &Reviewed, snapshot: &mut Snapshot, folder: &Path) -> Result<Review> {
+pub fn gather(what: &Reviewed, terms: ReviewTerms, snapshot: &mut Snapshot, folder: &Path) -> Result<Review> {
     let (title, change) = match what {
         Reviewed::Uncommitted => ("uncommitted work", repo::change(snapshot, folder, None, is_secret_file)?),
         Reviewed::Revisions(names) => {
@@ -32,7 +32,7 @@ pub fn gather(what: &Reviewed, snapshot: &mut Snapshot, folder: &Path) -> Result
         return Err(Problem::new(format!("{title}: there is no change to review"))
             .hint("`rdebate review HEAD` takes the last commit, and `rdebate review main..` this branch"));
     }
-    Ok(Review { title: title.into(), change })
+    Ok(Review { title: title.into(), change, terms })
 }
 
 /// What the debate in `record` has asked of the baseline.

@@ -132,7 +132,7 @@ fn snapshot(spec: &DebateSpec, debate_folder: &Path, sink: &EventSink) -> Result
     let folder = snapshot_folder(debate_folder);
     let mut snapshot = get(&history.repo, &folder, &[&folders.data, &folders.cache])?;
     if let Some(what) = spec.review.as_ref().filter(|_| spec.is_fresh()) {
-        sink.emit(Event::ChangeEntered(review::gather(what, &mut snapshot, &folder)?));
+        sink.emit(Event::ChangeEntered(review::gather(what, spec.review_terms, &mut snapshot, &folder)?));
     }
     Ok(snapshot)
 }

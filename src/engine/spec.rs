@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::config::{Folders, Settings};
-use crate::record::{Command, Event, Mark, Outcome, Plan, Record, Sequel, Steer, Suspect, Terms};
+use crate::record::{
+    Command, Event, Mark, Outcome, Plan, Record, ReviewTerms, Sequel, Steer, Suspect, Terms,
+};
 use crate::secrets::Secrets;
 use crate::store::History;
 
@@ -23,6 +25,8 @@ pub struct DebateSpec {
     pub patch_files: Vec<(String, Vec<u8>)>,
     /// The change, if the debate is a new review.
     pub review: Option<Reviewed>,
+    /// A resumed review has these in its journal.
+    pub review_terms: ReviewTerms,
     pub steer: Option<Steer>,
     /// The marks on suspects that were made under an earlier plan.
     pub marks: BTreeMap<Suspect, Mark>,
@@ -78,6 +82,7 @@ impl DebateSpec {
             test_dir: String::new(),
             patch_files: Vec::new(),
             review: None,
+            review_terms: ReviewTerms::default(),
             steer: None,
             marks: BTreeMap::new(),
             is_attended: false,

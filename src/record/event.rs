@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::evidence::{Arbiter, Attack, AttackState, Baseline, Candidate, ClosingTrial, Trial};
+use super::difference::{Comparison, Examination};
+use super::evidence::{Arbiter, Attack, AttackState, Baseline, Candidate, ClosingTrial, Severity, Trial};
 use super::files::Patch;
 use super::flag::{Flag, Mutants};
 use super::function::Node;
@@ -105,6 +106,16 @@ pub enum Event {
         reason: Option<String>,
         turn: Option<TurnKey>,
     },
+    /// What the judge has said of a finding beside its ruling.
+    Graded {
+        attack: AttackId,
+        severity: Option<Severity>,
+        merged_into: Option<AttackId>,
+    },
+    /// Two versions have run side by side. Their differences have been entered as attacks.
+    Compared(Comparison),
+    /// A review has done all that it can with no seat.
+    Examined(Examination),
     /// An objection with no test: shown, never blocking.
     Noted(Note),
     Flagged(Flag),

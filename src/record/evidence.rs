@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
+use super::difference::Difference;
 use super::files::{Patch, Size};
 use super::ids::{AttackId, CandidateId, SeatId};
 use super::job::TurnKey;
@@ -62,6 +63,19 @@ pub struct Attack {
     pub reason: Option<String>,
     /// Who put it in that state.
     pub ruled_by: Option<Arbiter>,
+    /// What the two versions give, if the test holds the new one to the behaviour of the old.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub difference: Option<Difference>,
+    /// The finding that has the same cause, by the judge's word, and is shown for both.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged_into: Option<AttackId>,
+}
+
+impl Attack {
+    /// A finding that no one has graded may be grave.
+    pub fn gravity(&self) -> Severity {
+        self.severity.unwrap_or(Severity::High)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -70,6 +84,16 @@ pub enum Severity {
     Low,
     Medium,
     High,
+}
+
+impl Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,6 +107,8 @@ pub enum AttackState {
     Broken,
     /// It shows an old fault that is not the complaint.
     Unrelated,
+    /// It shows a difference on which no one has ruled, and blocks nothing.
+    Open,
 }
 
 impl AttackState {
@@ -100,6 +126,7 @@ impl Display for AttackState {
             Self::Struck => "struck",
             Self::Broken => "broken",
             Self::Unrelated => "unrelated",
+            Self::Open => "open",
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::ability::Ability;
+use super::difference::{Comparison, Examination};
 use super::event::{Acceptance, Event, Note, Preference, Steer};
 use super::evidence::{Arbiter, Attack, AttackState, Baseline, Candidate, ClosingTrial, Trial};
 use super::flag::{Flag, Mutants};
@@ -49,6 +50,8 @@ pub struct Record {
     pub notes: Vec<Note>,
     pub flags: Vec<Flag>,
     pub mutants: BTreeMap<CandidateId, Mutants>,
+    pub comparisons: Vec<Comparison>,
+    pub examination: Option<Examination>,
     pub matrix: BTreeMap<Cell, Trial>,
     pub closed: BTreeMap<CandidateId, ClosingTrial>,
     pub approved: BTreeSet<CandidateId>,
@@ -123,6 +126,13 @@ impl Record {
                 self.attacks.push(attack);
             }
             Event::AttackRuled { attack, state, by, reason, .. } => self.rule(attack, state, by, reason),
+            Event::Graded { attack, severity, merged_into } => {
+                let Some(attack) = self.attacks.iter_mut().find(|known| known.id == attack) else { return };
+                attack.severity = severity.or(attack.severity);
+                attack.merged_into = merged_into;
+            }
+            Event::Compared(comparison) => add_once(&mut self.comparisons, comparison),
+            Event::Examined(examination) => self.examination = Some(examination),
             Event::Noted(note) => add_once(&mut self.notes, note),
             Event::Flagged(flag) => add_once(&mut self.flags, flag),
             Event::Mutated(mutants) => _ = self.mutants.insert(mutants.candidate, mutants),

@@ -10,6 +10,8 @@ pub type SeatId = char;
 
 /// The author of candidates that come from `--patch`.
 pub const PATCH_FILE_AUTHOR: SeatId = 'P';
+/// The author of the differences that rdebate finds by itself.
+pub const DIFFERENCE_AUTHOR: SeatId = 'R';
 /// The author of what the user enters at the screen.
 pub const USER: SeatId = 'U';
 

@@ -5,6 +5,7 @@
 mod ability;
 mod command;
 mod confinement;
+mod difference;
 mod event;
 mod evidence;
 mod files;
@@ -26,6 +27,7 @@ mod verdict;
 pub use ability::*;
 pub use command::*;
 pub use confinement::*;
+pub use difference::*;
 pub use event::*;
 pub use evidence::*;
 pub use files::*;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ability::Ability;
 use super::confinement::Confinement;
+use super::evidence::Severity;
 use super::files::Patch;
 use super::job::Role;
 use super::seats::SeatInfo;
@@ -119,4 +120,21 @@ pub struct Review {
     pub title: String,
     /// The patch that leads to the snapshot.
     pub change: Patch,
+    #[serde(default)]
+    pub terms: ReviewTerms,
+}
+
+/// What makes a review `faulty`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReviewTerms {
+    /// Whether the change is meant to keep all behaviour, so that any difference is a fault.
+    pub is_refactor: bool,
+    /// The least grade of a finding that counts.
+    pub fail_on: Severity,
+}
+
+impl Default for ReviewTerms {
+    fn default() -> Self {
+        Self { is_refactor: false, fail_on: Severity::Low }
+    }
 }

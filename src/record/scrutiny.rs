@@ -92,7 +92,7 @@ impl Record {
     pub fn idle_attacks(&self, row: Row) -> Vec<&Attack> {
         let is_idle = |attack: &&Attack| match attack.state {
             AttackState::Broken | AttackState::Unrelated => true,
-            AttackState::Struck => false,
+            AttackState::Struck | AttackState::Open => false,
             AttackState::Standing | AttackState::Disputed => {
                 matches!(
                     self.status(row, attack.id),
@@ -132,7 +132,7 @@ impl Record {
         let has_survivor = self.leader().is_some_and(|leader| self.survives(leader));
         self.verdict.as_ref().is_some_and(|verdict| match verdict.outcome {
             Outcome::Stopped | Outcome::NotReproduced => true,
-            Outcome::Fixed | Outcome::Clean => false,
+            Outcome::Fixed | Outcome::Clean | Outcome::Changed => false,
             _ => !has_survivor && !self.seats().is_empty(),
         })
     }

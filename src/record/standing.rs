@@ -149,9 +149,24 @@ impl Record {
         self.seeks_faults() && self.status(Row::Snapshot, attack.id).is_some_and(Status::is_failure)
     }
 
-    /// The standing and disputed attacks that show a fault in the snapshot.
+    /// The standing and disputed attacks that show a fault in the snapshot, the gravest first.
     pub fn findings(&self) -> Vec<&Attack> {
-        self.blocking_attacks().filter(|attack| self.is_exposed_by(attack)).collect()
+        let mut all: Vec<_> = self.blocking_attacks().filter(|attack| self.is_exposed_by(attack)).collect();
+        all.sort_by_key(|attack| Reverse(attack.gravity()));
+        all
+    }
+
+    /// One finding for each cause, the gravest first, with the other findings of that cause.
+    pub fn merged_findings(&self) -> Vec<(&Attack, Vec<&Attack>)> {
+        let mut causes: Vec<(&Attack, Vec<&Attack>)> = Vec::new();
+        let cause = |attack: &Attack| attack.merged_into.unwrap_or(attack.id);
+        for finding in self.findings() {
+            match causes.iter_mut().find(|(first, _)| cause(first) == cause(finding)) {
+                Some((_, others)) => others.push(finding),
+                None => causes.push((finding, Vec::new())),
+            }
+        }
+        causes
     }
 
     /// Whether a test, the user's or a skeptic's, shows that there is something to fix.

@@ -18,6 +18,8 @@ pub enum Outcome {
     Stopped,
     /// A review has found no fault.
     Clean,
+    /// A review has found differences on which no one has ruled, or only faults too slight to count.
+    Changed,
     /// A review has found a fault.
     Faulty,
 }
@@ -25,7 +27,7 @@ pub enum Outcome {
 impl Outcome {
     pub fn exit_code(self) -> u8 {
         match self {
-            Self::Fixed | Self::Clean => 0,
+            Self::Fixed | Self::Clean | Self::Changed => 0,
             Self::Contested | Self::NeedsApproval | Self::Unfixed | Self::Faulty => 1,
             Self::NotReproduced => 3,
             Self::Stopped => 4,
@@ -43,6 +45,7 @@ impl Display for Outcome {
             Self::NotReproduced => "not_reproduced",
             Self::Stopped => "stopped",
             Self::Clean => "clean",
+            Self::Changed => "changed",
             Self::Faulty => "faulty",
         })
     }

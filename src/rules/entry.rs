@@ -121,6 +121,8 @@ pub fn enter_attacks(record: &Record, by: Contributor, attacks: Attacks) -> Vec<
             state: AttackState::Standing,
             reason: None,
             ruled_by: None,
+            difference: None,
+            merged_into: None,
         }));
     }
     events

@@ -151,6 +151,8 @@ fn attacks(turn: &Turn, known: &[Attack]) -> Vec<Attack> {
         state: AttackState::Standing,
         reason: None,
         ruled_by: None,
+        difference: None,
+        merged_into: None,
     };
     tests.into_iter().map(as_attack).collect()
 }
