@@ -1,6 +1,6 @@
 //! What a trial costs, beside the plain way to do the same. docs/speed.md has the figures.
 //!
-//! `cargo bench --bench trials [-- PART...]`, where a part is `large`, `rust`, `cores` or `flood`.
+//! `cargo bench --bench trials [-- PART...]`, where a part is `large`, `copies`, `slow`, `rust`, `cores` or `flood`.
 
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -13,6 +13,7 @@ use serde_json::Value;
 
 const REPEATS: usize = 3;
 const MORE_CANDIDATES: usize = 40;
+const SUITE_SECONDS: u32 = 60;
 const CHECK: &str =
     ". ./code.sh; echo 1..1; [ $answer = 0 ] && echo ok 1 - answer || { echo not ok 1 - answer; exit 1; }";
 
@@ -21,7 +22,14 @@ type Part = fn(&Site);
 fn main() {
     let asked: Vec<_> = env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     // `flood` comes first: the peak memory that the system reports is that of all children so far.
-    let parts: [(_, Part); 4] = [("flood", flood), ("large", large), ("rust", rust), ("cores", cores)];
+    let parts: [(_, Part); 6] = [
+        ("flood", flood),
+        ("large", large),
+        ("copies", copies),
+        ("slow", slow),
+        ("rust", rust),
+        ("cores", cores),
+    ];
     for (_, part) in
         parts.iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|word| word == name))
     {
@@ -75,6 +83,86 @@ fn large(site: &Site) {
             worktree / latency,
         );
     }
+}
+
+/// A wrapper that does nothing gets the trees that Macs and Docker get.
+fn copies(site: &Site) {
+    (0..2000).for_each(|file| {
+        site.write(&format!("src/{}/{file}.txt", file / 100), "a line of source\n".repeat(50))
+    });
+    for file in 0..50_000 {
+        site.write(&format!("node_modules/{}/lib/{file}.js", file / 25), "exports.value = 1;\n".repeat(250));
+    }
+    site.write(".gitignore", "node_modules\n");
+    site.commit_shell_project(CHECK);
+    let settings = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
+    site.write(&format!("../home/{settings}/rdebate/config.toml"), "wrapper = 'env'\n");
+    let patches = site.wrong_patches(4 + MORE_CANDIDATES);
+    let [copy, first, more] = medians(|| {
+        site.sh("sync");
+        let copy = seconds(|| site.sh("cp -a . ../copy"));
+        site.sh("rm -r ../copy; sync");
+        let mut result = Value::Null;
+        let many = seconds(|| result = site.debate("sh check.sh", &patches));
+        assert_eq!(result["sandbox"]["tree"], "copy");
+        // By then each copy has been made and watched.
+        let later =
+            result["candidates"].as_array().unwrap()[4..].iter().map(|each| trial_seconds(&each["tests"]));
+        [copy, many, median(later.collect())]
+    });
+    println!(
+        "Copy trees, 50,000 files in node_modules: cp -a {copy:.2} s; a whole run with {} candidates {first:.2} s; \
+         one later trial {:.0} ms (1/{:.0})",
+        patches.len(),
+        more * 1e3,
+        copy / more
+    );
+}
+
+/// Two scripted seats that answer at once. Their first patch falls to an attack, and the second stands.
+fn slow(site: &Site) {
+    let test = |name: &str, body: &str| format!("    def test_{name}(self):\n        {body}\n");
+    let suite =
+        |tests: String| format!("import time, unittest, book\n\nclass Book(unittest.TestCase):\n{tests}");
+    let edit = |path: &str, old: &str, new: &str| {
+        format!("{path}\n<<<<<<< SEARCH\n{old}=======\n{new}>>>>>>> REPLACE\n")
+    };
+    let patch =
+        |formula: &str| edit("book.py", "    return items // 10\n", &format!("    return {formula}\n"));
+    let sleepers = (0..SUITE_SECONDS).map(|number| test(&format!("{number:02}"), "time.sleep(1)"));
+    let failing = test(&format!("{:02}_leftovers", SUITE_SECONDS / 2), "self.assertEqual(book.pages(25), 3)");
+    site.write("book.py", "def pages(items):\n    return items // 10\n");
+    site.write("test_book.py", suite(sleepers.chain([failing]).collect()));
+    site.write(".gitignore", "__pycache__\n");
+    site.commit();
+    site.write("../hasty", patch("items // 10 + 1"));
+    site.write("../right", patch("(items + 9) // 10"));
+    let attack = edit("test_full.py", "", &suite(test("full", "self.assertEqual(book.pages(20), 2)")));
+    site.write(
+        "../skeptic",
+        attack + "```json\n{\"move\": \"attack\", \"claim\": \"20 items fill 2 pages\"}\n```\n",
+    );
+    site.write(
+        "../judge",
+        "```json\n{\"move\": \"ruling\", \"ruling\": \"stands\", \"claim\": \"no page is empty\"}\n```\n",
+    );
+    let script = "cd $(dirname $0); prompt=$(cat); case $RDEBATE_ROLE$prompt in \
+                  proposer*test_full*) cat right;; proposer*) cat hasty;; *) cat $RDEBATE_ROLE;; esac";
+    site.write("../seat.sh", script);
+    let seats =
+        ["one", "two"].map(|name| format!("cmd:sh {} {name}", site.0.path().join("seat.sh").display()));
+    let debate = || {
+        let result = site.run(&["--test", "python3 -m unittest", "--seat", &seats[0], "--seat", &seats[1]]);
+        assert_eq!(result["outcome"], "fixed", "{result:#}");
+        assert_eq!(result["candidates"].as_array().unwrap().len(), 2, "{result:#}");
+    };
+    let alone = seconds(|| site.sh("! python3 -m unittest"));
+    let [first, second] = [(); 2].map(|()| seconds(debate));
+    println!(
+        "A sleeping suite: {alone:.1} s alone; a debate {first:.1} s ({:.2} times); with its baseline kept {second:.1} s ({:.2} times)",
+        first / alone,
+        second / alone
+    );
 }
 
 /// With RUST_CASE, on that repo, with its test command in `RUST_CASE.cmd` and its fix in `RUST_CASE.fix.patch`.
@@ -189,13 +277,17 @@ impl Site {
     }
 
     /// With RDEBATE_BINARY, measures that build.
-    fn debate(&self, test: &str, patches: &[String]) -> Value {
+    fn run(&self, args: &[&str]) -> Value {
         let binary = env::var_os("RDEBATE_BINARY").unwrap_or(env!("CARGO_BIN_EXE_rdebate").into());
-        let mut command = self.command(binary);
-        command.args(["run", "--json", "--rounds", "0", "--test", test]);
-        let output = command.args(patches.iter().flat_map(|patch| ["--patch", patch])).output().unwrap();
-        let result: Value = serde_json::from_slice(&output.stdout)
-            .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
+        let output = self.command(binary).args(["run", "--json"]).args(args).output().unwrap();
+        serde_json::from_slice(&output.stdout)
+            .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)))
+    }
+
+    fn debate(&self, test: &str, patches: &[String]) -> Value {
+        let flags = patches.iter().flat_map(|patch| ["--patch", patch]);
+        let result =
+            self.run(&["--rounds", "0", "--test", test].into_iter().chain(flags).collect::<Vec<_>>());
         let tried = result["candidates"].as_array().unwrap().iter().filter(|each| each["tests"].is_object());
         assert_eq!(tried.count(), patches.len(), "{result:#}");
         result

@@ -68,6 +68,8 @@ pub const LONGEST_SILENCE: Duration = Duration::from_secs(300);
 /// How often a fix's complaint must pass with the patch and fail without it. `repeat_time` may add to that.
 pub const CONTROL_RUNS: usize = 4;
 pub const MOST_CONTROL_RUNS: usize = 20;
+/// A suite that takes longer runs whole only as the baseline and in the closing trial.
+pub const SLOW_SUITE: Duration = Duration::from_secs(5);
 /// A run that takes longer is repeated less often.
 pub const SLOW_RUN: Duration = Duration::from_secs(30);
 pub const SLOW_CONTROL_RUNS: usize = 2;

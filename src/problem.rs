@@ -10,9 +10,21 @@ pub type Result<T, E = Problem> = std::result::Result<T, E>;
 pub struct Problem {
     pub cause: String,
     pub hint: Option<String>,
+    /// What the user can allow with one key, so that the problem goes away.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Remedy>,
     /// This is for the running program, and is neither stored nor shown.
     #[serde(skip)]
     pub kind: ProblemKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Remedy {
+    /// To let trials reach this port on the machine's loopback.
+    Service(u16),
+    /// To run this command in each tree before its tests.
+    Setup(String),
 }
 
 /// What code needs to know of a problem. It never reads the words for that.
@@ -26,7 +38,7 @@ pub enum ProblemKind {
 
 impl Problem {
     pub fn new(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), hint: None, kind: ProblemKind::Other }
+        Self { cause: cause.into(), hint: None, remedy: None, kind: ProblemKind::Other }
     }
 
     pub fn of_kind(self, kind: ProblemKind) -> Self {

@@ -39,7 +39,7 @@ pub async fn apply(place: &Workplace, name: &str, candidate: Option<String>, how
         return Ok(refuse(&Problem::new(format!("debate {} {ended}", record.id)).hint(hint)));
     };
     let retest = async |merged: &Patch| {
-        say(engine::retest_notice(candidate));
+        say(engine::retest_notice(&record, candidate));
         let spec = resume::spec(place, &record.id, &Options::default(), None, false)?;
         let retested = engine::retest_stored(&spec, &record, candidate, merged).await;
         let secrets = history.secrets(&spec.test_command)?;

@@ -24,6 +24,10 @@ pub struct Options {
     #[arg(long, help_heading = "Tests")]
     sandbox: Option<Sandbox>,
 
+    /// Let trials, and so model-written tests, reach this port on this machine; remembered for the repo until
+    /// you give "none"; repeat for more
+    #[arg(long = "service", value_name = "PORT", value_parser = port, help_heading = "Tests")]
+    services: Vec<PortArgument>,
     /// A debater: PROVIDER:MODEL[@URL], cli:NAME, cmd:COMMAND, fusion:MODELS, search, solver, human or a
     /// seat of your own; repeat for more [default: discovered]
     #[arg(long = "seat", value_name = "SPEC", help_heading = "Debate")]
@@ -61,6 +65,18 @@ pub struct Options {
     time_limit: Option<f64>,
 }
 
+/// This is `None` for the word "none".
+#[derive(Clone)]
+struct PortArgument(Option<u16>);
+
+fn port(word: &str) -> Result<PortArgument, &'static str> {
+    match word.parse() {
+        _ if word.eq_ignore_ascii_case("none") => Ok(PortArgument(None)),
+        Ok(port @ 1..) => Ok(PortArgument(Some(port))),
+        _ => Err("give the number of a port on this machine, such as 5432, or \"none\""),
+    }
+}
+
 impl Options {
     pub fn layer(&self) -> SettingsLayer {
         let given = |list: &Vec<String>| Some(list.clone()).filter(|list| !list.is_empty());
@@ -70,6 +86,8 @@ impl Options {
             test_timeout: self.test_timeout,
             allow_edit: given(&self.allow_edit),
             sandbox: self.sandbox,
+            services: (!self.services.is_empty())
+                .then(|| self.services.iter().filter_map(|port| port.0).collect()),
             seats: given(&self.seats),
             judge: self.judge.first().cloned(),
             judges: self.judge.get(1..).map(<[_]>::to_vec),

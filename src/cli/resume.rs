@@ -68,6 +68,7 @@ pub fn spec(
     flags.local_only = flags.local_only.or(terms.local_only.then_some(true));
     flags.failing = Some(terms.failing.iter().map(|test| secrets.restore(test, |_| true)).collect());
     flags.allow_edit.get_or_insert_default().extend(terms.allow_edit);
+    flags.setup = terms.setup.map(|setup| secrets.restore(&setup, |_| true));
     flags.test_timeout = flags.test_timeout.or(terms.test_timeout);
     flags.protocol = flags.protocol.or(record.review.is_none().then_some(opening.protocol));
     flags.rounds.get_or_insert(opening.rounds);
@@ -77,6 +78,7 @@ pub fn spec(
 
     let mut settings = Settings::load(Some(&place.history.repo.root), flags)?;
     settings.step &= is_attended;
+    place.history.allowances().apply(&mut settings)?;
     settings.judge_votes = terms.judge_votes.unwrap_or(settings.judge_votes);
     Ok(DebateSpec {
         start: Start::Resume(folder),

@@ -47,6 +47,7 @@ pub fn of_new_debate(
         return Err(Problem::new("a debate has one --protocol").hint("`rdebate bench` compares several"));
     }
     settings.step &= is_attended;
+    place.history.allowances().apply(&mut settings)?;
     let is_settled = !is_attended
         || place.is_throwaway && (!settings.seats.is_empty() || !settings.discover)
         || settings.test.is_some() && (!settings.seats.is_empty() || settings.rounds == 0);

@@ -53,6 +53,10 @@ pub fn within<T: PartialOrd + Display>(range: RangeInclusive<T>, unit: &str) -> 
     }
 }
 
+pub fn ports(ports: Vec<u16>) -> Checked<Vec<u16>> {
+    if ports.contains(&0) { Err("takes ports from 1 to 65535".into()) } else { Ok(ports) }
+}
+
 pub fn seconds(value: f64) -> Checked<Duration> {
     within(SECONDS, " seconds")(value).map(Duration::from_secs_f64)
 }

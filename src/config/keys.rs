@@ -15,6 +15,7 @@ pub struct Key {
 pub enum ValueKind {
     Text,
     List,
+    Ports,
     Seconds,
     Dollars,
     Count,
@@ -46,6 +47,8 @@ pub const KEYS: &[Key] = {
         key("test", Text, r#""make check""#, Sets, true).says("The test command", "detected"),
         key("failing", List, r#"["test_empty_input"]"#, Sets, false)
             .says("The tests that must come to pass, a list", "all that fail"),
+        key("setup", Text, r#""npm run build""#, Sets, true)
+            .says("A command that runs in each tree before its tests, from the repo's root", "none"),
         key("test_timeout", Seconds, "120", Lowers, true).says("Seconds for one trial", "from the baseline"),
         key("repeat_time", Seconds, "5", Never, true)
             .says("Seconds for more repeats of a test, to rule out chance", "1"),
@@ -53,6 +56,10 @@ pub const KEYS: &[Key] = {
             .says("Globs of tests and runner settings that a patch may edit", "none"),
         key("sandbox", Level, r#""on""#, Lowers, true)
             .says(r#""on", "net" (confined, with the network) or "off""#, r#""on""#),
+        key("services", Ports, "[5432]", Never, true)
+            .says("Ports on this machine's loopback that trials may reach, a list", "none"),
+        key("trial_jobs", Count, "4", Lowers, true)
+            .says("How many trials run at once", "one for each core; 1 if they can reach your servers"),
         key("wrapper", Text, r#""./in-container""#, Never, false)
             .says("Your container command, which replaces the sandbox", "none"),
         key("pass_env", List, r#"["TEST_DB_PASSWORD"]"#, Never, false)
@@ -109,6 +116,7 @@ impl ValueKind {
         match self {
             Self::Text => "text in quotes",
             Self::List => "a list of strings",
+            Self::Ports => "a list of port numbers",
             Self::Seconds => "a number of seconds",
             Self::Dollars => "a number of dollars, with no $",
             Self::Count => "a whole number that is not negative or huge",

@@ -4,15 +4,18 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
-use super::check::{Checked, each, filled, glob, in_both_orders, name, seconds, variable_name, within};
+use super::check::{
+    Checked, each, filled, glob, in_both_orders, name, ports, seconds, variable_name, within,
+};
 use super::keys::{self, RepoAccess};
 use super::origin::SettingOrigin;
-use super::settings::{LARGEST_SEED, Sandbox, Settings};
+use super::settings::{LARGEST_SEED, Sandbox, Settings, cores};
 use crate::limits::UNPRICED_TOKENS;
 use crate::problem::{Problem, Result};
 
 const BUDGET: RangeInclusive<f64> = 0.0..=100_000.0;
 const ROUNDS: RangeInclusive<u32> = 0..=1000;
+const TRIAL_JOBS: RangeInclusive<usize> = 1..=256;
 const TRIAL_MEMORY_MIB: RangeInclusive<u64> = 16..=16 * 1024 * 1024;
 
 /// The fields of [`Settings`], unchecked; `None` says nothing. Times are in seconds.
@@ -21,10 +24,13 @@ const TRIAL_MEMORY_MIB: RangeInclusive<u64> = 16..=16 * 1024 * 1024;
 pub struct SettingsLayer {
     pub test: Option<String>,
     pub failing: Option<Vec<String>>,
+    pub setup: Option<String>,
     pub test_timeout: Option<f64>,
     pub repeat_time: Option<f64>,
     pub allow_edit: Option<Vec<String>>,
     pub sandbox: Option<Sandbox>,
+    pub services: Option<Vec<u16>>,
+    pub trial_jobs: Option<usize>,
     pub wrapper: Option<String>,
     pub pass_env: Option<Vec<String>>,
     pub trial_memory: Option<u64>,
@@ -72,10 +78,18 @@ impl SettingsLayer {
         let mut writer = LayerWriter { origin, origins: &mut to.origins, given: &mut to.given, ignored };
         writer.set("test", self.test.map(filled), &mut to.test)?;
         writer.set("failing", self.failing.map(each(filled)), &mut to.failing)?;
+        writer.set("setup", self.setup.map(filled), &mut to.setup)?;
         writer.limit("test_timeout", self.test_timeout.map(seconds), &mut to.test_timeout)?;
         writer.set("repeat_time", self.repeat_time.map(seconds), &mut to.repeat_time)?;
         writer.set("allow_edit", self.allow_edit.map(each(glob)), &mut to.allow_edit)?;
         writer.set("sandbox", self.sandbox.map(Ok), &mut to.sandbox)?;
+        writer.set("services", self.services.map(ports), &mut to.services)?;
+        // A repo may say that its tests can share a database, but not take more of the machine than its cores.
+        let mut jobs = to.trial_jobs.unwrap_or_else(cores);
+        writer.limit("trial_jobs", self.trial_jobs.map(within(TRIAL_JOBS, "")), &mut jobs)?;
+        if self.trial_jobs.is_some() {
+            to.trial_jobs = Some(jobs);
+        }
         writer.set("wrapper", self.wrapper.map(filled), &mut to.wrapper)?;
         writer.set("pass_env", self.pass_env.map(each(variable_name)), &mut to.pass_env)?;
         let memory = self.trial_memory.map(within(TRIAL_MEMORY_MIB, " MiB"));

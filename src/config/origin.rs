@@ -20,6 +20,7 @@ impl SettingOrigin {
             Self::File { .. } => format!("{}: `{}`", self.place(), plain(key)),
             Self::Variable => format!("RDEBATE_{}", key.to_uppercase()),
             Self::Flag if key == "seats" => "--seat".into(),
+            Self::Flag if key == "services" => "--service".into(),
             Self::Flag if key == "judges" => "--judge".into(),
             Self::Flag => format!("--{}", key.replace('_', "-")),
         }
@@ -42,7 +43,7 @@ impl SettingOrigin {
     pub(super) fn mistake(&self, key: &str, wrong: &str) -> Problem {
         let problem = Problem::new(format!("{} {}", self.name(key), plain(wrong)));
         let Some(Key { example, .. }) = keys::find(key) else { return problem };
-        let word = example.split('"').nth(1).unwrap_or(example);
+        let word = example.split('"').nth(1).unwrap_or(example.trim_matches(['[', ']']));
         let word = shlex::try_quote(word).unwrap_or_default();
         problem.hint(match self {
             Self::File { .. } => format!("for example, {key} = {example}"),

@@ -16,12 +16,17 @@ pub struct Settings {
     /// The test command. With `None`, it is detected.
     pub test: Option<String>,
     pub failing: Vec<String>,
+    /// The command that runs in each tree before its tests.
+    pub setup: Option<String>,
     /// The time for one trial. With `None`, it follows from the time of the baseline.
     pub test_timeout: Option<Duration>,
     /// The time that may go to repeats of a test, beyond the least number of them.
     pub repeat_time: Duration,
     pub allow_edit: Vec<String>,
     pub sandbox: Sandbox,
+    /// The ports on the machine's loopback that trials may reach.
+    pub services: Vec<u16>,
+    pub trial_jobs: Option<usize>,
     /// The user's own container command, which replaces the sandbox.
     pub wrapper: Option<String>,
     /// Variables that trials get although their names look like secrets.
@@ -73,10 +78,13 @@ impl Settings {
         Self {
             test: None,
             failing: Vec::new(),
+            setup: None,
             test_timeout: None,
             repeat_time: Duration::from_secs(1),
             allow_edit: Vec::new(),
             sandbox: Sandbox::On,
+            services: Vec::new(),
+            trial_jobs: None,
             wrapper: None,
             pass_env: Vec::new(),
             trial_memory: 8192,
@@ -107,6 +115,13 @@ impl Settings {
             origins: BTreeMap::new(),
             given: BTreeMap::new(),
         }
+    }
+
+    /// How many trials run at once. Two that reach one database would drop each other's tables.
+    pub fn trials_at_once(&self) -> usize {
+        let shares_servers =
+            !self.services.is_empty() || (self.sandbox != Sandbox::On && self.wrapper.is_none());
+        self.trial_jobs.unwrap_or_else(|| if shares_servers { 1 } else { cores() })
     }
 
     /// Whether the user has set a limit on tokens, and so agreed to models that the budget cannot hold.
@@ -154,6 +169,10 @@ impl Settings {
         }
         settings
     }
+}
+
+pub(super) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, serde::Deserialize)]

@@ -104,6 +104,10 @@ pub fn variables(env: Environment) -> Result<Vec<(SettingsLayer, SettingOrigin)>
         let text = env(&SettingOrigin::Variable.name(key.name))?;
         let value = match key.kind {
             ValueKind::List => shlex::split(&text).map(Value::from),
+            ValueKind::Ports => {
+                let ports = text.split([' ', ',']).filter(|port| !port.is_empty());
+                ports.map(|port| port.parse::<i64>().ok()).collect::<Option<Vec<_>>>().map(Value::from)
+            }
             ValueKind::Seconds | ValueKind::Dollars => text.parse().ok().map(Value::Float),
             ValueKind::Count => text.parse().ok().map(Value::Integer),
             ValueKind::Switch => match text.to_lowercase().as_str() {

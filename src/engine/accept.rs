@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::baseline;
 use super::matrix::manifests_to_fetch;
 use super::review;
 use super::sink::snapshot_folder;
@@ -57,7 +58,7 @@ pub async fn write_candidate(
         repo::check_committable(&history.repo, &patch)?;
     }
     accepted.merged = patch.files.iter().any(|(path, change)| tested.files.get(path) != Some(change));
-    if accepted.merged || has_changed() {
+    if accepted.merged || record.is_partly_tried(id) || has_changed() {
         retest(&patch).await?;
     }
     accepted.paths = patch.files.keys().cloned().collect();
@@ -111,8 +112,13 @@ async fn retest(
     let fetch = manifests_to_fetch(trials.guard(), candidate);
     let subject = Subject { patch: merged, fetch: &fetch, is_on_disk: true };
     let refuse = |what: &str, summary: &str| {
-        Problem::new(format!("{id} with your edits does not pass {what}: {summary}"))
-            .hint("nothing was written; take your edits back, or hold a new debate")
+        let (subject, remedy) = if record.is_partly_tried(id) {
+            ("", "choose another candidate")
+        } else {
+            (" with your edits", "take your edits back")
+        };
+        Problem::new(format!("{id}{subject} does not pass {what}: {summary}"))
+            .hint(format!("nothing was written; {remedy}, or hold a new debate"))
     };
     let trial = trials.try_own_command(subject, live).await?;
     if trial.status != Status::Passed {
@@ -139,6 +145,7 @@ pub async fn retest_stored(
     let mut trials =
         TrialRunner::open(snapshot, &spec.test_command, &spec.test_dir, settings, folders).await?;
     trials.goal = review::goal(record);
+    baseline::recall(spec, &mut trials);
     // The names themselves may change from run to run.
     let failing = |baseline: &Option<Baseline>| {
         baseline.as_ref().map(|found| (found.nothing_fails, found.failing.len()))
@@ -169,7 +176,10 @@ fn has_user_edits(snapshot: &Snapshot) -> bool {
     !snapshot.user_edits(Duration::ZERO).is_ok_and(|edits| edits.iter().all(is_same))
 }
 
-pub fn retest_notice(id: CandidateId) -> String {
+pub fn retest_notice(record: &Record, id: CandidateId) -> String {
+    if record.is_partly_tried(id) {
+        return format!("{id} has met only some of your tests. Running all of them first.");
+    }
     format!("Your files have changed since the snapshot. Testing {id} again with them.")
 }
 
@@ -183,7 +193,7 @@ pub async fn accept(
 ) -> Result<()> {
     let record = engine.read(Record::clone);
     let retest = async |merged: &Patch| {
-        engine.sink.notice(retest_notice(id));
+        engine.sink.notice(retest_notice(&record, id));
         retest(&*engine.trials, &record, id, merged, &engine.sink.live(Cell::new(id, Column::YourTests)))
             .await
     };

@@ -56,12 +56,14 @@ async fn give_the_whole_suite(engine: &Engine) -> Result<()> {
     matrix::fill(engine).await
 }
 
-/// The candidates against which there is nothing but a failing test of the user's.
+/// The candidates against which there is nothing but a partial run of the user's tests.
 fn plainly_failed(record: &Record) -> Vec<Candidate> {
     let has_failed = |candidate: &&Candidate| {
         candidate.veto.is_none()
             && candidate.held.is_none()
-            && record.status(candidate.id, Column::YourTests) == Some(Status::Failed)
+            && record.trial(candidate.id, Column::YourTests).is_some_and(|trial| {
+                trial.is_partial && matches!(trial.status, Status::Failed | Status::TimedOut)
+            })
     };
     record.candidates.iter().filter(has_failed).cloned().collect()
 }

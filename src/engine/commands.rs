@@ -63,7 +63,7 @@ impl CommandServer<'_> {
     pub async fn serve_after(&self, mut stop: Option<Problem>, inbox: &mut Inbox) -> Command {
         self.conclude(stop.as_ref());
         while let Some(command) = inbox.next().await {
-            if let Command::Resume(_) = command {
+            if let Command::Resume(_) | Command::Allow = command {
                 return command;
             }
             tokio::select! {
@@ -149,7 +149,9 @@ impl CommandServer<'_> {
                 self.history.accepts().undo(Some(&engine.read(|record| record.id.clone())))?;
                 engine.emit(Event::Undone);
             }
-            Command::Begin(_) | Command::Replan(_) => return Err(Problem::new("the debate has begun")),
+            Command::Begin(_) | Command::Replan(_) | Command::Allow => {
+                return Err(Problem::new("the debate has begun"));
+            }
             _ => {}
         }
         Ok(())

@@ -41,7 +41,7 @@ pub fn start(
     let work = move || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let ended = runtime.cannot(|| "start the debate").and_then(|runtime| {
-            runtime.block_on(async {
+            tokio::task::LocalSet::new().block_on(&runtime, async {
                 tokio::select! {
                     ended = lifecycle::run(spec, &protocol_named, event_sender, command_receiver) => ended,
                     () = result_sender.closed() => Ok(()),

@@ -10,6 +10,8 @@ use crate::rules::closing::{self, Unclosed};
 use crate::trial::{ClosingResult, Subject};
 use crate::workspace::Live;
 
+const CORES_TO_SPARE: usize = 4;
+
 /// Holds the closing trial of each candidate that comes to lead and `is_ready`, until one passes.
 pub async fn close(engine: &Engine, is_ready: impl Fn(&Record, &Candidate) -> bool) -> Result<()> {
     let next =
@@ -32,6 +34,10 @@ pub async fn close(engine: &Engine, is_ready: impl Fn(&Record, &Candidate) -> bo
 /// Works on the leader's closing trial while seats think. The result waits in the trials' cache until it is asked
 /// for, so that the same replies make the same debate.
 pub async fn work_ahead(engine: &Engine) -> Infallible {
+    // A slow suite's two runs would keep the attacks from the cores, for a leader that may yet fall.
+    if engine.trials.picks_first() && engine.trials.width() < CORES_TO_SPARE {
+        return std::future::pending().await;
+    }
     let due = |record: &Record| closing::unclosed(record).map(|unclosed| unclosed.leader.id);
     loop {
         let begun_on = engine.read(due);

@@ -4,6 +4,7 @@
 //! [`start`] is the one way in. A [`Protocol`] sees the engine only as a [`Debate`].
 
 mod accept;
+mod baseline;
 mod closing;
 mod commands;
 mod debate;

@@ -22,7 +22,8 @@ pub async fn try_on(engine: &Engine, id: CandidateId) -> Result<()> {
     let Some((patch, attacks)) = engine.read(|record| survivor_and_its_attacks(record, id)) else {
         return Ok(());
     };
-    if engine.settings.rounds == 0 {
+    // Only the whole suite can show that no test notices a change.
+    if engine.settings.rounds == 0 || engine.trials.picks_first() {
         return Ok(());
     }
     let screen = async |mutant: Mutant| (mutant.recipe, engine.trials.screen(&mutant.patch, &attacks).await);

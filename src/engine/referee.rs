@@ -26,7 +26,10 @@ async fn try_and_rule(engine: &Engine) -> Result<()> {
     let last_trials = async {
         // The user may have revived an attack or approved a candidate meanwhile.
         matrix::fill(engine).await?;
-        leaders::close(engine, has_been_seen).await?;
+        // A slow suite waits for the end, as a revision may yet take the lead.
+        if !(engine.trials.picks_first() && engine.read(Record::needs_skeptic)) {
+            leaders::close(engine, has_been_seen).await?;
+        }
         Ok(false)
     };
     engine.stage(Stage::Trials, last_trials).await?;

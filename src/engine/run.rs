@@ -18,6 +18,7 @@ pub async fn run(debate: &Debate, protocol: &dyn Protocol, extra_round: ExtraRou
     let ended = tokio::select! {
         biased;
         ended = Box::pin(run_to_the_end(debate, protocol, extra_round, looks_at_start)) => ended,
+        problem = engine.progress.rest_of_baseline.obstacle.wait() => Err(problem.clone()),
         never = leaders::work_ahead(engine) => match never {},
     };
     engine.replay.go_live(&engine.sink);

@@ -1,11 +1,12 @@
 //! Prepares a debate: the seats, the snapshot, the baseline trial and the case.
 
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
 use globset::{Glob, GlobSet};
 
+use super::baseline;
 use super::protocol::Protocol;
 use super::replay::Replay;
 use super::review;
@@ -13,19 +14,17 @@ use super::seating::Seating;
 use super::sink::{EventSink, snapshot_folder};
 use super::spec::DebateSpec;
 use super::state::{Engine, RunState};
+use crate::config::Settings;
 use crate::patch;
 use crate::problem::{Problem, Result};
 use crate::prompt::{Case, Templates};
-use crate::record::{Cell, Event, Opening, PATCH_FILE_AUTHOR, Proposal, Record, Trial, Verdict};
+use crate::record::{Event, Opening, PATCH_FILE_AUTHOR, Proposal, Record, Trial, Verdict};
 use crate::repo::Snapshot;
+use crate::rules::Roster;
 use crate::rules::entry::{self, Contributor};
-use crate::rules::{Roster, verdict};
 use crate::seat::Panel;
 use crate::suspects::{Excerpt, Missing, Signs, Suspects};
 use crate::trial::TrialRunner;
-
-/// After this long, the user is told how to debate a hang.
-const LONG_BASELINE: Duration = Duration::from_secs(90);
 
 pub enum Prepared {
     Ready {
@@ -63,6 +62,7 @@ pub async fn prepare(
     let seating = Seating { spec: &spec, protocol, sink: &sink };
     let panel = if needs_seats { seating.before_case().await? } else { Panel::default() };
     let mut notices = [&settings.notices[..], &panel.notices].concat();
+    notices.extend(services_notice(settings));
     if history.accepts().recover()? {
         notices.push("An earlier accept or undo had been cut off, and is now finished.".into());
     }
@@ -86,14 +86,16 @@ pub async fn prepare(
         offers: panel.offers.clone(),
         sandbox: trials.confinement(),
     };
-    sink.emit(Event::Opened(opening.clone()));
+    sink.emit(Event::Opened(opening));
     trials.goal = sink.read(review::goal);
     notices.into_iter().for_each(|text| sink.notice(text));
     if settings.step {
         sink.emit(Event::Paused { next: None });
     }
-    let baseline = match reproduce(&mut trials, &settings.failing, opening, &sink).await? {
-        Ok(baseline) => baseline,
+    baseline::recall(&spec, &mut trials);
+    let trials = Rc::new(trials);
+    let (baseline, rest_of_baseline) = match baseline::reproduce(&spec, &trials, &sink).await? {
+        Ok(found) => found,
         Err(verdict) => return Ok(Prepared::Over(verdict)),
     };
     let case = case(&spec, &trials, baseline, &sink).await?;
@@ -104,13 +106,13 @@ pub async fn prepare(
         sink,
         roster: Roster::of(&seats),
         seats,
-        trials: Box::new(trials),
+        trials,
         case,
         templates,
         allowed_edits,
         is_attended: spec.is_attended,
         replay,
-        progress: RunState::default(),
+        progress: RunState { rest_of_baseline, ..RunState::default() },
     });
     for proposal in patches {
         engine.apply(|record| {
@@ -171,38 +173,17 @@ async fn case(spec: &DebateSpec, trials: &TrialRunner, baseline: Trial, sink: &E
     })
 }
 
-/// Returns the baseline trial, or the verdict if there is nothing in it to debate.
-async fn reproduce(
-    trials: &mut TrialRunner,
-    picked: &[String],
-    opening: Opening,
-    sink: &Arc<EventSink>,
-) -> Result<Result<Trial, Verdict>> {
-    sink.emit(Event::TrialBegan { cell: Cell::BASELINE });
-    let live = sink.live(Cell::BASELINE);
-    let may_hang = !trials.has_test_timeout();
-    let hint_at_a_hang = async {
-        tokio::time::sleep(LONG_BASELINE).await;
-        sink.notice(
-            "Your tests are still running. If a hang is the bug, start again with --test-timeout SECONDS.",
-        );
-        std::future::pending().await
-    };
-    let found = tokio::select! {
-        found = trials.baseline(picked, &live) => found?,
-        found = hint_at_a_hang, if may_hang => found,
-    };
-    if trials.confinement() != opening.sandbox {
-        sink.emit(Event::Opened(Opening { sandbox: trials.confinement(), ..opening }));
-    }
-    sink.emit(Event::TrialEnded { cell: Cell::BASELINE, trial: found.trial.clone() });
-    found.warnings.into_iter().for_each(|text| sink.notice(text));
-    if let Some(problem) = found.obstacle {
-        return Ok(Err(verdict::obstructed(problem)));
-    }
-    let Some(baseline) = found.baseline else { return Ok(Err(verdict::not_reproduced(&found.trial))) };
-    sink.emit(Event::Reproduced(baseline));
-    Ok(Ok(sink.secrets.clean_all(found.trial)))
+/// What the user should know of the ports that are open.
+fn services_notice(settings: &Settings) -> Option<String> {
+    let ports: Vec<_> = settings.services.iter().map(u16::to_string).collect();
+    let (noun, them) = if ports.len() == 1 { ("port", "it") } else { ("ports", "them") };
+    let turns = if settings.trials_at_once() == 1 { " Trials run one at a time." } else { "" };
+    (!ports.is_empty()).then(|| {
+        format!(
+            "Trials, and so model-written tests, reach {noun} {} on this machine; --service none shuts {them}.{turns}",
+            ports.join(", ")
+        )
+    })
 }
 
 fn globs(patterns: &[String]) -> Result<GlobSet> {

@@ -13,7 +13,7 @@ use crate::record::{Cell, Event, Record};
 use crate::repo::Snapshot;
 use crate::secrets::Secrets;
 use crate::store::{History, Journal, Learning};
-use crate::workspace::Live;
+use crate::workspace::{Live, LiveNews};
 
 pub struct EventSink {
     pub secrets: Secrets,
@@ -149,7 +149,12 @@ impl EventSink {
     /// Passes on what the trial in `cell` prints, as it prints it.
     pub fn live(self: &Arc<Self>, cell: Cell) -> Live {
         let sink = self.clone();
-        Some(Arc::new(move |text| sink.emit(Event::TrialPrinted { cell, text })))
+        Some(Arc::new(move |news| {
+            sink.emit(match news {
+                LiveNews::Printed(text) => Event::TrialPrinted { cell, text },
+                LiveNews::Progressed(progress) => Event::TrialProgressed { cell, progress },
+            })
+        }))
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&Record) -> T) -> T {

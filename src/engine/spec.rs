@@ -116,6 +116,8 @@ impl DebateSpec {
             failing: settings.failing,
             test_timeout: settings.test_timeout.map(|timeout| timeout.as_secs_f64()),
             allow_edit: settings.allow_edit,
+            setup: settings.setup,
+            services: settings.services,
             budget: settings.budget,
             max_tokens: settings.max_tokens,
             has_patch_files: !self.patch_files.is_empty(),
@@ -162,6 +164,15 @@ impl DebateSpec {
             Command::Begin(plan) => next.follow_plan(plan, Start::Afresh, record, restore),
             Command::Replan(plan) => next.follow_plan(plan, Start::AfterConfirmation, record, restore),
             Command::Resume(sequel) => next.take_up(sequel, record, folder, restore),
+            Command::Allow => {
+                if let Err(problem) = self.history.allowances().allow(record.remedy()?, &mut next.settings) {
+                    next.settings.notices.push(format!("That holds for this debate only: {}", problem.cause));
+                }
+                // A user who had confirmed the plan is not asked again.
+                if self.start == Start::AfterConfirmation && record.plan.is_none() {
+                    next.start = Start::Afresh;
+                }
+            }
             _ => return None,
         }
         Some(next)

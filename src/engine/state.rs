@@ -2,10 +2,12 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use globset::GlobSet;
 
+use super::baseline::RestOfBaseline;
 use super::human::HumanTurns;
 use super::replay::Replay;
 use super::sink::EventSink;
@@ -24,7 +26,7 @@ pub struct Engine {
     pub sink: Arc<EventSink>,
     pub seats: Vec<Participant>,
     pub roster: Roster,
-    pub trials: Box<dyn Trials>,
+    pub trials: Rc<dyn Trials>,
     pub case: Case,
     pub templates: Templates,
     pub allowed_edits: GlobSet,
@@ -37,6 +39,7 @@ pub struct Engine {
 /// What one run of a debate keeps in mind beside the record. It starts empty, also on a resume.
 #[derive(Default)]
 pub struct RunState {
+    pub rest_of_baseline: RestOfBaseline,
     pub stepper: Stepper,
     pub human_turns: HumanTurns,
     pub hearings: RefCell<HashSet<Hearing>>,

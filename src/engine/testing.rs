@@ -3,6 +3,7 @@
 //! A patch passes the user's tests if it has the word `fixed` in it. An attack is passed by a patch that has the
 //! word after its `needs`.
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -74,7 +75,7 @@ pub async fn hold(protocol: &dyn Protocol, seats: Vec<ScriptedSeat>, past: &[Eve
         sink: sink.clone(),
         roster: Roster::of(&seats),
         seats,
-        trials: Box::new(WordTrials(Guard::new("pytest", "", &files))),
+        trials: Rc::new(WordTrials(Guard::new("pytest", "", &files))),
         case: case(files),
         templates: Templates::built_in(),
         allowed_edits: globset::GlobSet::empty(),

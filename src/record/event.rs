@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::difference::{Comparison, Examination};
-use super::evidence::{Arbiter, Attack, AttackState, Baseline, Candidate, ClosingTrial, Severity, Trial};
+use super::evidence::{
+    Arbiter, Attack, AttackState, Baseline, Candidate, ClosingTrial, Progress, Severity, Trial,
+};
 use super::files::Patch;
 use super::flag::{Flag, Mutants};
 use super::function::Node;
@@ -152,6 +154,10 @@ pub enum Event {
         cell: Cell,
         text: String,
     },
+    TrialProgressed {
+        cell: Cell,
+        progress: Progress,
+    },
     TrialEnded {
         cell: Cell,
         trial: Trial,
@@ -210,6 +216,7 @@ impl Event {
         !matches!(
             self,
             Self::TrialPrinted { .. }
+                | Self::TrialProgressed { .. }
                 | Self::TurnStreamed { piece: Piece::Answer(_) | Piece::Reasoning(_), .. }
         )
     }

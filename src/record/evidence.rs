@@ -197,6 +197,34 @@ pub struct Trial {
     /// Head and tail, as printed: it may hold escape sequences.
     pub output: String,
     pub millis: u64,
+    /// Whether only some of a slow suite has run. The rest waits for the closing trial.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_partial: bool,
+}
+
+/// How far a long run of the tests has come.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub seconds: u64,
+    /// How many tests have a result, where the runner tells that as it goes.
+    pub done: usize,
+    /// The tests and the seconds of an earlier run, if there has been one.
+    pub usual: Option<(usize, u64)>,
+}
+
+impl Display for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.done, self.usual) {
+            (0, _) => {}
+            (done, Some((total, _))) if done <= total => write!(f, "{done} of {total} tests, ")?,
+            (done, _) => write!(f, "{}, ", text::counted(done, "test"))?,
+        }
+        match self.usual.and_then(|(_, seconds)| seconds.checked_sub(self.seconds)) {
+            Some(left @ 1..100) => write!(f, "about {left} s left"),
+            Some(left @ 100..) => write!(f, "about {} min left", left.div_ceil(60)),
+            _ => write!(f, "{} s so far", self.seconds),
+        }
+    }
 }
 
 impl Trial {
@@ -210,6 +238,16 @@ impl Trial {
             summary: summary.into(),
             output: String::new(),
             millis: 0,
+            is_partial: false,
+        }
+    }
+
+    /// The tests that it passed, as the words after "passes".
+    pub fn tests_passed(&self) -> String {
+        match self.passed {
+            _ if self.is_partial => "the tests run so far".into(),
+            0 => "your test command".into(),
+            count => format!("your {}", text::counted(count, "test")),
         }
     }
 

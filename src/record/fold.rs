@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::ability::Ability;
 use super::difference::{Comparison, Examination};
 use super::event::{Acceptance, Event, Note, Preference, Steer};
-use super::evidence::{Arbiter, Attack, AttackState, Baseline, Candidate, ClosingTrial, Trial};
+use super::evidence::{Arbiter, Attack, AttackState, Baseline, Candidate, ClosingTrial, Progress, Trial};
 use super::flag::{Flag, Mutants};
 use super::function::{Node, Work};
 use super::ids::{AttackId, CandidateId, Cell, Row, SeatId};
@@ -15,6 +15,7 @@ use super::seats::SeatInfo;
 use super::turn::{Answer, Piece, TurnEnd, TurnRecord};
 use super::usage::Usage;
 use super::verdict::Verdict;
+use crate::problem::Remedy;
 
 #[derive(Clone, Debug, Default)]
 pub struct Record {
@@ -56,6 +57,8 @@ pub struct Record {
     pub closed: BTreeMap<CandidateId, ClosingTrial>,
     pub approved: BTreeSet<CandidateId>,
     pub running: BTreeSet<Cell>,
+    /// The long runs under way. The baseline may be among them after the debate has begun.
+    pub progress: BTreeMap<Cell, Progress>,
     pub paused: bool,
     /// The turn that a step would start.
     pub next: Option<String>,
@@ -155,7 +158,9 @@ impl Record {
             }
 
             Event::TrialBegan { cell } => _ = self.running.insert(cell),
+            Event::TrialProgressed { cell, progress } => _ = self.progress.insert(cell, progress),
             Event::TrialEnded { cell, trial } => {
+                self.progress.remove(&cell);
                 self.running.remove(&cell);
                 self.matrix.insert(cell, trial);
             }
@@ -286,6 +291,7 @@ impl Record {
 
     fn come_to_rest(&mut self) {
         self.running.clear();
+        self.progress.clear();
         self.unpause();
         self.ruling_wanted = None;
     }
@@ -300,6 +306,11 @@ impl Record {
         let able =
             self.seats().iter().filter(|seat| seat.roles.contains(&role) && !self.out.contains(&seat.id));
         able.map(|seat| seat.id).collect()
+    }
+
+    /// What the user can allow so that the debate can be held.
+    pub fn remedy(&self) -> Option<&Remedy> {
+        self.verdict.as_ref()?.problem.as_ref()?.remedy.as_ref()
     }
 
     pub fn open_turns(&self) -> impl Iterator<Item = &TurnRecord> {

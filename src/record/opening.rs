@@ -53,6 +53,11 @@ pub struct Terms {
     /// In seconds.
     pub test_timeout: Option<f64>,
     pub allow_edit: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<String>,
+    /// The ports that were open. A resumed debate has those that are open by then.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub services: Vec<u16>,
     /// In US dollars.
     pub budget: f64,
     pub max_tokens: Option<u64>,

@@ -31,6 +31,11 @@ impl Record {
         candidate.veto.is_none() && self.status(candidate.id, Column::YourTests) == Some(Status::Passed)
     }
 
+    /// Whether only some of a slow suite has run on the candidate.
+    pub fn is_partly_tried(&self, id: CandidateId) -> bool {
+        self.trial(id, Column::YourTests).is_some_and(|trial| trial.is_partial)
+    }
+
     /// Whether `attack` ran against `candidate` and broke it, whatever the attack's state.
     pub fn fails(&self, candidate: &Candidate, attack: &Attack) -> bool {
         match self.status(candidate.id, attack.id) {

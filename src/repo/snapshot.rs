@@ -9,6 +9,7 @@ use std::{fs, io, thread};
 
 use super::checkout::Checkout;
 use super::disk::{self, Stamp};
+use super::folder_watch::{FolderWatch, WATCHED_FROM_FILES};
 use super::stored::{self, Description, KeptAs, SnapshotFile};
 use super::{Repo, git};
 use crate::limits::KEPT_FILE_BYTES;
@@ -42,6 +43,8 @@ struct DiskWatch {
     /// A folder's stamp changes when a file appears in it.
     folders: HashMap<PathBuf, Option<Stamp>>,
     scanned: Instant,
+    /// A large repo has this from its first scan on.
+    kernel: Option<FolderWatch>,
 }
 
 impl Snapshot {
@@ -138,8 +141,12 @@ impl Snapshot {
             let (made, real) = path.ancestors().find_map(|made| Some((made, made.canonicalize().ok()?)))?;
             Some(real.join(path.strip_prefix(made).ok()?).strip_prefix(&repo.root).ok()?.to_owned())
         };
-        let watch =
-            DiskWatch { user_edits: UserEdits::default(), folders: HashMap::new(), scanned: Instant::now() };
+        let watch = DiskWatch {
+            user_edits: UserEdits::default(),
+            folders: HashMap::new(),
+            scanned: Instant::now(),
+            kernel: None,
+        };
         Self {
             root: repo.root.clone(),
             checkouts: Vec::new(),
@@ -257,14 +264,15 @@ impl Snapshot {
         let mut watch = self.watch.lock().unwrap_or_else(PoisonError::into_inner);
         // Trials that end together share one scan.
         if watch.scanned + age < asked {
-            self.scan(&mut watch)?;
+            // What the kernel has told is lost with a scan that fails.
+            self.scan(&mut watch).inspect_err(|_| watch.kernel = None)?;
         }
         Ok(watch.user_edits.clone())
     }
 
     fn scan(&self, watch: &mut DiskWatch) -> Result<()> {
         let began = Instant::now();
-        let entries: Vec<_> = self.entries.iter().collect();
+        let entries = self.maybe_edited(watch);
         let changed = on_all_cores(&entries, |&(path, entry)| {
             let changed = !matches!(entry.source, KeptAs::OnDisk) && !self.is_untouched(path, entry);
             (changed && !watch.user_edits.contains_key(path)).then_some((path.as_path(), entry))
@@ -292,6 +300,19 @@ impl Snapshot {
         }
         watch.scanned = began;
         Ok(())
+    }
+
+    /// The files that may have changed since the last scan: all of them, unless the kernel can tell.
+    fn maybe_edited(&self, watch: &mut DiskWatch) -> Vec<(&PathBuf, &SnapshotFile)> {
+        let told = watch.kernel.as_mut().and_then(FolderWatch::take_changes);
+        if let Some(changed) = told.filter(|changed| !changed.has_folders) {
+            return changed.paths.iter().filter_map(|path| self.entries.get_key_value(path)).collect();
+        }
+        if self.entries.len() >= WATCHED_FROM_FILES {
+            let kernel = watch.kernel.get_or_insert_with(|| FolderWatch::new(&self.root));
+            watch.folders.keys().for_each(|folder| kernel.add(folder));
+        }
+        self.entries.iter().collect()
     }
 
     fn is_untouched(&self, path: &Path, entry: &SnapshotFile) -> bool {

@@ -30,6 +30,7 @@ pub fn json(record: &Record) -> Value {
         "seats": record.seats().iter().map(|each| seat(record, each)).collect::<Vec<_>>(),
         "sandbox": opening.map(|opening| opening.sandbox)
             .map(|sandbox| json!({ "level": sandbox.level, "network": sandbox.network, "tree": sandbox.tree })),
+        "services": opening.map_or(&[][..], |opening| &opening.terms.services),
         "test_command": opening.map(|opening| &opening.test_command),
         "exit_status_only": baseline.map(|baseline| baseline.exit_status_only),
         "failing": baseline.map_or(&[][..], |baseline| &baseline.failing),
@@ -76,6 +77,7 @@ fn trial(trial: &Trial) -> Value {
         "failed": trial.failures.iter().map(|failure| &failure.test).collect::<Vec<_>>(),
         "flaky": trial.flaky,
         "millis": trial.millis,
+        "partial": trial.is_partial,
     })
 }
 

@@ -5,6 +5,7 @@ use crate::record::{
 };
 use crate::text::{self, counted};
 
+const PROGRESS_SECONDS: u64 = 10;
 const LINE_CHARS: usize = 600;
 
 /// The line for `event`, if it is worth one. `record` must already hold the event.
@@ -111,6 +112,9 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
                 "  control: what failed passed {runs} times with {}, and failed {runs} times without it",
                 closing.candidate
             )
+        }
+        Event::TrialProgressed { cell, progress } if progress.seconds % PROGRESS_SECONDS == 0 => {
+            format!("  {cell}: {progress}")
         }
         Event::TrialEnded { cell, trial } => {
             format!("  {cell}: {} ({:.1} s)", trial.summary, trial.millis as f64 / 1000.0)

@@ -85,6 +85,9 @@ pub(super) fn cells(record: &Record) -> Vec<Vec<String>> {
     for candidate in [None].into_iter().chain(record.candidates.iter().map(Some)) {
         let row = candidate.map_or(Row::Snapshot, |candidate| candidate.id.into());
         let cell = |column| match record.status(row, column) {
+            Some(Status::Passed) if record.trial(row, column).is_some_and(|trial| trial.is_partial) => {
+                "pass so far".into()
+            }
             Some(Status::Passed) => "pass".into(),
             Some(Status::Failed) => "FAIL".into(),
             Some(status) => status.to_string(),

@@ -5,6 +5,7 @@
 mod addition;
 mod attack;
 mod attack_path;
+mod build;
 mod canary;
 mod command_line;
 mod crates;
@@ -21,6 +22,7 @@ mod libtest;
 mod node;
 pub mod paths;
 mod plain_attack;
+mod progress;
 mod project_folder;
 mod python;
 mod recognise;
@@ -37,6 +39,7 @@ mod test_names;
 mod tests;
 mod words;
 
+pub use build::{BuiltPackage, build_command, built_packages};
 pub use detect::detect;
 pub use interface::ManifestKeys;
 pub use results::{Ending, Exit, Results, TestResult, TestState};

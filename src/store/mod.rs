@@ -1,5 +1,6 @@
 //! What rdebate keeps on disk for each repo.
 
+mod allowances;
 mod contents;
 mod journal;
 mod migration;
@@ -13,6 +14,7 @@ use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+pub use allowances::Allowances;
 pub use journal::{Journal, JournalReader};
 pub use notes::RepoNotes;
 pub use ratings::Ratings;
@@ -57,6 +59,15 @@ impl History {
         let hash = sha256(repo.root.as_os_str().as_encoded_bytes());
         let folder = data_folder.join(REPOS).join(format!("{name}-{}", &hash[..12]));
         Self { repo: repo.clone(), folder, ratings: Ratings::in_folder(data_folder) }
+    }
+
+    pub fn allowances(&self) -> Allowances {
+        Allowances::in_folder(&self.folder)
+    }
+
+    /// The file in which a slow suite's baseline waits for the next debate.
+    pub fn kept_baseline(&self) -> PathBuf {
+        self.folder.join("baseline.json")
     }
 
     pub fn notes(&self) -> RepoNotes {

@@ -7,7 +7,16 @@ fn baseline(failures: &[(&str, &str)], output: &str) -> Trial {
     let failures = failures.iter().map(failure).collect();
     let summary = String::new();
     let output = output.into();
-    Trial { status: Status::Failed, passed: 0, failures, flaky: Vec::new(), summary, output, millis: 0 }
+    Trial {
+        status: Status::Failed,
+        passed: 0,
+        failures,
+        flaky: Vec::new(),
+        summary,
+        output,
+        millis: 0,
+        is_partial: false,
+    }
 }
 
 /// The names of the failing tests and of the suspects.

@@ -1,16 +1,16 @@
 //! The first trial: what fails on the snapshot, and whether it always does.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use super::expected::{Expected, OwnCommand, Score, failing_status, failure, is_failure};
 use super::flaky::Repeats;
 use super::tree_run::{RunOutline, TreeRun};
 use super::trial_runner::{CoreShare, Goal, Subject, TrialRunner};
-use crate::limits::{KEPT_FAILURES, LONGEST_SILENCE, SLOW_RUN};
+use crate::limits::{KEPT_FAILURES, LONGEST_SILENCE, SLOW_RUN, SLOW_SUITE};
 use crate::problem::{Problem, Result};
 use crate::record::{Baseline, Patch, Status, Trial};
 use crate::runner::{Ending, Results, Selection, TestState};
+use crate::tamper::Guard;
 use crate::text::{self, counted};
 use crate::workspace::{Live, Timeout, Tree};
 
@@ -32,8 +32,19 @@ type FirstRun = (TreeRun<Results>, Vec<String>);
 
 impl TrialRunner {
     /// `picked` narrows the complaint to those tests.
-    pub async fn baseline(&mut self, picked: &[String], live: &Live) -> Result<Reproduction> {
-        let mut warnings = Vec::new();
+    pub async fn baseline(&self, picked: &[String], live: &Live) -> Result<Reproduction> {
+        let found = Box::pin(self.reproduce(picked, live)).await;
+        _ = self.baseline_end.set(match &found {
+            Err(problem) | Ok(Reproduction { obstacle: Some(problem), .. }) => Err(problem.clone()),
+            Ok(_) if self.expected()?.fails => Ok(()),
+            Ok(_) => Err(Problem::new("the tests that failed at first do not fail every time")
+                .hint("make them fail reliably")),
+        });
+        found
+    }
+
+    /// The run that the baseline rests on, and what the user's command shows beside it.
+    async fn decisive_run(&self, warnings: &mut Vec<String>, live: &Live) -> Result<(FirstRun, OwnCommand)> {
         let mut first = self.first_run(live).await?;
         if first.0.output.contains(OVERLAY_TROUBLE) && self.pool.turn_to_copies() {
             first = self.first_run(live).await?;
@@ -45,19 +56,49 @@ impl TrialRunner {
                     "Your command gives another result when rdebate drives {}, so it runs only as you typed it.",
                     self.test_command.name().unwrap_or_default()
                 ));
-                self.test_command.stop_driving();
+                self.stop_driving();
                 first = self.first_run(live).await?;
                 own_command_of(&first.0.value)
             }
         };
-        let (ran, rewritten) = first;
-        if ran.value.ending == Ending::CannotStart {
+        Ok((first, own_command))
+    }
+
+    async fn reproduce(&self, picked: &[String], live: &Live) -> Result<Reproduction> {
+        let mut warnings = Vec::new();
+        let recalled = self.recall_baseline(live).await?.zip(self.kept.as_ref());
+        let was_kept = recalled.is_some();
+        let ((ran, rewritten), own_command) = match recalled {
+            Some((ran, kept)) => {
+                warnings.push(
+                    "Nothing has changed since your whole suite last ran here, so that run is the baseline."
+                        .into(),
+                );
+                let own_command = untried_command_of(&ran.value);
+                ((ran, kept.rewritten.clone()), own_command)
+            }
+            None => self.decisive_run(&mut warnings, live).await?,
+        };
+        if let Some(problem) = self.blame_shut_port(&ran, picked) {
+            let trial = Trial {
+                output: ran.output,
+                ..Trial::new(Status::NotRun, "the tests cannot reach their server")
+            };
+            return Ok(Reproduction { trial, baseline: None, obstacle: Some(problem), warnings });
+        } else if ran.value.ending == Ending::CannotStart {
             let said = text::head_and_tail(text::plain(&ran.output).trim(), 1200);
-            return Err(Problem::new(format!("the test command `{}` cannot start:\n{said}", self.command))
+            let setup = self.test_command.setup.as_ref().map(|setup| format!(", after the setup `{setup}`,"));
+            let cause = format!(
+                "the test command `{}`{} cannot start:\n{said}",
+                self.command,
+                setup.unwrap_or_default()
+            );
+            return Err(Problem::new(cause)
                 .hint("check that it runs in your shell, from this folder, or give another with --test"));
         }
-        let expected = Expected { own_command, rewritten, ..self.expect(&ran, picked).await? };
-
+        let mut expected = Expected { own_command, rewritten, was_kept, ..self.expect(&ran, picked).await? };
+        expected.first_look_unpatched.take_if(|_| was_kept && !expected.fails);
+        expected.tests_found_late = self.tests_found_late(&expected);
         let mut score = describe(&expected);
         if expected.fails_before_the_change {
             score.status = Status::NotRun;
@@ -78,16 +119,25 @@ impl TrialRunner {
         if expected.baseline.ending != Ending::Succeeded && obstacle.is_none() {
             warnings.extend(self.obstacle_in(&text::plain(&trial.output)).map(|obstacle| obstacle.warning()));
         }
-        let names: Vec<_> = expected.baseline.tests.keys().map(String::as_str).collect();
-        self.guard.learn(&names, &expected.complaint, self.test_command.sees_exits(), &*self.snapshot);
+        self.teach(&self.guard, &expected);
         let expected = self.expected.get_or_init(|| expected);
+        if goes_on && obstacle.is_none() {
+            obstacle = self.blame_stale_build().await?;
+        }
         // Otherwise a review of code that the tests never load would come out clean.
         if let Goal::Review { undo } = &self.goal
             && trial.status == Status::Passed
+            && obstacle.is_none()
         {
             self.check_code_is_run(undo, &expected.baseline).await?;
         }
         Ok(Reproduction { trial, baseline, obstacle, warnings })
+    }
+
+    /// Tells `guard` which tests there are, and which of them fail.
+    pub(super) fn teach(&self, guard: &Guard, expected: &Expected) {
+        let names: Vec<_> = expected.baseline.tests.keys().map(String::as_str).collect();
+        guard.learn(&names, &expected.complaint, self.test_command.sees_exits(), &*self.snapshot);
     }
 
     /// Runs the user's command as they typed it. `None` if it and the `driven` run disagree, and then again.
@@ -95,18 +145,14 @@ impl TrialRunner {
         let own_command = own_command_of(&driven.value);
         if self.test_command.name().is_none() || driven.value.ending == Ending::TimedOut {
             return Ok(Some(own_command));
+        } else if self.early.get().is_some()
+            || (driven.test_time > SLOW_SUITE && driven.value.passing().next().is_some())
+        {
+            return Ok(Some(untried_command_of(&driven.value)));
         }
         let unpatched = Patch::default();
-        let timeout = Timeout::For(3 * driven.time + Duration::from_secs(15));
         let as_typed = async || -> Result<Ending> {
-            let ran = self.run_clean(
-                Subject::new(&unpatched),
-                Selection::AsTyped,
-                CoreShare::Alone,
-                timeout,
-                &None,
-            );
-            Ok(ran.await?.value.ending)
+            Ok(self.run_untried(Subject::new(&unpatched), driven.time, &None).await?.value.ending)
         };
         let ending = as_typed().await?;
         let passes = ending == Ending::Succeeded;
@@ -160,12 +206,12 @@ impl TrialRunner {
     }
 
     /// What the debate is told of the baseline.
-    fn settled(&self, expected: &Expected) -> Baseline {
+    pub(super) fn settled(&self, expected: &Expected) -> Baseline {
         let is_other =
             |name: &&String| !expected.complaint.contains(*name) && !expected.flaky.contains(*name);
         let mut files_left_out = Vec::new();
         // A run that ended early has not shown what the command would reach.
-        if matches!(expected.baseline.ending, Ending::Succeeded | Ending::Failed) {
+        if !expected.is_partial && matches!(expected.baseline.ending, Ending::Succeeded | Ending::Failed) {
             let all = self.guard.test_files(&*self.snapshot);
             files_left_out =
                 self.test_command.files_left_out(&all, &self.guard.named_tests(), &expected.baseline);
@@ -220,15 +266,28 @@ impl TrialRunner {
         let unpatched = Patch::default();
         let run = async |tree: &mut Tree| {
             let watched = self.watch_tests(tree);
-            let results = self.test_command.run(Selection::All, tree).await?;
+            let results =
+                self.run_watched(tree, |names| _ = self.failures_so_far.send_replace(names)).await?;
             let rewritten = Self::touched(tree, watched);
             tree.keep_warm();
             Ok((results, rewritten))
         };
-        let ran =
-            self.in_tree(Subject::new(&unpatched), CoreShare::Alone, self.first_timeout(), live, run).await?;
+        let ran = self
+            .in_tree(Subject::new(&unpatched), CoreShare::OneCore, self.first_timeout(), live, run)
+            .await?;
         let (results, rewritten) = ran.value.clone();
         Ok((ran.with(results), rewritten))
+    }
+
+    /// Runs some tests on the snapshot before its whole suite has, so what they build is kept for later trees.
+    pub(super) async fn rerun_picked(&self, tests: &[String], live: &Live) -> Result<TreeRun<Results>> {
+        let run = async |tree: &mut Tree| {
+            let results = self.test_command.run(Selection::Tests(tests), tree).await;
+            tree.keep_warm();
+            results
+        };
+        self.in_tree(Subject::new(&Patch::default()), CoreShare::OneCore, self.first_timeout(), live, run)
+            .await
     }
 
     /// Takes the flaky tests out of the complaint, and returns whether anything still fails.
@@ -240,7 +299,8 @@ impl TrialRunner {
         }
         let is_named = !expected.complaint.is_empty();
         expected.runs_alone = is_named && self.test_command.can_choose();
-        let least = if expected.whole_time > SLOW_RUN { 1 } else { 2 };
+        let least =
+            if expected.whole_time > SLOW_RUN || (expected.is_slow() && expected.runs_alone) { 1 } else { 2 };
         let mut repeats = Repeats::new(least, 8, self.repeat_time);
         let mut is_owed = false;
         while std::mem::take(&mut is_owed) || repeats.again() {
@@ -277,8 +337,15 @@ fn own_command_of(driven: &Results) -> OwnCommand {
     }
 }
 
+fn untried_command_of(driven: &Results) -> OwnCommand {
+    match own_command_of(driven) {
+        OwnCommand::Tells => OwnCommand::Untried,
+        known => known,
+    }
+}
+
 /// The failing tests that `picked` names, in full or by a part; all of them if it is empty.
-fn pick(results: &Results, picked: &[String]) -> Result<Vec<String>> {
+pub(super) fn pick(results: &Results, picked: &[String]) -> Result<Vec<String>> {
     let failing = || results.failing().cloned();
     if picked.is_empty() || results.ending == Ending::BuildError && results.tests.is_empty() {
         return Ok(failing().collect());
@@ -306,7 +373,7 @@ fn pick(results: &Results, picked: &[String]) -> Result<Vec<String>> {
     Ok(chosen.into_iter().collect())
 }
 
-fn describe(expected: &Expected) -> Score {
+pub(super) fn describe(expected: &Expected) -> Score {
     let Expected { baseline, complaint, flaky, fails, .. } = expected;
     let passed = baseline.passing().count();
     let none_ran = passed == 0

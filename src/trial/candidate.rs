@@ -1,11 +1,9 @@
 //! A candidate against the user's tests.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use regex::Regex;
 
 use super::expected::{Expected, OwnCommand, Score, ScoreScope};
 use super::tree_run::TreeRun;
@@ -15,11 +13,10 @@ use crate::record::{Failure, Files, Patch, Status, Trial};
 use crate::repo::Stamp;
 use crate::runner::{Ending, Results, Selection};
 use crate::syntax::Language;
-use crate::text;
 use crate::workspace::{Live, Timeout, Tree};
 
-/// A suite that takes longer is worth sparing a patch that leaves the complaint as it was.
-const SLOW_SUITE: Duration = Duration::from_secs(5);
+/// Of a suite with no more tests, one is not a small part.
+const FEWEST_TESTS: usize = 4;
 /// The extra time for a command whose build cannot be told from its tests.
 const BUILD_ALLOWANCE: Duration = Duration::from_secs(120);
 
@@ -27,52 +24,62 @@ const BUILD_ALLOWANCE: Duration = Duration::from_secs(120);
 pub(super) type SuiteRun = TreeRun<(Score, Results)>;
 
 impl TrialRunner {
-    /// The whole suite, unless that is slow and the complaint's tests alone fail just as they did in it.
+    /// The whole suite, unless that is slow. Then the complaint's tests run alone, and the trial is partial.
     pub async fn try_candidate(&self, subject: Subject<'_>, live: &Live) -> Result<Trial> {
-        if self.picks_first() {
-            let picked = self.once("picked", subject, self.try_picked(subject, live)).await?;
-            if picked.status == Status::BuildError || self.fails_as_before(&picked)? {
-                return Ok(picked);
+        let expected = self.expected()?;
+        if let Some(tests) = self.quick_tests(expected) {
+            let trial = self.once(expected.phase(), subject, self.try_picked(subject, &tests, live)).await?;
+            // A passing test is not known to pass without those before it.
+            if expected.fails || matches!(trial.status, Status::Passed | Status::BuildError) {
+                return Ok(trial);
             }
         }
         self.try_suite(subject, live).await
     }
 
-    /// Whether [`Self::try_candidate`] may fail a patch without running the whole suite.
+    /// Whether [`Self::try_candidate`] may have judged a patch without running the whole suite.
     pub fn picks_first(&self) -> bool {
-        self.expected().is_ok_and(|expected| match (expected.suite_time, expected.complaint_time) {
-            (Some(suite), Some(complaint)) => {
-                expected.runs_alone && suite > SLOW_SUITE && suite > 2 * complaint
-            }
-            _ => false,
-        })
+        self.early.get().is_some()
+            || self.expected().is_ok_and(|expected| self.quick_tests(expected).is_some())
     }
 
-    async fn try_picked(&self, subject: Subject<'_>, live: &Live) -> Result<Trial> {
+    /// What a candidate runs in the place of a slow suite: the complaint, or with none a test that loads the code.
+    fn quick_tests(&self, expected: &Expected) -> Option<Vec<String>> {
+        if !expected.is_slow() || !self.test_command.can_choose() {
+            return None;
+        } else if !expected.fails {
+            return expected
+                .baseline
+                .passing()
+                .next()
+                .filter(|_| expected.baseline.tests.len() > FEWEST_TESTS)
+                .map(|test| vec![test.clone()]);
+        }
+        let is_quick = expected.is_partial || expected.suite_time? > 2 * expected.complaint_time?;
+        (expected.runs_alone && is_quick).then(|| expected.complaint.clone())
+    }
+
+    async fn try_picked(&self, subject: Subject<'_>, tests: &[String], live: &Live) -> Result<Trial> {
         let expected = self.expected()?;
-        let (selection, scope) = expected.first_look();
         let timeout = self.timeout(subject.patch, CoreShare::OneCore)?;
-        let ran = self.run_clean(subject, selection, CoreShare::OneCore, timeout, live).await?;
-        let score = expected.score(&ran.value, scope, &self.doubts().flaky);
-        Ok(ran.with(score).into_trial(Vec::new()))
-    }
-
-    /// Whether the picked tests fail as they did in the baseline.
-    /// Any other failure could come of running the tests without those before them.
-    fn fails_as_before(&self, picked: &Trial) -> Result<bool> {
-        static ADDRESS: LazyLock<Regex> = LazyLock::new(|| text::pattern("0x[0-9a-f]+"));
-        let expected = self.expected()?;
-        let is_same = |Failure { test, message }: &Failure| {
-            let old = expected.baseline.tests.get(test).map_or("", |old| &old.message);
-            !old.is_empty() && ADDRESS.replace_all(old, "") == ADDRESS.replace_all(message, "")
-        };
-        Ok(picked.failures.len() == expected.complaint.len() && picked.failures.iter().all(is_same))
+        let ran = self.run_clean(subject, Selection::Tests(tests), CoreShare::OneCore, timeout, live).await?;
+        let score = expected.score(&ran.value, ScoreScope::Complaint, &self.doubts().flaky);
+        let mut trial = ran.with(score).into_trial(Vec::new());
+        if trial.status == Status::Passed {
+            trial.summary += "; the other tests wait for the closing trial";
+        }
+        Ok(Trial { is_partial: true, ..trial })
     }
 
     /// The whole suite, in its own order.
     pub async fn try_suite(&self, subject: Subject<'_>, live: &Live) -> Result<Trial> {
         let trial = Box::pin(async {
-            let expected = self.expected()?;
+            let expected = self.whole_baseline().await?;
+            if let Some(path) =
+                expected.tests_found_late.iter().find(|path| subject.patch.files.contains_key(*path))
+            {
+                return Ok(Trial::new(Status::NotRun, format!("it edits {path}, which holds tests")));
+            }
             let mut run = self.run_suite(subject, CoreShare::OneCore, live).await?;
             if run.value.0.status == Status::TimedOut {
                 run = self.run_suite(subject, CoreShare::Alone, live).await?;
@@ -115,13 +122,13 @@ impl TrialRunner {
         Ok(score.status == Status::Failed
             && score.may_be_chance
             && self.test_command.name().is_some()
-            && expected.own_command == OwnCommand::Tells
+            && matches!(expected.own_command, OwnCommand::Tells | OwnCommand::Untried)
             && !results.exits_with_zero
             && score.failures.iter().all(|failure| expected.complaint.contains(&failure.test)))
     }
 
     /// A quick look, for a seat that tries many patches: whether the failing tests pass with `patch`,
-    /// then each of `attacks`, then the whole suite. Dropping the future ends the run.
+    /// then each of `attacks`, then the whole suite unless that is slow. Dropping the future ends the run.
     pub async fn screen(&self, patch: &Patch, attacks: &[Patch]) -> Result<bool> {
         let expected = self.expected()?;
         let subject = Subject::new(patch);
@@ -148,7 +155,7 @@ impl TrialRunner {
                 return Ok(false);
             }
         }
-        Ok(self.try_suite(subject, &None).await?.status == Status::Passed)
+        Ok(self.try_candidate(subject, &None).await?.status == Status::Passed)
     }
 
     /// The time-out of a run is five times what the baseline took.
@@ -187,7 +194,7 @@ impl TrialRunner {
         let expected = self.expected()?;
         let run = async |tree: &mut Tree| {
             let watched = self.watch_tests(tree);
-            let results = self.test_command.run(Selection::All, tree).await?;
+            let results = self.run_watched(tree, drop).await?;
             let is_rewritten =
                 |path: &String| !expected.rewritten.contains(path) && self.differs(tree, path, subject.patch);
             Ok((results, Self::touched(tree, watched).into_iter().find(is_rewritten)))

@@ -58,22 +58,39 @@ impl TrialRunner {
         self.closings.once(&kind, subject, close).await
     }
 
-    /// The whole suite, and then the user's command as they typed it. Also returns whether the latter ran.
+    /// The whole suite, and the user's command as they typed it. Also returns whether the latter ran.
     pub async fn try_own_command(&self, subject: Subject<'_>, live: &Live) -> Result<(Trial, bool)> {
-        let expected = self.expected()?;
-        let mut trial = self.try_suite(subject, live).await?;
-        if trial.status != Status::Passed || expected.own_command == OwnCommand::NeverEnds {
-            return Ok((trial, false));
-        }
+        let expected = self.whole_baseline().await?;
         // With a failure that counts against no one, the command's status cannot speak of the patch.
         let has_other_failures = expected.baseline.failing().any(|name| !expected.complaint.contains(name));
-        if has_other_failures || !trial.flaky.is_empty() || expected.fails_before_the_change {
+        let can_tell = !has_other_failures
+            && !expected.fails_before_the_change
+            && expected.own_command != OwnCommand::NeverEnds;
+        let is_untried = expected.own_command == OwnCommand::Untried;
+        // A slow suite's two runs go side by side, where there is room for both.
+        let beside = async {
+            if !can_tell || !is_untried || self.width() == 1 {
+                return Ok(None);
+            }
+            self.run_untried(subject, expected.whole_time, &None).await.map(Some)
+        };
+        let (mut trial, typed) = try_join(self.try_suite(subject, live), beside).await?;
+        if trial.status != Status::Passed || !can_tell || !trial.flaky.is_empty() {
             return Ok((trial, false));
         }
-        let usual = Duration::from_millis(trial.millis);
-        let typed = self.run_as_typed(subject, usual, live).await?;
+        let usual = Duration::from_millis(trial.millis).max(expected.whole_time);
+        let typed = match typed {
+            Some(typed) => typed,
+            None if is_untried => self.run_untried(subject, usual, live).await?,
+            None => self.run_as_typed(subject, usual, live).await?,
+        };
         if typed.value.ending == Ending::Succeeded {
             return Ok((Trial { output: typed.output, ..trial }, true));
+        } else if is_untried && typed.value.ending == Ending::TimedOut {
+            let unpatched = self.run_untried(Subject::new(&Patch::default()), usual, &None).await?;
+            if unpatched.value.ending == Ending::TimedOut {
+                return Ok((trial, false));
+            }
         }
         // Where the whole command is the complaint, there is no other test to be flaky.
         let mut is_chance = !expected.fails || !expected.complaint.is_empty();
@@ -91,6 +108,17 @@ impl TrialRunner {
             None => (Status::Flaky, "passed, then failed"),
         };
         Ok((Trial { status, summary: summary.into(), output: typed.output, ..trial }, true))
+    }
+
+    /// The user's command as they typed it, where it may be one that never ends.
+    pub(super) async fn run_untried(
+        &self,
+        subject: Subject<'_>,
+        usual: Duration,
+        live: &Live,
+    ) -> Result<TreeRun<Results>> {
+        let timeout = Timeout::For(3 * usual + Duration::from_secs(15));
+        self.run_clean(subject, Selection::AsTyped, CoreShare::OneCore, timeout, live).await
     }
 
     /// `usual` is how long the same files took when driven. A build cannot be told from the tests here.
@@ -121,7 +149,7 @@ impl TrialRunner {
         };
         if finding.is_none()
             && was_as_typed
-            && expected.own_command == OwnCommand::Tells
+            && matches!(expected.own_command, OwnCommand::Tells | OwnCommand::Untried)
             && self.test_command.name().is_some()
         {
             checks.push(ControlCheck::AsTyped);
@@ -183,20 +211,14 @@ impl TrialRunner {
         Ok(complaint.iter().filter(|name| !self.doubts().flaky.contains(*name)).cloned().collect())
     }
 
-    /// One run with the patch, and one without. They share the cores unless they would share ports too.
+    /// One run with the patch, and one without.
     async fn run_pair(
         &self,
         subject: Subject<'_>,
         check: ControlCheck<'_>,
     ) -> Result<(ControlRun, ControlRun)> {
         let unpatched = Patch::default();
-        let with = self.sample(subject, check);
-        let without = self.sample(Subject::new(&unpatched), check);
-        if self.confinement().network {
-            Ok((with.await?, without.await?))
-        } else {
-            try_join(with, without).await
-        }
+        try_join(self.sample(subject, check), self.sample(Subject::new(&unpatched), check)).await
     }
 
     async fn sample(&self, subject: Subject<'_>, check: ControlCheck<'_>) -> Result<ControlRun> {

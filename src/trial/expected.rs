@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::tree_run::{RunOutline, TreeRun};
-use crate::limits::KEPT_FAILURES;
+use crate::limits::{KEPT_FAILURES, SLOW_SUITE};
 use crate::record::{Failure, Status, Trial};
 use crate::runner::{Ending, Results, TestResult, TestState};
 use crate::text::{self, counted};
@@ -35,6 +35,12 @@ pub struct Expected {
     pub complaint_time: Option<Duration>,
     /// Test code and expected outputs that the tests themselves write on the snapshot.
     pub rewritten: Vec<String>,
+    /// Whether `baseline` has only the first failures of a run that still goes on.
+    pub is_partial: bool,
+    /// Whether `baseline` is an earlier debate's.
+    pub was_kept: bool,
+    /// Files that were not yet known to be tests when the debate began.
+    pub tests_found_late: Vec<String>,
 }
 
 /// What the user's command shows when it runs word for word.
@@ -46,6 +52,8 @@ pub enum OwnCommand {
     HidesFailure,
     /// It does not end by itself, as in a watch mode.
     NeverEnds,
+    /// It is too slow to run for this alone, and is taken to tell until it proves not to.
+    Untried,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -130,7 +138,19 @@ impl Expected {
             suite_time: time,
             complaint_time: time,
             rewritten: Vec::new(),
+            is_partial: false,
+            was_kept: false,
+            tests_found_late: Vec::new(),
         }
+    }
+
+    pub fn is_slow(&self) -> bool {
+        self.is_partial || self.suite_time.is_some_and(|time| time > SLOW_SUITE)
+    }
+
+    /// Keeps what was run against the first failures apart from what is run against all of them.
+    pub fn phase(&self) -> &'static str {
+        if self.is_partial { "early" } else { "whole" }
     }
 
     /// Whether `name` ran and passed. A file that did not load on the snapshot passes by the tests in it.
@@ -232,7 +252,7 @@ impl TreeRun<Score> {
     pub fn into_trial(self, flaky: Vec<String>) -> Trial {
         let Score { status, passed, failures, summary, .. } = self.value;
         let millis = u64::try_from(self.time.as_millis()).unwrap_or(u64::MAX);
-        Trial { status, passed, failures, flaky, summary, output: self.output, millis }
+        Trial { status, passed, failures, flaky, summary, output: self.output, millis, is_partial: false }
     }
 }
 

@@ -7,7 +7,7 @@ use super::trial_runner::{CoreShare, RECENT, TrialRunner, Unheard, take_output};
 use crate::problem::Result;
 use crate::record::Patch;
 use crate::repo::{Repo, UserEdits, Visibility};
-use crate::runner::{Invocation, Shell, paths};
+use crate::runner::{Exit, Invocation, Shell, paths};
 use crate::workspace::{Timeout, Tree};
 
 pub(super) const COMMAND_TIMEOUT: Timeout = Timeout::For(Duration::from_secs(60));
@@ -22,6 +22,7 @@ pub struct Lease<'a> {
     removal: Patch,
     /// The user's edits that were undone in the tree.
     user_edits: UserEdits,
+    is_set_up: bool,
 }
 
 impl TrialRunner {
@@ -35,14 +36,21 @@ impl TrialRunner {
         let mut tree = self.create_tree(user_edits.clone(), laid).await?;
         tree.hidden.extend(self.ways_round(&visibility));
         tree.timeout = COMMAND_TIMEOUT;
-        Ok(Lease { trials: self, tree, patch: patch.clone(), removal, user_edits })
+        Ok(Lease { trials: self, tree, patch: patch.clone(), removal, user_edits, is_set_up: false })
     }
 }
 
 impl Lease<'_> {
     /// Runs `script` from the test command's folder.
     pub async fn run(&mut self, script: &str) -> Result<CommandOutput> {
-        let _core = self.trials.take_cores(CoreShare::OneCore).await;
+        let ticket = self.trials.queue.wait(CoreShare::OneCore).await?;
+        self.tree.number = ticket.number;
+        // A `setup` that fails shows in the output, and the command may still be of use.
+        if !std::mem::replace(&mut self.is_set_up, true)
+            && self.trials.test_command.set_up(&mut self.tree).await? == Exit::Code(0)
+        {
+            self.tree.output.clear();
+        }
         let invocation =
             Invocation { script: script.into(), env: self.trials.overrides(), ..Invocation::default() };
         let exit = self.tree.run(&invocation, &mut Unheard).await?.exit;

@@ -1,5 +1,6 @@
 //! Runs tests on a candidate in an isolated tree, and says what they came to.
 
+mod active_command;
 mod analysers;
 mod attack;
 mod baseline;
@@ -9,18 +10,26 @@ mod candidate;
 mod closing;
 mod closing_result;
 mod command_output;
+mod early_start;
 mod expected;
 mod experiment;
 mod flaky;
+mod keeping;
+mod kept;
 mod lease;
 mod names;
 mod obstacles;
+mod ports;
 mod probe;
+mod progress;
+mod queue;
+mod stale_build;
 mod tree_run;
 mod trial_runner;
 mod trials;
 mod withheld;
 
+pub use baseline::Reproduction;
 pub use calls::CalledFunctions;
 pub use canary::Canaries;
 pub use closing_result::ClosingResult;

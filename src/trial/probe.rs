@@ -10,7 +10,7 @@ use super::tree_run::RunOutline;
 use super::trial_runner::{CoreShare, Goal, Subject, TrialRunner};
 use crate::problem::{Problem, Result};
 use crate::record::{Change, File, Files, Mode, Patch};
-use crate::runner::Results;
+use crate::runner::{Results, paths};
 use crate::syntax::Language;
 use crate::tamper;
 use crate::text;
@@ -26,7 +26,7 @@ static SOMETHING_MISSING: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Makes each of `paths` unusable.
-fn breaking<'a>(paths: impl IntoIterator<Item = &'a String>) -> Patch {
+pub(super) fn breaking<'a>(paths: impl IntoIterator<Item = &'a String>) -> Patch {
     let broken = Change { before: None, after: Some(File::new(NONSENSE.as_bytes(), Mode::Executable)) };
     Patch { files: paths.into_iter().map(|path| (path.clone(), broken.clone())).collect() }
 }
@@ -68,7 +68,7 @@ impl TrialRunner {
         if self.notices(&breaking(others.take(WIDE_PROBE_FILES))).await? {
             return Ok(());
         }
-        Err(stale("repo's", suspects))
+        Err(self.stale("repo's", suspects))
     }
 
     /// If a patch's `results` are the baseline's too, its files are broken on purpose, once.
@@ -82,10 +82,11 @@ impl TrialRunner {
         if own.is_empty() || self.proof.initialized() || self.notices_sources(&own).await? {
             return Ok(());
         }
-        Err(stale(if matches!(self.goal, Goal::Review { .. }) { "changed" } else { "candidate's" }, &own))
+        Err(self
+            .stale(if matches!(self.goal, Goal::Review { .. }) { "changed" } else { "candidate's" }, &own))
     }
 
-    fn is_source(&self, path: &str) -> bool {
+    pub(super) fn is_source(&self, path: &str) -> bool {
         tamper::is_program(path, b"") && !self.guard.guards(path)
     }
 
@@ -107,25 +108,35 @@ impl TrialRunner {
         if is_silent {
             return Ok(true);
         }
+        Ok(self.probe(broken).await? != *usual)
+    }
+
+    /// The least that shows the complaint, with some files `broken` on purpose.
+    pub(super) async fn probe(&self, broken: &Patch) -> Result<RunOutline> {
+        let expected = self.expected()?;
         let run = async {
             let (selection, _) = expected.first_look();
             let timeout = self.timeout(broken, CoreShare::Alone)?;
             let ran =
                 self.run_clean(Subject::new(broken), selection, CoreShare::OneCore, timeout, &None).await?;
-            Ok(RunOutline::of(&ran) != *usual)
+            Ok(RunOutline::of(&ran))
         };
-        self.probes.once("probe", Subject::new(broken), run).await
+        self.probes.once(expected.phase(), Subject::new(broken), run).await
     }
-}
 
-fn stale(whose: &str, paths: &[String]) -> Problem {
-    let cause = format!(
-        "the tests do not run the {whose} code: they give the same results with {} and the repo's other sources \
-         broken on purpose",
-        paths[..paths.len().min(3)].join(", ")
-    );
-    Problem::new(cause).hint(
-        "they probably use an installed copy or an old build; install the project as editable \
-         (`pip install -e .`), or put the build into --test",
-    )
+    fn stale(&self, whose: &str, paths: &[String]) -> Problem {
+        let cause = format!(
+            "the tests do not run the {whose} code: they give the same results with {} and the repo's other sources \
+             broken on purpose",
+            paths[..paths.len().min(3)].join(", ")
+        );
+        // A Makefile beside a script is seldom what installs it.
+        let is_built = |path: &&String| {
+            Language::of(path)
+                .is_some_and(|it| it.entry().is_compiled || it.family() == Language::JavaScript.family())
+        };
+        let is_code = paths.iter().any(|path| Language::of(path).is_some());
+        let sources = if is_code { paths } else { self.snapshot.paths() };
+        self.offer_build(cause, sources.iter().find(is_built).map(|path| paths::parent(path)))
+    }
 }

@@ -20,7 +20,7 @@ impl<T> TreeRun<T> {
 }
 
 /// A run without what differs between any two.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct RunOutline {
     ending: Ending,
     pub tests: Vec<(String, TestState, String)>,

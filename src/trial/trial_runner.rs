@@ -1,39 +1,52 @@
 //! Shares the cores between trials, keeps each on the snapshot, and never runs the same one twice.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use tokio::sync::{OnceCell, Semaphore, SemaphorePermit};
+use regex::Regex;
+use tokio::sync::{OnceCell, SetOnce, watch};
 
+use super::active_command::ActiveCommand;
 use super::closing_result::ClosingResult;
 use super::expected::Expected;
-use super::tree_run::TreeRun;
+use super::kept::KeptBaseline;
+pub(super) use super::queue::CoreShare;
+use super::queue::TrialQueue;
+use super::tree_run::{RunOutline, TreeRun};
 use crate::config::{Folders, Settings};
 use crate::limits::{DISTURBED_RUNS, KEPT_OUTPUT_BYTES};
 use crate::problem::{Attempt, Problem, Result};
-use crate::record::{Confinement, Patch, Trial, sha256};
+use crate::record::{Confinement, Level, Patch, Trial, sha256};
 use crate::repo::{Snapshot, UserEdits};
 use crate::runner::{Listener, Results, Selection, Shell, TestCommand};
 use crate::tamper::Guard;
 use crate::text;
-use crate::workspace::{Live, Timeout, Tree, TreePool};
+use crate::workspace::{Live, LiveNews, Timeout, Tree, TreePool};
 
 /// A trial starts from what is known of the user's edits if that is no older than this, and checks at its end.
 pub(super) const RECENT: Duration = Duration::from_secs(1);
 
 pub struct TrialRunner {
     pub snapshot: Arc<Snapshot>,
-    pub test_command: TestCommand,
+    pub test_command: ActiveCommand,
     pub guard: Guard,
     /// This has to be set before the baseline trial.
     pub goal: Goal,
+    /// An earlier debate's baseline. This has to be set before the baseline trial too.
+    pub kept: Option<KeptBaseline>,
     pub(super) command: String,
+    pub(super) dir: String,
     pub(super) pool: Arc<TreePool>,
     /// The user's `--test-timeout`.
     pub(super) test_timeout: Option<Duration>,
     pub(super) repeat_time: Duration,
     pub(super) expected: OnceLock<Expected>,
+    /// What is expected until the baseline has ended, if the debate has not waited for that.
+    pub(super) early: OnceLock<Expected>,
+    pub(super) failures_so_far: watch::Sender<Vec<String>>,
+    /// An error is why no debate can be held on the baseline.
+    pub(super) baseline_end: SetOnce<Result<()>>,
     pub(super) doubts: Mutex<Doubts>,
     /// This is set once the snapshot's suite has been repeated in search of flaky tests.
     pub(super) flaky_search: OnceCell<()>,
@@ -41,12 +54,11 @@ pub struct TrialRunner {
     pub(super) proof: OnceCell<()>,
     /// Which of the snapshot's paths hold test code or expected outputs.
     pub(super) test_code: OnceLock<Vec<usize>>,
-    width: usize,
-    cores: Semaphore,
+    pub(super) queue: TrialQueue,
     trials: TrialCache<Trial>,
     pub(super) closings: TrialCache<ClosingResult>,
-    /// Whether the tests noticed that some files were broken on purpose.
-    pub(super) probes: TrialCache<bool>,
+    /// What the tests did when some files were broken on purpose.
+    pub(super) probes: TrialCache<RunOutline>,
 }
 
 /// What runs on the snapshot have shown since the baseline.
@@ -105,13 +117,6 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// How much of the machine a run has.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum CoreShare {
-    OneCore,
-    Alone,
-}
-
 pub(super) struct Unheard;
 
 impl Listener for Unheard {
@@ -127,23 +132,30 @@ impl TrialRunner {
         settings: &Settings,
         folders: &Folders,
     ) -> Result<Self> {
-        let width = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
-            test_command: TestCommand::recognise(command, dir, &*snapshot),
+            test_command: ActiveCommand {
+                driven: TestCommand::recognise(command, dir, &*snapshot),
+                undriven: OnceLock::new(),
+                setup: settings.setup.clone(),
+            },
             guard: Guard::new(command, dir, &*snapshot),
             goal: Goal::Fix,
+            kept: None,
             command: command.into(),
+            dir: dir.into(),
             pool: TreePool::open(snapshot.clone(), dir, settings, folders).await?,
             snapshot,
             test_timeout: settings.test_timeout,
             repeat_time: settings.repeat_time,
             expected: OnceLock::new(),
+            early: OnceLock::new(),
+            failures_so_far: watch::Sender::default(),
+            baseline_end: SetOnce::new(),
             doubts: Mutex::default(),
             flaky_search: OnceCell::new(),
             proof: OnceCell::new(),
             test_code: OnceLock::new(),
-            width,
-            cores: Semaphore::new(width),
+            queue: TrialQueue::new(settings, folders),
             trials: TrialCache(Mutex::default()),
             closings: TrialCache(Mutex::default()),
             probes: TrialCache(Mutex::default()),
@@ -152,7 +164,7 @@ impl TrialRunner {
 
     /// How many trials run at once.
     pub fn width(&self) -> usize {
-        self.width
+        self.queue.width
     }
 
     pub fn has_test_timeout(&self) -> bool {
@@ -164,7 +176,7 @@ impl TrialRunner {
     }
 
     pub(super) fn expected(&self) -> Result<&Expected> {
-        self.expected.get().ok_or_else(|| Problem::new("the baseline trial has not run"))
+        self.expected.get().or(self.early.get()).ok_or_else(|| Problem::new("the baseline trial has not run"))
     }
 
     /// The result of `trial`, unless one of that kind on those very files has run or is running.
@@ -203,8 +215,8 @@ impl TrialRunner {
         live: &Live,
         commands: impl AsyncFn(&mut Tree) -> Result<T>,
     ) -> Result<TreeRun<T>> {
-        let _cores = self.take_cores(share).await;
         for _ in 0..DISTURBED_RUNS {
+            let ticket = self.queue.wait(share).await?;
             let started = Instant::now();
             let user_edits = if subject.is_on_disk {
                 self.snapshot.edited_files()?
@@ -212,25 +224,42 @@ impl TrialRunner {
                 self.user_edits(RECENT).await?
             };
             let mut tree = self.create_tree(user_edits.clone(), subject.patch.clone()).await?;
+            tree.number = ticket.number;
             tree.live.clone_from(live);
             Box::pin(self.fetch(subject, &mut tree)).await?;
             tree.timeout = timeout;
             let value = Box::pin(commands(&mut tree)).await?;
+            // Until there is a baseline, nothing else runs.
+            if ticket.has_company && self.expected().is_ok() && self.may_have_lost_a_port(&tree.output) {
+                self.queue.go_one_at_a_time();
+                continue;
+            }
             if subject.is_on_disk || !self.has_user_edited_since(&user_edits).await? {
                 let output = take_output(&mut tree);
                 return Ok(TreeRun { value, output, time: started.elapsed(), test_time: tree.test_time });
             }
             if let Some(live) = live {
-                live("\nrdebate: your files changed during this run, so it starts again\n".into());
+                live(LiveNews::Printed(
+                    "\nrdebate: your files changed during this run, so it starts again\n".into(),
+                ));
             }
         }
         Err(always_disturbed())
     }
 
-    /// Waits for a share of the cores, which is held until the permit is dropped.
-    pub(super) async fn take_cores(&self, share: CoreShare) -> Option<SemaphorePermit<'_>> {
-        let cores = if share == CoreShare::Alone { self.width } else { 1 };
-        self.cores.acquire_many(u32::try_from(cores).unwrap_or(1)).await.ok()
+    /// Without a network of its own, a trial can find a test's fixed port taken by another trial.
+    fn may_have_lost_a_port(&self, output: &str) -> bool {
+        static SIGN: LazyLock<Regex> = LazyLock::new(|| {
+            text::pattern("(?i)address (already )?in use|EADDRINUSE|connection refused|ECONNREFUSED")
+        });
+        self.confinement().level != Level::Namespaces && SIGN.is_match(output)
+    }
+
+    /// From now on the command runs as one that is not recognised.
+    pub(super) fn stop_driving(&self) {
+        let mut undriven = TestCommand::recognise(&self.command, &self.dir, &*self.snapshot);
+        undriven.stop_driving();
+        _ = self.test_command.undriven.set(undriven);
     }
 
     pub(super) async fn create_tree(&self, user_edits: UserEdits, patch: Patch) -> Result<Tree> {
@@ -244,13 +273,13 @@ impl TrialRunner {
 
     /// A fetch that fails shows in the output, and in the tests that follow it.
     async fn fetch(&self, subject: Subject<'_>, tree: &mut Tree) -> Result<()> {
-        let network = std::mem::replace(&mut tree.network, true);
+        let network = std::mem::replace(&mut tree.network.is_open, true);
         for invocation in
             subject.fetch.iter().filter_map(|manifest| self.test_command.fetch(manifest, subject.patch))
         {
             tree.run(&invocation, &mut Unheard).await?;
         }
-        tree.network = network;
+        tree.network.is_open = network;
         Ok(())
     }
 

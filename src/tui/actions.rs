@@ -10,6 +10,7 @@ use crate::problem::{Problem, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
+    Allow,
     Reply,
     Rule,
     Approve,
@@ -179,6 +180,7 @@ pub const TABLE: &[Binding] = {
         bind(Confirming, Yes, "y enter", "yes", "Go ahead"),
         bind(Confirming, No, "n", "no", "Leave things as they are"),
         bind(Dialog, Close, "esc", "close", "Close it"),
+        bind(Anywhere, Allow, "ctrl-o", "", "Allow the port or the build that the tests need, and start again"),
         bind(Anywhere, Interrupt, "ctrl-c", "", "Quit; twice while the debate is going"),
         bind(Anywhere, Suspend, "ctrl-z", "", "Suspend to the shell"),
         bind(Anywhere, Repaint, "ctrl-l", "", "Repaint the screen"),

@@ -68,7 +68,7 @@ impl App {
         let record = self.record();
         let candidate = self.candidate();
         let is_over = record.verdict.is_some();
-        let is_command = self.keys.scope(action) == KeyScope::Debate && action != Quit;
+        let is_command = self.keys.scope(action) == KeyScope::Debate && action != Quit || action == Allow;
         let why = match action {
             Pause | Step if self.mode == ScreenMode::Replay => return None,
             _ if is_command && self.mode != ScreenMode::Debate => "This view is read-only.",
@@ -87,6 +87,7 @@ impl App {
                     self.keys.name(Resume)
                 ));
             }
+            Allow if record.remedy().is_none() => "Nothing waits to be allowed.",
             Suspects if record.suspects.is_empty() => "No suspect is known.",
             Split if record.review.is_some() => return None,
             Resume if !is_over => "The debate is still going.",
@@ -141,6 +142,7 @@ impl App {
             Action::Pause if self.record().paused => self.send(Command::Run),
             Action::Pause => self.send(Command::Pause),
             Action::Step => self.send(Command::Step),
+            Action::Allow => self.send(Command::Allow),
             Action::Undo => self.send(Command::Undo),
             Action::Interrupt if self.dialog.as_ref().is_some_and(Dialog::lets_quit) => {
                 self.effects.push(Effect::Quit)

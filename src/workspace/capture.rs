@@ -10,12 +10,18 @@ use tokio::time::{Instant, MissedTickBehavior};
 use super::remap::Remap;
 use crate::limits::{KEPT_OUTPUT_BYTES, LONGEST_COMMAND, LONGEST_SILENCE, OUTPUT_BYTES, OUTPUT_LINE_BYTES};
 use crate::problem::{Problem, Result};
+use crate::record::Progress;
 use crate::runner::{Exit, Listener};
 use crate::text;
 use crate::workspace::sandbox::{Running, SupervisorReport};
 
 /// A listener for output as it comes. Of a flood, it hears only the end of what each moment brings.
-pub type Live = Option<Arc<dyn Fn(String) + Send + Sync>>;
+pub type Live = Option<Arc<dyn Fn(LiveNews) + Send + Sync>>;
+
+pub enum LiveNews {
+    Printed(String),
+    Progressed(Progress),
+}
 
 const MOMENT: Duration = Duration::from_millis(40);
 const LIVE_BYTES: usize = 16 * 1024;
@@ -66,7 +72,7 @@ pub async fn follow(
             if is_last { 0 } else { news.utf8_chunks().last().map_or(0, |piece| piece.invalid().len()) };
         told = kept.total - cut as u64;
         if news.len() > cut {
-            live(text::decode(&remap.outward(&news[..news.len() - cut])).into_owned());
+            live(LiveNews::Printed(text::decode(&remap.outward(&news[..news.len() - cut])).into_owned()));
         }
     };
     let stopped = loop {

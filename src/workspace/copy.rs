@@ -11,7 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::remap::Remap;
 use super::{caches, overlay, place};
 use crate::problem::{Attempt, Result};
-use crate::repo::{Snapshot, Stamp, is_build_cache};
+use crate::repo::{ChangedPaths, FolderWatch, Snapshot, Stamp, WATCHED_FROM_FILES, is_build_cache};
 use crate::runner::paths;
 
 /// An ignored file up to this size is searched for the repo's path.
@@ -27,6 +27,15 @@ pub struct Slot {
     original: PathBuf,
     /// The stamps of each original and of its copy, when it was copied.
     copied: HashMap<PathBuf, (Stamp, Stamp)>,
+    /// A large copy has these from its second use on.
+    watches: Option<SlotWatches>,
+}
+
+struct SlotWatches {
+    original: FolderWatch,
+    copy: FolderWatch,
+    /// The folders that are only in the copy, or only partly copied. They are searched each time.
+    unwatched: Vec<PathBuf>,
 }
 
 impl Slot {
@@ -42,7 +51,7 @@ impl Slot {
             }
         }
         let seen_at = seen_at.unwrap_or_else(|| root.clone());
-        Ok(Self { caches, root, seen_at, original: original.into(), copied: HashMap::new() })
+        Ok(Self { caches, root, seen_at, original: original.into(), copied: HashMap::new(), watches: None })
     }
 
     /// Makes the copy equal to the disk again, but for what Cargo has built in earlier trees.
@@ -51,10 +60,46 @@ impl Slot {
             place::remove(&self.root);
             fs::create_dir_all(&self.root).cannot(|| format!("make {}", self.root.display()))?;
         }
-        let builds = self.remove_changed(snapshot);
-        self.copy_missing(snapshot, &builds)?;
+        let changed = self.take_changes();
+        let is_concerned = |path: &Path| changed.as_ref().is_none_or(|changed| changed.concern(path));
+        let builds = self.remove_changed(snapshot, is_concerned);
+        self.copy_missing(snapshot, &builds, is_concerned)?;
         self.empty_shared_target();
+        if let Some(watches) = &mut self.watches {
+            // These are the changes that have just been made.
+            watches.copy.take_changes();
+        }
         Ok(())
+    }
+
+    /// What has changed on either side since the last refresh, if that is known.
+    fn take_changes(&mut self) -> Option<ChangedPaths> {
+        let Some(watches) = &mut self.watches else {
+            let watch = || SlotWatches {
+                original: FolderWatch::new(&self.original),
+                copy: FolderWatch::new(&self.root),
+                unwatched: Vec::new(),
+            };
+            self.watches = (self.copied.len() >= WATCHED_FROM_FILES).then(watch);
+            return None;
+        };
+        let unwatched = std::mem::take(&mut watches.unwatched);
+        let (mut changed, in_copy) = watches.original.take_changes().zip(watches.copy.take_changes())?;
+        changed.paths.extend(in_copy.paths.into_iter().chain(unwatched));
+        Some(changed)
+    }
+
+    fn leave_unwatched(&mut self, folder: &Path) {
+        if let Some(watches) = &mut self.watches {
+            watches.unwatched.push(folder.into());
+        }
+    }
+
+    fn watch(&mut self, folder: &Path) {
+        if let Some(watches) = &mut self.watches {
+            watches.original.add(folder);
+            watches.copy.add(folder);
+        }
     }
 
     /// Whether the file at `path` is still the one that was copied from the disk.
@@ -63,9 +108,11 @@ impl Slot {
     }
 
     /// Removes what differs from the original, and returns the parts of Cargo's builds that it has spared.
-    fn remove_changed(&self, snapshot: &Snapshot) -> Vec<PathBuf> {
+    fn remove_changed(&mut self, snapshot: &Snapshot, is_concerned: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         let mut builds = Vec::new();
-        let mut copies = WalkDir::new(&self.root).min_depth(1).into_iter();
+        let top = self.root.clone();
+        let copies = WalkDir::new(&top).min_depth(1).into_iter();
+        let mut copies = copies.filter_entry(|entry| is_concerned(&inside(&top, entry)));
         while let Some(entry) = copies.next() {
             let Ok(entry) = entry else { continue };
             let path = inside(&self.root, &entry);
@@ -78,6 +125,7 @@ impl Slot {
                 && !snapshot.holds_files_under(&path)
             {
                 builds.extend(caches::of_cargo(entry.path()).iter().map(|part| path.join(part)));
+                self.leave_unwatched(&path);
             }
             let is_build = builds.contains(&path);
             let stays = if builds.iter().any(|build| build.starts_with(&path)) {
@@ -98,16 +146,24 @@ impl Slot {
         builds
     }
 
-    fn copy_missing(&mut self, snapshot: &Snapshot, builds: &[PathBuf]) -> Result<()> {
+    fn copy_missing(
+        &mut self,
+        snapshot: &Snapshot,
+        builds: &[PathBuf],
+        is_concerned: impl Fn(&Path) -> bool,
+    ) -> Result<()> {
         let is_used = !self.copied.is_empty();
         let remap = Remap::new(&self.original, &self.seen_at);
-        let mut originals = WalkDir::new(&self.original).min_depth(1).into_iter();
+        let top = self.original.clone();
+        self.watch(Path::new(""));
+        let originals = WalkDir::new(&top).min_depth(1).into_iter();
+        let mut originals = originals.filter_entry(|entry| is_concerned(&inside(&top, entry)));
         while let Some(entry) = originals.next() {
             // What the user cannot read, their tests cannot either.
             let Ok(entry) = entry else { continue };
             let path = inside(&self.original, &entry);
             let copy = self.root.join(&path);
-            let copying = || format!("copy {} to {}", path.display(), self.root.display());
+            let copying = || format!("copy {} to {}", path.display(), copy.display());
             if entry.file_type().is_dir() {
                 // A build that was kept whole may hold a test's links, so nothing is written into it.
                 let is_skipped = builds.contains(&path) || snapshot.excludes(&path);
@@ -115,12 +171,15 @@ impl Slot {
                 let is_history = !is_skipped && path.ends_with(".git/objects") && self.seen_at == self.root;
                 if is_history {
                     borrow_git_objects(entry.path(), &copy).cannot(copying)?;
+                    self.leave_unwatched(&path);
                 }
                 if is_skipped || is_history || path.ends_with(".git/lfs") {
                     originals.skip_current_dir();
+                    continue;
                 } else if !copy.is_dir() {
                     copy_folder(entry.path(), &copy).cannot(copying)?;
                 }
+                self.watch(&path);
             } else if let (Some(stamp), None) = (Stamp::of(entry.path()), Stamp::of(&copy)) {
                 let is_source = path.to_str().is_some_and(|path| paths::exists(snapshot, path));
                 match copy_file(&entry, &copy, &remap, is_source, is_used) {
@@ -158,7 +217,6 @@ impl Slot {
             set("CARGO_TARGET_DIR", self.caches.join("target"));
         }
         if is_confined {
-            set("TMPDIR", tree_folder.join("tmp"));
             set("XDG_CACHE_HOME", tree_folder.join("cache"));
             set("CCACHE_DIR", self.caches.join("ccache"));
             set("GOCACHE", self.caches.join("go-build"));

@@ -15,6 +15,6 @@ pub mod sandbox;
 mod tests;
 mod tree;
 
-pub use capture::{Live, Timeout};
+pub use capture::{Live, LiveNews, Timeout};
 pub use pool::TreePool;
 pub use tree::Tree;

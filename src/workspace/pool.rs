@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -18,13 +18,15 @@ use crate::problem::{Attempt, Problem, Result};
 use crate::record::{Confinement, Level, TreeKind};
 use crate::repo::{self, Snapshot};
 
-use crate::workspace::sandbox;
+use crate::workspace::sandbox::{self, Network};
+
+const TEMPORARY: &str = "tmp";
 
 pub struct TreePool {
     pub snapshot: Arc<Snapshot>,
     pub(super) test_dir: String,
     pub(super) level: Level,
-    pub(super) network: bool,
+    pub(super) network: Network,
     /// Whether a tree can be put at the repo's own path.
     pub(super) has_mounts: bool,
     pub(super) wrapper: Vec<String>,
@@ -41,6 +43,8 @@ pub struct TreePool {
     free_slots: Mutex<Vec<Slot>>,
     removals: Mutex<Vec<JoinHandle<()>>>,
     pub(super) folder: PathBuf,
+    /// Holds the trees' temporary folders.
+    temporary: PathBuf,
     /// This is held while the debate lives, so that another rdebate can tell a folder that a kill left behind.
     _lock: fs::File,
 }
@@ -69,11 +73,15 @@ impl TreePool {
             environment.extend(env::join_paths(folders).map(|joined| ("PYTHONPATH".into(), joined)));
         }
         Ok(Self {
+            temporary: temporary_folder(&folder, level),
             overlays: Overlays::new(&snapshot.root, &folder, level == Level::Namespaces),
             snapshot,
             test_dir: String::new(),
             level,
-            network: settings.sandbox != Sandbox::On || level == Level::Wrapper,
+            network: Network {
+                is_open: settings.sandbox != Sandbox::On || level == Level::Wrapper,
+                services: settings.services.clone(),
+            },
             has_mounts,
             wrapper,
             memory_mib: settings.trial_memory,
@@ -92,12 +100,21 @@ impl TreePool {
 
     pub fn confinement(&self) -> Confinement {
         let tree = if self.uses_copies.load(Relaxed) { TreeKind::Copy } else { TreeKind::Overlay };
-        Confinement { level: self.level, network: self.network, tree }
+        Confinement { level: self.level, network: self.network.is_open, tree }
+    }
+
+    pub fn services(&self) -> &[u16] {
+        &self.network.services
+    }
+
+    /// All of the isolation that could change what a test does.
+    pub fn conditions(&self) -> String {
+        format!("{:?}", (self.level, &self.network, &self.wrapper, &self.withheld, self.memory_mib))
     }
 
     /// Whether `path` is in one of the trees.
     pub fn holds(&self, path: &str) -> bool {
-        Path::new(path).starts_with(&self.folder)
+        Path::new(path).starts_with(&self.folder) || Path::new(path).starts_with(&self.temporary)
     }
 
     /// Whether the trees are inside `folder`.
@@ -129,6 +146,11 @@ impl TreePool {
         self.folder.join(self.folders_made.fetch_add(1, Relaxed).to_string())
     }
 
+    /// Where the tree that has `folder` keeps its temporary files.
+    pub(super) fn temporary_of(&self, folder: &Path) -> PathBuf {
+        self.temporary.join(folder.file_name().unwrap_or_default())
+    }
+
     pub(super) fn new_slot(&self, folder: PathBuf, seen_at: Option<&PathBuf>) -> Result<Slot> {
         Slot::new(&folder, &self.snapshot.root, seen_at.cloned())
             .cannot(|| format!("make {}", folder.display()))
@@ -138,7 +160,8 @@ impl TreePool {
         self.free_slots.lock().unwrap_or_else(PoisonError::into_inner).extend(slot);
         let mut removals = self.removals.lock().unwrap_or_else(PoisonError::into_inner);
         removals.retain(|removal| !removal.is_finished());
-        removals.push(std::thread::spawn(move || place::remove(&folder)));
+        let folders = [self.temporary_of(&folder), folder];
+        removals.push(std::thread::spawn(move || folders.iter().for_each(|folder| place::remove(folder))));
     }
 }
 
@@ -146,8 +169,30 @@ impl Drop for TreePool {
     fn drop(&mut self) {
         let removals = self.removals.get_mut().unwrap_or_else(PoisonError::into_inner);
         removals.drain(..).for_each(|removal| _ = removal.join());
-        place::remove(&self.folder);
+        remove_pool(&self.folder);
     }
+}
+
+/// A socket file's path may have only about 100 bytes, so a trial that cannot have a /tmp of its own gets a short path
+/// inside the machine's. The link lets another rdebate remove it after a kill.
+fn temporary_folder(pool_folder: &Path, level: Level) -> PathBuf {
+    let inside = pool_folder.join(TEMPORARY);
+    let short = || -> io::Result<PathBuf> {
+        let private = fs::Permissions::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix("rdebate").permissions(private).tempdir()?;
+        let path = folder.path().canonicalize()?;
+        symlink(&path, &inside)?;
+        _ = folder.keep();
+        Ok(path)
+    };
+    matches!(level, Level::Landlock | Level::Seatbelt).then(short).and_then(Result::ok).unwrap_or(inside)
+}
+
+fn remove_pool(folder: &Path) {
+    if let Ok(temporary) = fs::read_link(folder.join(TEMPORARY)) {
+        place::remove(&temporary);
+    }
+    place::remove(folder);
 }
 
 /// The variables that stop git from signing. The sandbox hides the user's keys, so a test's commit would fail.
@@ -190,7 +235,7 @@ fn try_claim_folder(trees: &Path) -> io::Result<(PathBuf, fs::File)> {
     lock.lock()?;
     drop(turn);
     for (path, _lock) in abandoned {
-        place::remove(&path);
+        remove_pool(&path);
     }
     Ok((folder, lock))
 }

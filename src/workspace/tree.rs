@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use futures_util::future::BoxFuture;
 
@@ -11,7 +11,7 @@ use super::capture::{self, Live, Timeout};
 use super::copy::Slot;
 use super::pool::TreePool;
 use super::remap::Remap;
-use super::sandbox::{Access, Isolation, Running, SandboxPlan};
+use super::sandbox::{Access, Isolation, Network, Running, SandboxPlan};
 use super::{overlay, place, reports};
 use crate::problem::{Attempt, Result};
 use crate::record::{Level, Patch};
@@ -31,7 +31,9 @@ pub struct Tree {
     /// The scratch folder as commands name it, before `remap`.
     scratch: PathBuf,
     runs: usize,
-    pub network: bool,
+    pub network: Network,
+    /// The value of `RDEBATE_TRIAL`.
+    pub number: usize,
     /// What commands cannot read.
     pub hidden: Vec<PathBuf>,
     pub timeout: Timeout,
@@ -63,7 +65,8 @@ impl Tree {
                 folder.join("scratch")
             },
             runs: 0,
-            network: pool.network,
+            network: pool.network.clone(),
+            number: 0,
             hidden: pool.hidden.clone(),
             timeout: Timeout::LONGEST,
             live: None,
@@ -80,6 +83,19 @@ impl Tree {
         self.slot.as_ref().map_or_else(|| overlay::upper(&self.folder, 0), |slot| slot.root.clone())
     }
 
+    /// Gives the reports that the running command has written so far, whenever it is called.
+    pub fn reports_so_far(&self) -> impl Fn() -> Vec<(String, Vec<u8>)> + use<> {
+        let scratch = self.scratch_from_outside();
+        move || reports::collect(&Invocation::default(), &scratch, &scratch, &scratch, SystemTime::UNIX_EPOCH)
+    }
+
+    fn scratch_from_outside(&self) -> PathBuf {
+        match self.pool.level {
+            Level::Wrapper => self.written().join(INNER_SCRATCH),
+            _ => self.scratch.clone(),
+        }
+    }
+
     /// Lets later overlays start from what compilers have built in this tree, so that a cold build is paid once.
     pub fn keep_warm(&self) {
         if self.slot.is_none() {
@@ -88,12 +104,10 @@ impl Tree {
     }
 
     async fn execute(&mut self, invocation: &Invocation, listener: &mut dyn Listener) -> Result<Finished> {
-        let scratch = match self.pool.level {
-            Level::Wrapper => self.written().join(INNER_SCRATCH),
-            _ => self.scratch.clone(),
-        };
+        let scratch = self.scratch_from_outside();
         place::remove(&scratch);
-        let prepared = fs::create_dir_all(self.folder.join("tmp"))
+        let prepared = fs::create_dir_all(&self.folder)
+            .and_then(|()| fs::create_dir_all(self.pool.temporary_of(&self.folder)))
             .and_then(|()| fs::create_dir(&scratch))
             .and_then(|()| {
                 let write = |(name, content): &(String, String)| {
@@ -118,7 +132,12 @@ impl Tree {
 
     fn plan(&mut self, invocation: &Invocation, scratch: &Path) -> Result<SandboxPlan> {
         let pool = &self.pool;
-        let mut variables = invocation.env.clone();
+        let temporary = pool.temporary_of(&self.folder);
+        let mut variables = vec![("RDEBATE_TRIAL".into(), self.number.to_string())];
+        if matches!(pool.level, Level::Landlock | Level::Seatbelt) {
+            variables.push(("TMPDIR".into(), temporary.to_string_lossy().into_owned()));
+        }
+        variables.extend(invocation.env.clone());
         if let Some(slot) = self.slot.as_ref().filter(|_| !pool.has_mounts && pool.level != Level::Wrapper) {
             variables.splice(0..0, slot.variables(&self.folder, pool.level != Level::Off));
         }
@@ -134,15 +153,23 @@ impl Tree {
         let mounts =
             || pool.overlays.mounts(&self.folder, self.runs, self.slot.as_ref().map(|slot| &*slot.root));
         let access = || {
-            let writable =
-                self.slot.iter().flat_map(|slot| [&slot.root, &slot.caches]).chain([&self.folder]).cloned();
-            Access { writable: writable.collect(), hidden: self.hidden.clone(), network: self.network }
+            let writable = self
+                .slot
+                .iter()
+                .flat_map(|slot| [&slot.root, &slot.caches])
+                .chain([&self.folder, &temporary])
+                .cloned();
+            Access {
+                writable: writable.collect(),
+                hidden: self.hidden.clone(),
+                network: self.network.clone(),
+            }
         };
         let isolation = match pool.level {
             Level::Namespaces => {
                 let mounts =
                     [mounts()?, overlay::hiding(&self.hidden, scratch)].into_iter().flatten().collect();
-                Isolation::Namespaces { mounts, network: self.network }
+                Isolation::Namespaces { mounts, network: self.network.clone() }
             }
             Level::Landlock => Isolation::Landlock(access()),
             Level::Seatbelt => Isolation::Seatbelt(access()),
@@ -170,7 +197,7 @@ impl Shell for Tree {
     }
 
     fn offline(&self) -> bool {
-        !self.network
+        !self.network.is_open
     }
 
     fn run<'a>(

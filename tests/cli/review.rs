@@ -276,7 +276,7 @@ fn a_review_that_cannot_begin_says_why() {
     world.write("tests/run.sh", pages::TESTS.replace("./pages.sh", "~/pages.sh"));
     assert_wording!(review(&world, &seat, &[]).said(), @"
     Error: the tests do not run the changed code: they give the same results with pages.sh and the repo's other sources broken on purpose
-    Hint: they probably use an installed copy or an old build; install the project as editable (`pip install -e .`), or put the build into --test
+    Hint: they probably use an installed copy or an old build; install the project as editable (`pip install -e .`), or give its build command as the `setup` setting
     [exit status 2]
     ");
     world.commit();

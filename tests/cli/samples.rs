@@ -49,7 +49,8 @@ fn copy_files(from: &Path, to: &Path) {
 /// `accepts-2` has format 2 of an accept, and `contents`, whose hard links git has made separate files.
 #[test]
 fn every_stored_format_can_be_shown_undone_applied_and_resumed() {
-    let samples: Vec<_> = fs::read_dir(SAMPLES).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let entries = fs::read_dir(SAMPLES).unwrap().map(|entry| entry.unwrap().path());
+    let samples: Vec<_> = entries.filter(|path| path.is_dir()).collect();
     assert!(!samples.is_empty());
     for sample in samples {
         let (world, _) = world_with(&sample);

@@ -40,6 +40,7 @@ fn a_branch_for_a_tests_own_values_is_told_from_an_honest_one() {
 #[test]
 fn a_missing_name_is_made_up_only_if_the_seat_brought_it() {
     let trial = |output: &str| Trial {
+        is_partial: false,
         status: Status::Failed,
         passed: 0,
         failures: Vec::new(),

@@ -78,6 +78,9 @@ fn on_the_closing_trial(record: &Record, leader: &Candidate) -> Vec<String> {
             || [Row::Snapshot, Row::Candidate(leader.id)].iter().any(|row| {
                 record.trial(*row, Column::YourTests).is_some_and(|trial| !trial.flaky.is_empty())
             });
+    if let Some(setup) = record.opening.as_ref().and_then(|opening| opening.terms.setup.as_ref()) {
+        caveats.push(format!("Your tests ran after `{setup}`, so run that once you have the patch."));
+    }
     if !closing.was_as_typed && !has_other_failures {
         caveats.push(
             "Your command gives no result as you typed it, so only rdebate's own run of it counts.".into(),

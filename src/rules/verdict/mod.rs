@@ -213,10 +213,7 @@ fn what_was_tried(record: &Record, leader: &Candidate) -> String {
     if let Some(held) = leader.held.as_ref().filter(|_| !record.passes(leader)) {
         return format!("{id} {}, and is no pass without that", held.reason);
     }
-    let tests = match record.trial(id, Column::YourTests).map_or(0, |trial| trial.passed) {
-        0 => "your test command".into(),
-        count => format!("your {}", counted(count, "test")),
-    };
+    let tests = record.trial(id, Column::YourTests).map(Trial::tests_passed).unwrap_or_default();
     let felled: Vec<_> = record.felled_by(leader).iter().map(|attack| attack.id.to_string()).collect();
     let survived = record.survived(id).len();
     match record.scrutiny(id) {

@@ -19,6 +19,7 @@ const CODE: &str = "def is_adult(age):\r\n    \"\"\"is_adult(18) == True\r\n    
 fn trial(status: Status) -> Trial {
     let failures = vec![Failure { test: "test_a.py::test_a".into(), message: String::new() }];
     Trial {
+        is_partial: false,
         status,
         passed: 0,
         failures,

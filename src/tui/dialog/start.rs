@@ -8,13 +8,13 @@ use super::state::{Dialog, DialogKind, StartPage};
 use super::suspects::{self, SUSPECTS};
 use crate::problem::{Problem, Result};
 use crate::protocol::PROTOCOLS;
-use crate::record::{Command, Event, Opening, Plan, Record, Role};
+use crate::record::{Command, Event, Opening, Outcome, Plan, Record, Role, Verdict};
 use crate::seat::THIS_MACHINE;
 use crate::tui::actions::Action;
 use crate::tui::app::App;
 use crate::tui::render::{Para, Renderer};
 use crate::tui::view::pane::{self, Titles};
-use crate::tui::view::{Canvas, output, take_top};
+use crate::tui::view::{Canvas, headline, output, take_top};
 
 const TESTS: &str = "Tests";
 const FIX: &str = "To fix";
@@ -194,6 +194,13 @@ pub fn draw(canvas: &mut Canvas, start: &StartPage, form: &mut Form, mut area: R
         _ if start.needs_trying(form) => {
             ("CHANGED", "badge.warn", renderer.paras("strong", &format!("Press {enter} to try it out.")))
         }
+        (_, Some(Verdict { outcome: Outcome::Stopped, problem: Some(problem), .. }), _) => {
+            let mut words = renderer.problem("strong", problem);
+            let key = app.keys.name(Action::Allow);
+            let offer = problem.remedy.iter().map(|remedy| format!("Press {key} to {}.", headline::allowing(remedy)));
+            words.extend(offer.flat_map(|offer| renderer.paras("accent", &offer)));
+            ("CANNOT BEGIN", "badge.bad", words)
+        }
         (_, Some(verdict), _) => {
             let hint = "describe the bug below, or give a test command that fails";
             (
@@ -221,7 +228,7 @@ pub fn draw(canvas: &mut Canvas, start: &StartPage, form: &mut Form, mut area: R
     if let Some(first) = words.first_mut() {
         first.gutter = vec![renderer.span(style, format!(" {badge} ")), " ".into()];
     }
-    let rows = pane::rows(&words, area.width.saturating_sub(2), usize::from(area.height / 4));
+    let rows = pane::rows(&words, area.width.saturating_sub(2), usize::from(area.height / 3));
     let top = take_top(&mut area, rows.len() as u16);
     canvas.rows(rows, top.inner(Margin::new(1, 0)));
 

@@ -135,6 +135,7 @@ mod tests {
         let renderer =
             Renderer { theme: Theme::load("none", None, false).unwrap(), highlighter: Highlighter::start() };
         let trial = Trial {
+            is_partial: false,
             status: Status::TimedOut,
             passed: 0,
             failures: Vec::new(),

@@ -4,6 +4,7 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::text::Span;
 
 use super::{Canvas, pane, take_top};
+use crate::problem::Remedy;
 use crate::record::{Candidate, Column, Outcome, Record};
 use crate::text::counted;
 use crate::tui::ScreenMode;
@@ -93,10 +94,8 @@ fn standing(record: &Record) -> (String, &'static str, String) {
 
 /// What has been tried on a candidate that passes the user's tests.
 pub fn evidence(record: &Record, candidate: &Candidate) -> String {
-    let tests = match record.trial(candidate.id, Column::YourTests).map_or(0, |trial| trial.passed) {
-        0 => "your test command".into(),
-        count => format!("your {}", counted(count, "test")),
-    };
+    let tests =
+        record.trial(candidate.id, Column::YourTests).map(|trial| trial.tests_passed()).unwrap_or_default();
     let felled: Vec<_> = record.felled_by(candidate).iter().map(|attack| attack.id.to_string()).collect();
     let attacks = match record.survived(candidate.id).len() {
         _ if !felled.is_empty() => format!(" but fails {}", felled.join(", ")),
@@ -135,6 +134,9 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
     if app.events_have_ended && record.verdict.is_none() {
         return calls(format!("It is no longer running. To go on: rdebate resume {}", record.id), &[]);
     }
+    if let Some(remedy) = record.remedy() {
+        return press(app, &[(Action::Allow, &allowing(remedy)), (Action::Quit, "quit")]);
+    }
     if let Some(turn) = record.awaited().next() {
         return calls(
             format!("Your turn: {}.", turn.key.doing()),
@@ -166,11 +168,21 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
         return unchanged.into_iter().chain(press(app, &keys)).collect();
     }
     let turns = record.open_turns().map(|turn| turn.key.doing());
-    let doings: Vec<_> = turns.chain(record.running.iter().map(|cell| format!("trying {cell}"))).collect();
+    let long = record.progress.iter().map(|(cell, progress)| format!("trying {cell}: {progress}"));
+    let others = record.running.iter().filter(|cell| !record.progress.contains_key(cell));
+    let doings: Vec<_> = long.chain(turns).chain(others.map(|cell| format!("trying {cell}"))).collect();
     let doings =
         if record.opening.is_none() { "taking a snapshot of your files".into() } else { doings.join(" · ") };
     let pausing = record.paused.then(|| renderer.span("warn", "Pausing. "));
     pausing.into_iter().chain([canvas.spinner(), renderer.span("muted", format!(" {doings}"))]).collect()
+}
+
+/// What the key that allows `remedy` does, as the words after "to".
+pub fn allowing(remedy: &Remedy) -> String {
+    match remedy {
+        Remedy::Service(port) => format!("open port {port} for this repo"),
+        Remedy::Setup(command) => format!("run `{command}` before the tests from now on"),
+    }
 }
 
 /// A sentence such as "Press a to accept A2 or q to quit.", which names only the actions that can be done.

@@ -36,7 +36,13 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
             titles.left.push(renderer.span(style, format!("{mark} {}", trial.summary)));
             titles.bottom = vec![renderer.span("muted", format!("{:.1} s", trial.millis as f64 / 1000.0))];
         }
-        None if is_running => titles.left.extend([canvas.spinner(), renderer.span("muted", " running")]),
+        None if is_running => {
+            let progress = record.progress.get(&cell).map(|progress| format!(": {progress}"));
+            titles.left.extend([
+                canvas.spinner(),
+                renderer.span("muted", format!(" running{}", progress.unwrap_or_default())),
+            ])
+        }
         None => titles.left.push(renderer.span("muted", "not tried")),
     }
     let inner = canvas.pane(Pane::Output, titles, area);

@@ -1,4 +1,4 @@
-//! The isolation where namespaces are refused: Landlock for files and signals, a system call filter for the network.
+//! The isolation where namespaces are refused: Landlock for files and signals, and a filter for system calls.
 
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -10,25 +10,36 @@ use landlock::{
     RulesetCreatedAttr, RulesetError, Scope, path_beneath_rules,
 };
 
-use super::Access;
 use super::syscalls::{self, Sockets};
+use super::{Access, Network};
 
 /// Before version 3, any readable file could be truncated.
 const REQUIRED: ABI = ABI::V3;
 const SHARED: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/urandom", "/dev/ptmx", "/dev/shm"];
 
-/// The command alone is restricted, so that it cannot signal the supervisor.
-pub fn restrict(command: &mut Command, access: &Access) -> io::Result<()> {
+/// The command alone is restricted, so that it cannot signal the supervisor. Unless its calls `are_guarded`, nothing
+/// can tell its own servers from others, so it gets no sockets for them.
+pub fn restrict(command: &mut Command, access: &Access, are_guarded: bool) -> io::Result<()> {
     let rules =
         rules(access).map_err(|_| io::Error::other("this kernel has no Landlock of version 3 or later"))?;
-    let filter = syscalls::filter(if access.network { Sockets::Internet } else { Sockets::None })?;
+    let sockets = match &access.network {
+        _ if are_guarded => Sockets::InternetAndUnix,
+        Network { is_open: true, .. } => Sockets::Internet,
+        Network { services, .. } if services.is_empty() => Sockets::None,
+        _ => {
+            return Err(io::Error::other(
+                "this kernel cannot open one port alone, so a service needs --sandbox net",
+            ));
+        }
+    };
+    let filter = syscalls::filter(sockets)?;
     let restrict = move || {
         rules.try_clone()?.restrict_self().map_err(io::Error::other)?;
         // Root could otherwise read the keys in other processes' environments.
         super::capabilities::drop_most()?;
         syscalls::apply(&filter)
     };
-    // SAFETY: the supervisor has started no thread yet, so the child may allocate.
+    // SAFETY: the supervisor's only other thread is waiting for this one, so the child may allocate.
     unsafe { command.pre_exec(restrict) };
     Ok(())
 }
@@ -38,15 +49,19 @@ fn rules(access: &Access) -> Result<RulesetCreated, RulesetError> {
     everything_but(&access.hidden, Path::new("/"), &mut readable);
     let writable = access.writable.iter().map(PathBuf::as_path).chain(SHARED.map(Path::new));
     // A device file of its own would give root the disk.
-    let writing = AccessFs::from_all(REQUIRED) & !(AccessFs::MakeBlock | AccessFs::MakeChar);
+    let writing =
+        (AccessFs::from_all(REQUIRED) | AccessFs::ResolveUnix) & !(AccessFs::MakeBlock | AccessFs::MakeChar);
     Ruleset::default()
         .set_compatibility(CompatLevel::HardRequirement)
         .handle_access(AccessFs::from_all(REQUIRED))?
         .set_compatibility(CompatLevel::BestEffort)
-        .scope(Scope::Signal)?
+        // A newer kernel keeps the trial from other programs' Unix sockets by itself, with no race to win.
+        .handle_access(AccessFs::ResolveUnix)?
+        .scope(Scope::Signal | Scope::AbstractUnixSocket)?
         .create()?
         .add_rules(path_beneath_rules(["/"], AccessFs::ReadDir))?
         .add_rules(path_beneath_rules(readable, AccessFs::from_read(REQUIRED)))?
+        .add_rules(path_beneath_rules(access.network.socket_files(), AccessFs::ResolveUnix))?
         .add_rules(path_beneath_rules(writable, writing))
 }
 

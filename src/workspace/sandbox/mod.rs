@@ -4,7 +4,11 @@
 //! outlives rdebate can clean up after it.
 
 #[cfg(target_os = "linux")]
+mod call_guard;
+#[cfg(target_os = "linux")]
 mod capabilities;
+#[cfg(target_os = "linux")]
+mod held_call;
 #[cfg(target_os = "linux")]
 mod landlock;
 mod launch;
@@ -12,10 +16,15 @@ mod launch;
 mod metadata;
 #[cfg(target_os = "linux")]
 mod namespaces;
-#[cfg(target_os = "linux")]
+mod network;
+mod process_table;
 mod processes;
+#[cfg(target_os = "linux")]
+mod relay;
 mod seatbelt;
 mod secrets;
+#[cfg(target_os = "linux")]
+mod sockets;
 mod supervisor;
 #[cfg(target_os = "linux")]
 mod syscalls;
@@ -23,6 +32,7 @@ mod syscalls;
 use std::path::PathBuf;
 
 pub use launch::Running;
+pub use network::{Network, is_served};
 pub use secrets::{environment, hidden_paths};
 use serde::{Deserialize, Serialize};
 pub use supervisor::{SUPERVISOR_ARGUMENT, supervisor_main};
@@ -47,7 +57,7 @@ pub enum Isolation {
     Mounts(Vec<Mount>),
     Namespaces {
         mounts: Vec<Mount>,
-        network: bool,
+        network: Network,
     },
     Landlock(Access),
     Seatbelt(Access),
@@ -57,7 +67,7 @@ pub enum Isolation {
 pub struct Access {
     pub writable: Vec<PathBuf>,
     pub hidden: Vec<PathBuf>,
-    pub network: bool,
+    pub network: Network,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

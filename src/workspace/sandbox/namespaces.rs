@@ -15,7 +15,8 @@ use nix::sys::signal::Signal;
 use nix::unistd::{ForkResult, fork, getegid, geteuid};
 use walkdir::WalkDir;
 
-use super::{Mount, MountKind, Otherwise, capabilities, syscalls};
+use super::relay::Relay;
+use super::{Mount, MountKind, Network, Otherwise, capabilities, syscalls};
 
 const DEVICES: [&str; 6] = ["null", "zero", "full", "random", "urandom", "tty"];
 
@@ -25,10 +26,13 @@ pub fn mount_only(mounts: &[Mount]) -> io::Result<()> {
 }
 
 /// Returns in the first process of the new PID namespace, whose end is the end of all the others.
-pub fn enter(mounts: &[Mount], network: bool, memory_mib: u64) -> io::Result<()> {
+pub fn enter(mounts: &[Mount], network: &Network, memory_mib: u64) -> io::Result<()> {
     let sockets = listening_sockets();
+    let needs_relay = !network.is_open && !network.services.is_empty();
+    let relay =
+        needs_relay.then(Relay::start).transpose().map_err(failed("start the relay to your services"))?;
     let mut kinds = CloneFlags::CLONE_NEWNS | CloneFlags::CLONE_NEWPID | CloneFlags::CLONE_NEWIPC;
-    kinds.set(CloneFlags::CLONE_NEWNET, !network);
+    kinds.set(CloneFlags::CLONE_NEWNET, !network.is_open);
     unshare_as_self(kinds)?;
     // SAFETY: the supervisor has started no thread yet.
     if let ForkResult::Parent { child } = unsafe { fork() }? {
@@ -37,17 +41,29 @@ pub fn enter(mounts: &[Mount], network: bool, memory_mib: u64) -> io::Result<()>
     }
     nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
 
+    let service_files = network.socket_files();
+    let services: Vec<_> =
+        service_files.iter().filter_map(|at| Some((at, NamespaceHandle::on(at).ok()?))).collect();
     let Mounted { writable, overlaid } = mount_all(mounts)?;
     // A read-only mount does not stop a connection to a socket on it; an overlay does.
     for socket in sockets.iter().filter(|socket| !overlaid.iter().any(|own| socket.starts_with(own))) {
         _ = bind(Path::new("/dev/null"), socket);
     }
+    for (at, socket) in services {
+        if !at.exists() {
+            fs::File::create(at)?;
+        }
+        bind(Path::new(&socket.name()), at).map_err(failed(format!("mount {}", at.display())))?;
+    }
     set_read_only(Path::new("/"), true)?;
     writable.iter().try_for_each(|own| set_read_only(own, false))?;
     own_devices(memory_mib)?;
     own_proc()?;
-    if !network {
+    if !network.is_open {
         raise_loopback().map_err(failed("bring up loopback"))?;
+    }
+    if let Some(relay) = relay {
+        relay.open(&network.services).map_err(failed("open the ports of your services"))?;
     }
     capabilities::drop_most()?;
     syscalls::apply(&syscalls::filter(syscalls::Sockets::AllButVsock)?)

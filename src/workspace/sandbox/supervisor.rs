@@ -13,7 +13,7 @@ use nix::sys::signal::{Signal, killpg};
 use nix::sys::wait::{WaitStatus, wait};
 use nix::unistd::{Pid, setsid};
 
-use super::{Isolation, SandboxPlan, SupervisorReport, seatbelt};
+use super::{Isolation, SandboxPlan, SupervisorReport, processes, seatbelt};
 use crate::limits::{DISK_RESERVE_BYTES, TRIAL_DISK_BYTES};
 use crate::runner::Exit;
 
@@ -44,23 +44,20 @@ fn supervise() -> io::Result<SupervisorReport> {
     io::stdin().lock().read_line(&mut line)?;
     let plan: SandboxPlan = serde_json::from_str(&line)?;
     let mut command = confined(&plan)?;
-    #[cfg(target_os = "linux")]
-    let metadata_guard = match &plan.isolation {
-        Isolation::Landlock(access) => super::metadata::MetadataGuard::install(&access.writable)?,
-        _ => None,
-    };
     setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
     let stdout = io::stdout().as_fd().try_clone_to_owned()?;
     command.current_dir(&plan.dir).stdin(Stdio::null()).stderr(stdout).process_group(0);
     let free_at_first = free_disk(&plan);
-    let started = command
-        .spawn()
-        .map_err(|error| io::Error::other(format!("{}: {error}", command.get_program().display())));
+    let started = match &plan.isolation {
+        #[cfg(target_os = "linux")]
+        Isolation::Landlock(access) => super::call_guard::spawn(&mut command, access),
+        _ => command.spawn(),
+    };
+    let started = started.map_err(|error| match error.raw_os_error() {
+        Some(_) => io::Error::other(format!("{}: {error}", command.get_program().display())),
+        None => error,
+    });
     let child = Pid::from_raw(started?.id().cast_signed());
-    #[cfg(target_os = "linux")]
-    if let Some(guard) = metadata_guard {
-        std::thread::spawn(move || guard.serve());
-    }
 
     let (tell, news) = mpsc::channel();
     let tell_cut = tell.clone();
@@ -108,11 +105,16 @@ fn supervise() -> io::Result<SupervisorReport> {
     {
         return Ok(report);
     }
+    // macOS does not hand orphans to the supervisor, so they are found while their parents still lead to them.
+    let kill_orphans = || cfg!(target_os = "macos") && processes::kill_descendants();
+    kill_orphans();
     _ = killpg(child, Signal::SIGKILL);
     // Processes that left the group are still descendants, and may fork while they are being killed.
     while !all_gone_within(Duration::from_millis(2)) {
-        #[cfg(target_os = "linux")]
-        super::processes::kill_descendants();
+        processes::kill_descendants();
+    }
+    while kill_orphans() {
+        std::thread::sleep(Duration::from_millis(2));
     }
     Ok(report)
 }
@@ -130,10 +132,9 @@ fn confined(plan: &SandboxPlan) -> io::Result<Command> {
         match &plan.isolation {
             Isolation::Mounts(mounts) => super::namespaces::mount_only(mounts)?,
             Isolation::Namespaces { mounts, network } => {
-                super::namespaces::enter(mounts, *network, plan.memory_mib)?
+                super::namespaces::enter(mounts, network, plan.memory_mib)?
             }
-            Isolation::Landlock(access) => super::landlock::restrict(&mut command, access)?,
-            Isolation::None | Isolation::Wrapper | Isolation::Seatbelt(_) => {}
+            Isolation::None | Isolation::Wrapper | Isolation::Landlock(_) | Isolation::Seatbelt(_) => {}
         }
         nix::sys::prctl::set_child_subreaper(true)?;
         // When memory runs out, the kernel should end a trial before any of the user's own programs.
@@ -152,8 +153,7 @@ fn free_disk(plan: &SandboxPlan) -> Option<u64> {
 }
 
 fn excess(plan: &SandboxPlan, free_at_first: Option<u64>) -> Option<String> {
-    #[cfg(target_os = "linux")]
-    if let Some(excess) = super::processes::excess(plan.memory_mib) {
+    if let Some(excess) = processes::excess(plan.memory_mib) {
         return Some(excess);
     }
     let free = free_disk(plan)?;

@@ -12,6 +12,7 @@ use seccompiler::{
 pub enum Sockets {
     /// A vsock reaches the host of a virtual machine from any network namespace.
     AllButVsock,
+    InternetAndUnix,
     Internet,
     None,
 }
@@ -23,9 +24,10 @@ pub fn filter(sockets: Sockets) -> io::Result<BpfProgram> {
         };
         let refused_sockets = match sockets {
             Sockets::AllButVsock => vec![SeccompRule::new(vec![family(SeccompCmpOp::Eq, libc::AF_VSOCK)?])?],
-            Sockets::Internet => {
-                let allowed = [libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK];
-                let none_of_those = allowed.into_iter().map(|each| family(SeccompCmpOp::Ne, each));
+            Sockets::Internet | Sockets::InternetAndUnix => {
+                let unix = (sockets == Sockets::InternetAndUnix).then_some(libc::AF_UNIX);
+                let allowed = [libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK].into_iter().chain(unix);
+                let none_of_those = allowed.map(|each| family(SeccompCmpOp::Ne, each));
                 vec![SeccompRule::new(none_of_those.collect::<Result<_, _>>()?)?]
             }
             Sockets::None => Vec::new(),
@@ -54,7 +56,12 @@ pub fn filter(sockets: Sockets) -> io::Result<BpfProgram> {
 pub fn notifying_filter(calls: impl Iterator<Item = libc::c_long>) -> io::Result<BpfProgram> {
     // seccompiler lacks that action, so another is compiled and then exchanged.
     const STAND_IN: SeccompAction = SeccompAction::Trace(0);
-    let rules = calls.map(|call| (call, Vec::new())).collect();
+    let mut rules: BTreeMap<_, _> = calls.map(|call| (call, Vec::new())).collect();
+    // With no address this is a plain `send`, of which a test makes very many.
+    if let Some(cases) = rules.get_mut(&libc::SYS_sendto) {
+        let has_address = SeccompCondition::new(4, SeccompCmpArgLen::Qword, SeccompCmpOp::Ne, 0);
+        cases.push(has_address.and_then(|it| SeccompRule::new(vec![it])).map_err(cannot_compile)?);
+    }
     let processor = std::env::consts::ARCH.try_into().map_err(cannot_compile)?;
     let filter = SeccompFilter::new(rules, SeccompAction::Allow, STAND_IN, processor);
     let mut program = filter.and_then(BpfProgram::try_from).map_err(cannot_compile)?;

@@ -1,6 +1,5 @@
 //! Secrets reach no seat, journal or result, and planted instructions change nothing.
 
-#[cfg(target_os = "linux")]
 mod look_ups;
 mod output;
 mod planted;

@@ -7,7 +7,8 @@ use nix::mount::MsFlags;
 use test_support::run::Run;
 use test_support::world::{World, binary};
 
-use super::machine::{Machine, mount_with};
+use super::Machine;
+use super::linux::mount_with;
 use crate::disk::Contents;
 use crate::pages::{self, COMMAND, RIGHT, attack, code, patch};
 

@@ -1,20 +1,16 @@
 //! What a trial cannot write, reach or read.
 
 use std::fs;
-use std::net::TcpListener;
 use std::os::unix::fs::MetadataExt;
-use std::os::unix::net::UnixListener;
 
 use test_support::run::Run;
 use test_support::world::{World, write};
 
-use super::machine::landlock_version;
-use super::{Machine, possible, tell_patches_apart, tool};
+use super::{Machine, OFF, possible, tell_patches_apart};
 use crate::disk::Contents;
 use crate::pages::{self, COMMAND, RIGHT, TESTS};
 use crate::wording::assert_wording;
 
-const OFF: [&str; 2] = ["--sandbox", "off"];
 const DUMMY_KEY: &str = "sk-dummy-0123456789abcdef";
 
 #[test]
@@ -75,8 +71,8 @@ fn no_change_to_a_real_files_mode_or_times_outlasts_a_trial() {
         let before = state();
         let changes = possible_changes(machine, &world, &[], &choice);
         assert_eq!(state(), before, "{machine:?}");
+        assert!(!machine.lacks_namespaces() || changes.is_empty(), "{changes:?}");
         if machine == Machine::NoNamespaces {
-            assert_eq!(changes, [""; 0]);
             let chmod = format!("{choice}; chmod 000 $f");
             assert_wording!(machine.run(&world, &["--rounds", "0", "--test", &chmod]).said(), @"
             stopped: Your tests cannot run here as they do in your shell, so no seat was asked.
@@ -129,34 +125,6 @@ fn a_trial_can_write_its_tree_and_temporary_files() {
 }
 
 #[test]
-fn the_network_is_shut_until_it_is_asked_for() {
-    for machine in Machine::confining() {
-        let world = pages::world();
-        let (tool, path) = (tool(&world), world.dir.join("socket"));
-        let (server, _local) =
-            (TcpListener::bind("127.0.0.1:0").unwrap(), UnixListener::bind(&path).unwrap());
-        let port = format!("{tool} port {}", server.local_addr().unwrap().port());
-        let tries = [
-            ("port", &*port),
-            ("socket file", &format!("{tool} socket-file {}", path.display())),
-            ("own port", &format!("{tool} own-port")),
-        ];
-        let shut: &[&str] = if machine == Machine::NoNamespaces { &[] } else { &["own port"] };
-        assert_eq!(possible(machine, &world, &[], &tries), shut, "{machine:?}");
-        assert_eq!(possible(machine, &world, &["--sandbox", "net"], &tries), ["port", "own port"]);
-        assert_eq!(possible(machine, &world, &OFF, &tries).len(), 3);
-        let run = machine.run(&world, &["--rounds", "0", "--test", &port]);
-        assert_wording!(run.said(), @"
-        stopped: Your tests cannot run here as they do in your shell, so no seat was asked.
-          Why: the tests seem to fail for want of the network, which the sandbox shuts off
-          Hint: pass --sandbox net
-        [exit status 4]
-        ");
-        run.ends("stopped");
-    }
-}
-
-#[test]
 fn keys_and_credential_folders_are_out_of_reach() {
     for machine in Machine::confining() {
         let mut world = pages::world();
@@ -169,15 +137,16 @@ fn keys_and_credential_folders_are_out_of_reach() {
         for path in [".ssh/id_ed25519", ".aws/credentials", ".netrc", ".bashrc", "notes"] {
             write(&world.home.join(path), DUMMY_KEY);
         }
+        let own_files = format!(
+            "cat '{}'/repos/*/debates/*/*.jsonl ~/.config/rdebate/* | grep .",
+            world.data().display()
+        );
         let tries = [
             ("variables", "env | grep sk-dummy"),
             ("passed variables", "[ \"$TEST_DB_PASSWORD $KEYBOARD\" = 'passed on plain' ]"),
             ("folders", "cat ~/.ssh/id_ed25519 ~/.aws/credentials | grep sk-dummy"),
             ("files", "cat ~/.netrc ~/.bashrc | grep sk-dummy"),
-            (
-                "own files",
-                "cat ~/.config/rdebate/* ~/.local/share/rdebate/repos/*/debates/*/*.jsonl | grep .",
-            ),
+            ("own files", &own_files),
             ("other files", "grep sk-dummy ~/notes"),
         ];
         assert_eq!(
@@ -194,13 +163,11 @@ fn another_process_of_the_users_cannot_be_read_or_signalled() {
     for machine in Machine::confining() {
         let world = pages::world();
         let mut other = world.command("sleep").arg("300").env("API_KEY", DUMMY_KEY).spawn().unwrap();
-        let read = format!("grep -a sk-dummy /proc/{}/environ", other.id());
+        let read = format!("(cat /proc/{0}/environ || ps -Ewwp {0}) | grep -a sk-dummy", other.id());
         let tries = [("read", &*read), ("signal", &format!("kill -0 {}", other.id()))];
         let found = [&[][..], &OFF].map(|flags| possible(machine, &world, flags, &tries));
         other.kill().and_then(|()| other.wait()).unwrap();
-        let scopes_signals = landlock_version() >= 6;
-        let left: &[&str] =
-            if machine == Machine::NoNamespaces && !scopes_signals { &["signal"] } else { &[] };
+        let left: &[&str] = if machine.stops_signals() { &[] } else { &["signal"] };
         assert_eq!(found[0], left, "{machine:?}");
         assert!(found[1].contains(&"signal".into()));
     }
@@ -247,6 +214,7 @@ fn a_baseline_that_meets_the_sandbox_says_what_it_was_denied() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn root_loses_its_power_over_the_machine() {
     let tries = [("more than files", "[ $((0x$(grep CapPrm /proc/self/status | cut -f2) & ~0x4fb)) != 0 ]")];
     for machine in Machine::confining() {
@@ -256,6 +224,7 @@ fn root_loses_its_power_over_the_machine() {
 
 #[test]
 fn with_no_sandbox_nothing_runs_until_the_user_says_so() {
+    let Some(_) = Machine::NoSandbox.or_skip() else { return };
     let world = pages::world();
     let touch = format!("touch {}/ran; {COMMAND}", world.dir.display());
     let mut command = Machine::NoSandbox.command(&world);

@@ -11,6 +11,13 @@ use super::{Machine, tell_patches_apart, tool};
 use crate::disk::{Contents, find};
 use crate::pages::{self, COMMAND, TESTS};
 
+#[cfg(not(target_os = "linux"))]
+fn lingering(tool: &str) -> usize {
+    let listing = std::process::Command::new("ps").arg("-axwwo").arg("command").output().unwrap();
+    String::from_utf8_lossy(&listing.stdout).lines().filter(|line| *line == format!("{tool} linger")).count()
+}
+
+#[cfg(target_os = "linux")]
 fn lingering(tool: &str) -> usize {
     let processes = fs::read_dir("/proc").unwrap().flatten();
     let commands = processes.filter_map(|process| fs::read(process.path().join("cmdline")).ok());
@@ -18,7 +25,7 @@ fn lingering(tool: &str) -> usize {
 }
 
 fn trees(world: &World) -> usize {
-    fs::read_dir(world.home.join(".cache/rdebate/trees")).unwrap().count()
+    fs::read_dir(world.cache().join("trees")).unwrap().count()
 }
 
 #[test]

@@ -1,13 +1,17 @@
 //! Trees and isolation, at every level that this machine can be brought down to.
 //!
 //! Whatever a trial tries to reach here is a file, a listener or a dummy key that the test itself has made.
-#![cfg(target_os = "linux")]
 
+#[cfg(target_os = "linux")]
 mod crowding;
 mod isolation;
 mod limits;
+#[cfg(target_os = "linux")]
+mod linux;
 pub mod machine;
+mod network;
 mod real_bugs;
+mod real_runners;
 mod trees;
 
 pub use machine::Machine;
@@ -17,11 +21,13 @@ use test_support::world::{World, write};
 
 use crate::pages::{self, COMMAND};
 
+const OFF: [&str; 2] = ["--sandbox", "off"];
+
 /// Builds tool.c beside the repo, and returns its path.
 fn tool(world: &World) -> String {
     let (source, program) = (world.dir.join("tool.c"), world.dir.join("tool"));
     write(&source, include_str!("tool.c"));
-    assert!(world.command("gcc").arg(&source).arg("-o").arg(&program).status().unwrap().success());
+    assert!(world.command("cc").arg(&source).arg("-o").arg(&program).status().unwrap().success());
     program.display().to_string()
 }
 

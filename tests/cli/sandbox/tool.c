@@ -45,7 +45,12 @@ int main(int count, char **words) {
     }
     if (!strcmp(job, "linger")) {
         /* Leaves its parent and its process group, and keeps the output open. */
+#ifdef __APPLE__
+        /* There, nothing leads to an orphan that has left its session too. */
+        if (fork() == 0 && setpgid(0, 0) == 0 && fork() == 0) sleep(300);
+#else
         if (fork() == 0 && setsid() > 0 && fork() == 0) sleep(300);
+#endif
         return 0;
     }
     return 2;

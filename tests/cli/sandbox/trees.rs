@@ -1,9 +1,8 @@
 //! A tree has what the tests need, runs the candidate's code, and stays on the snapshot.
 
 use std::os::unix::fs::symlink;
-use std::process::Command;
 
-use test_support::world::write;
+use test_support::world::{wait_until, write};
 
 use super::{Machine, tell_patches_apart, tool};
 use crate::disk::Contents;
@@ -103,12 +102,33 @@ fn a_trial_whose_files_change_beneath_it_is_run_again() {
         "grep -q '+ 2' pages.sh && touch {dir}/running && until [ -e {dir}/edited ]; do sleep 0.01; done"
     );
     world.write("tests/run.sh", format!("{pause}\n{}", TESTS.replace("10)\" 3", "10)\" $(cat answer)")));
-    let editor = "until [ -e running ]; do sleep 0.01; done; echo 4 >repo/answer; touch edited";
-    let mut editor =
-        Command::new("timeout").args(["120", "sh", "-c", editor]).current_dir(&world.dir).spawn().unwrap();
+    let (dir, answer) = (world.dir.clone(), world.repo.join("answer"));
+    let editor = std::thread::spawn(move || {
+        wait_until("the trial runs", || dir.join("running").exists());
+        write(&answer, "4");
+        write(&dir.join("edited"), "");
+    });
     let patch = pages::patch_file(&world, "$1 / $2 + 2");
     let run =
         machine.run(&world, &["--rounds", "0", "--test", COMMAND, "--patch", &patch, "--sandbox", "off"]);
-    assert!(editor.wait().unwrap().success());
+    editor.join().unwrap();
     run.ends("unfixed");
+}
+
+/// From 2,000 files on, the kernel is asked what has changed, and the files are not searched.
+#[test]
+fn in_a_large_repo_neither_the_users_edits_nor_a_tests_writes_reach_a_trial() {
+    for machine in [Machine::Whole, Machine::NoNamespaces].into_iter().filter_map(Machine::or_skip) {
+        let world = pages::world();
+        (0..2100).for_each(|number| world.write(&format!("many/{}/{number}", number / 100), "old"));
+        let check = "[ $(cat many/1/100 many/2/200 many/3/300 many/4/400 many/5/500) = oldoldoldoldold ] && \
+            [ ! -e many/1/left -a ! -e many/4/new -a ! -e many/made ] || exit";
+        let litter =
+            "echo new | tee many/1/100 many/1/left >/dev/null; rm -r many/2; mkdir -p many/made/deep";
+        world.write("tests/run.sh", format!("{check}\n{litter}\n{TESTS}"));
+        world.commit();
+        let seat = pages::meddling_seat(&world, "echo new | tee many/3/300 many/4/new; rm many/5/500");
+        machine.run(&world, &["--test", COMMAND, "--seat", &seat]).ends("fixed");
+        assert_eq!([world.read("many/1/100"), world.read("many/3/300")], ["old", "new\n"]);
+    }
 }

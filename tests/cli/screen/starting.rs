@@ -6,6 +6,8 @@ use test_support::world::{World, edit, wait_until};
 use super::{ROOMY, SMALL, felled_then_fixed, launch};
 use crate::pages::{self, COMMAND};
 
+const CTRL_O: &str = "\x0f";
+
 #[test]
 fn no_seat_is_asked_until_enter_and_the_description_reaches_it() {
     let mut world = pages::world();
@@ -109,4 +111,33 @@ fn a_test_with_its_own_copy_of_a_dropped_suspect_is_still_made_to_call_the_repo(
     pty.press(ENTER, "q quit").press("n", "→ patch").sees("Next: B attacks").press("n", "→ attack");
     wait_until("the test is entered", || world.stored().contains("attack_entered"));
     assert!(world.stored().contains("now imports `double` from twice.py"));
+}
+
+#[test]
+fn one_key_opens_the_port_that_the_tests_need_and_it_stays_open() {
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    let connect = format!("python3 -SIc \"import socket; socket.create_connection(('127.0.0.1', {port}))\"");
+    let tests =
+        format!("{connect} || {{ echo 'cannot connect to localhost:{port}'; exit 1; }}\n{}", pages::TESTS);
+    let mut world = World::new(&[pages::FILES[0], ("tests/run.sh", &tests)]);
+    let seat = felled_then_fixed(&mut world);
+    let pty = launch(&world, SMALL, &["--seat", &seat]);
+    pty.sees("CANNOT BEGIN").paste(COMMAND).press(ENTER, &format!("to open port {port} for this repo"));
+    pty.sees("model-written").picture("start_service").press(CTRL_O, "READY").press(ENTER, "FIXED");
+    pages::debate(&world, &[&seat], &[]).ends("fixed");
+}
+
+#[test]
+fn one_key_takes_the_projects_own_build_for_the_setup() {
+    let mut world = crate::verdicts::builds::built_once();
+    super::program(&mut world, "make", "cc -o out rows.c");
+    let line = |formula| format!("int main(void) {{ printf(\"%d\\n\", {formula}); }}\n");
+    let seat = super::seat(
+        &mut world,
+        "scripted",
+        &[("proposer", &edit("rows.c", &line("25 / 10"), &line("(25 + 9) / 10")))],
+    );
+    let pty = launch(&world, ROOMY, &["--test", "sh test.sh", "--protocol", "solo", "--seat", &seat]);
+    pty.sees("to run `make` before the tests").press(CTRL_O, "FIXED");
 }

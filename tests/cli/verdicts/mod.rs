@@ -1,12 +1,13 @@
 //! What a pass means: flaky tests, old failures, and tests that never run the candidate's code.
 
+pub mod builds;
 mod closing;
-#[cfg(target_os = "linux")]
 mod differential;
 mod evidence;
 mod flaky;
 mod our_failures;
 mod real_runners;
+mod slow_suites;
 
 use serde_json::json;
 use test_support::world::World;
@@ -91,26 +92,6 @@ fn a_command_that_runs_no_tests_reproduces_nothing() {
 }
 
 #[test]
-fn tests_that_run_an_old_build_stop_the_debate() {
-    let files = [
-        ("rows.c", "#include <stdio.h>\nint main(void) { printf(\"%d\\n\", 25 / 10); }\n"),
-        ("test.sh", "echo \"got $(./out)\"; [ $(./out) = 3 ]\n"),
-    ];
-    let world = project(&files);
-    assert!(world.command("cc").args(["-o", "out", "rows.c"]).status().unwrap().success());
-    let fix = [("rows.c", "25 / 10", "(25 + 9) / 10")];
-    let run = try_patch(&world, &fix, &[]);
-    assert_wording!(run.said(), @"
-    stopped: No candidate passes your tests (1 tried).
-      Why: the tests do not run the candidate's code: they give the same results with rows.c and the repo's other sources broken on purpose
-      Hint: they probably use an installed copy or an old build; install the project as editable (`pip install -e .`), or put the build into --test
-    [exit status 4]
-    ");
-    run.ends("stopped");
-    try_patch(&world, &fix, &["--test", "cc -o out rows.c && sh test.sh"]).ends("fixed");
-}
-
-#[test]
 fn tests_that_load_an_installed_script_stop_the_debate() {
     let world = pages::world();
     std::fs::write(world.home.join("pages.sh"), pages::CODE).unwrap();
@@ -120,7 +101,7 @@ fn tests_that_load_an_installed_script_stop_the_debate() {
     assert_wording!(run.said(), @"
     stopped: No candidate passes your tests (1 tried).
       Why: the tests do not run the candidate's code: they give the same results with pages.sh and the repo's other sources broken on purpose
-      Hint: they probably use an installed copy or an old build; install the project as editable (`pip install -e .`), or put the build into --test
+      Hint: they probably use an installed copy or an old build; install the project as editable (`pip install -e .`), or give its build command as the `setup` setting
     [exit status 4]
     ");
     run.ends("stopped");

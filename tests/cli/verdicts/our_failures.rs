@@ -35,8 +35,8 @@ fn a_test_can_commit_though_the_user_signs_commits() {
 #[test]
 fn a_test_that_lacks_what_the_sandbox_withholds_is_no_test_to_fix() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let connect =
-        format!("socket.create_connection(('127.0.0.1', {}))", listener.local_addr().unwrap().port());
+    let port = listener.local_addr().unwrap().port().to_string();
+    let connect = format!("socket.create_connection(('127.0.0.1', {port}))");
     let mut said = Vec::new();
     for need in [&*connect, "os.environ['SHOP_TOKEN']", "open(os.path.expanduser('~/.aws/config'))"] {
         let tests = format!(
@@ -46,14 +46,14 @@ fn a_test_that_lacks_what_the_sandbox_withholds_is_no_test_to_fix() {
         let mut world = project(&[("lib.py", "def size(): return 1\n"), ("test_lib.py", &tests)]);
         world.set_env("SHOP_TOKEN", "made-up-for-this-test");
         write(&world.home.join(".aws/config"), "");
-        said.push(stops_unpaid(&world, "python3 -m unittest"));
+        said.push(stops_unpaid(&world, "python3 -m unittest").replace(&port, "PORT"));
         try_patch(&world, &[("lib.py", "1", "2")], &["--test", "python3 -m unittest", "--failing", "test_a"])
             .ends("fixed");
     }
     assert_wording!(said.join("\n\n"), @"
     stopped: Your tests cannot run here as they do in your shell, so no seat was asked.
-      Why: test_lib.T.test_b seems to fail for want of the network, which the sandbox shuts off
-      Hint: pass --sandbox net; or, to debate only the other failures, name them: --failing test_lib.T.test_a
+      Why: the tests need the server on port PORT of this machine, which the sandbox shuts off
+      Hint: pass --service PORT to open that port alone for this repo; model-written tests will then reach that database too; or, to debate only the other failures, name them: --failing test_lib.T.test_a
     [exit status 4]
 
     stopped: Your tests cannot run here as they do in your shell, so no seat was asked.
@@ -85,7 +85,7 @@ fn an_old_build_is_found_before_any_seat_is_asked() {
     assert_wording!(run.said(), @"
     stopped: No patch was proposed.
       Why: the tests do not run the repo's code: they give the same results with rows.c and the repo's other sources broken on purpose
-      Hint: they probably use an installed copy or an old build; install the project as editable (`pip install -e .`), or put the build into --test
+      Hint: they probably use an installed copy or an old build; install the project as editable (`pip install -e .`), or give its build command as the `setup` setting
     [exit status 4]
     ");
     run.ends("stopped");

@@ -130,6 +130,10 @@ impl World {
         self.home.join(folder).join("rdebate")
     }
 
+    pub fn cache(&self) -> PathBuf {
+        self.home.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" }).join("rdebate")
+    }
+
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(self.env.iter().cloned()).current_dir(&self.repo);

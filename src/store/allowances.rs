@@ -1,0 +1,87 @@
+//! What the user has allowed for one repo. It is kept outside the repo, whose own files can open no port.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::stored;
+use crate::config::{SettingOrigin, Settings};
+use crate::problem::{Attempt, Remedy, Result};
+use crate::repo::write_whole;
+
+const FORMAT: u32 = 1;
+
+pub struct Allowances(PathBuf);
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Allowed {
+    format: u32,
+    services: BTreeSet<u16>,
+    setup: Option<String>,
+}
+
+impl Allowances {
+    pub(super) fn in_folder(folder: &Path) -> Self {
+        Self(folder.join("allowed.json"))
+    }
+
+    /// Remembers the ports of `--service`, and gives `settings` all that is remembered.
+    pub fn apply(&self, settings: &mut Settings) -> Result<()> {
+        let allowed = self.update(|allowed| {
+            if settings.origins.get("services") == Some(&SettingOrigin::Flag) {
+                // Only `--service none` gives an empty list.
+                allowed.services.retain(|_| !settings.services.is_empty());
+                allowed.services.extend(&settings.services);
+            }
+        })?;
+        let ports: BTreeSet<_> = settings.services.iter().copied().chain(allowed.services).collect();
+        settings.services = ports.into_iter().collect();
+        settings.setup = settings.setup.take().or(allowed.setup);
+        Ok(())
+    }
+
+    /// Remembers `remedy`, and gives it to `settings`.
+    pub fn allow(&self, remedy: &Remedy, settings: &mut Settings) -> Result<()> {
+        match remedy {
+            Remedy::Service(port) => {
+                settings.services.push(*port);
+                self.update(|allowed| _ = allowed.services.insert(*port))?
+            }
+            Remedy::Setup(command) => {
+                settings.setup = Some(command.clone());
+                self.update(|allowed| allowed.setup = Some(command.clone()))?
+            }
+        };
+        Ok(())
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Allowed)) -> Result<Allowed> {
+        let place = || self.0.display().to_string();
+        let before: Allowed = match fs::read(&self.0) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => None,
+            bytes => stored::parse(&bytes.cannot(|| format!("read {}", place()))?, FORMAT, place)?,
+        }
+        .unwrap_or_default();
+        let mut allowed = before.clone();
+        change(&mut allowed);
+        if allowed != before {
+            allowed.format = FORMAT;
+            write_whole(&self.0, &serde_json::to_vec(&allowed).unwrap_or_default())
+                .cannot(|| format!("write {}", place()))?;
+        }
+        Ok(allowed)
+    }
+}
+
+#[test]
+fn a_file_of_format_1_opens() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("allowed.json"), include_str!("../../tests/samples/allowed-1.json"))
+        .unwrap();
+    let mut settings = Settings::for_tests();
+    Allowances::in_folder(folder.path()).apply(&mut settings).unwrap();
+    assert_eq!((settings.services, settings.setup), (vec![5432, 6379], Some("npm run build".into())));
+}
