@@ -8,7 +8,7 @@ use super::resume;
 use super::workplace::Workplace;
 use crate::config::{Settings, SettingsLayer};
 use crate::problem::{Problem, Result};
-use crate::record::{AcceptAs, Event, Outcome, Patch};
+use crate::record::{AcceptAs, Event, Outcome, Patch, Record};
 use crate::store::{History, Journal, Learning};
 use crate::{engine, report, text};
 
@@ -28,12 +28,25 @@ pub async fn apply(place: &Workplace, name: &str, candidate: Option<String>, how
         Err(unknown) => return Ok(refuse(&Problem::new(format!("there is no candidate {unknown}")))),
     };
     let Some(candidate) = named.or_else(|| fixed?.leader) else {
+        if record.review.is_some() && how.keep_attacks {
+            let written = engine::write_tests(&record, history, how).await;
+            let was_written = written.is_ok();
+            let status = conclude(written, history, &folder, &journal)?;
+            if was_written {
+                warn_of_failing_tests(&record);
+            }
+            return Ok(status);
+        }
         let ended = record
             .verdict
             .as_ref()
             .map_or("has no verdict".into(), |verdict| format!("ended {}", verdict.outcome));
         let hint = match record.leader() {
             Some(leader) => format!("to write its best patch all the same, add --candidate {}", leader.id),
+            None if record.review.is_some() && !record.tests_to_keep().is_empty() => {
+                "it has no patch; to write its tests alone, add --keep-attacks".into()
+            }
+            None if record.candidates.is_empty() && record.review.is_some() => "it has no patch".into(),
             None => "none of its candidates passes your tests".into(),
         };
         return Ok(refuse(&Problem::new(format!("debate {} {ended}", record.id)).hint(hint)));
@@ -46,7 +59,24 @@ pub async fn apply(place: &Workplace, name: &str, candidate: Option<String>, how
         retested.map_err(|problem| secrets.clean_all(problem))
     };
     let has_changed = || engine::have_files_changed(history, &place.folders, &record);
-    let events = match engine::write_candidate(&record, history, candidate, how, has_changed, retest).await {
+    let written = engine::write_candidate(&record, history, candidate, how, has_changed, retest).await;
+    conclude(written, history, &folder, &journal)
+}
+
+fn warn_of_failing_tests(record: &Record) {
+    let failing = record.tests_to_keep().into_iter().filter(|attack| record.is_exposed_by(attack));
+    let failing: Vec<_> = failing.map(|attack| attack.id.to_string()).collect();
+    if !failing.is_empty() {
+        say(format_args!(
+            "The change fails {}. Mend it, or delete the tests of what is meant.",
+            text::some_of(&failing)
+        ));
+    }
+}
+
+/// Tells the user and the journal what was written, and returns the exit status.
+fn conclude(written: Result<Vec<Event>>, history: &History, folder: &Path, journal: &Journal) -> Result<u8> {
+    let events = match written {
         Ok(events) => events,
         Err(problem) => return Ok(refuse(&problem)),
     };
@@ -59,7 +89,7 @@ pub async fn apply(place: &Workplace, name: &str, candidate: Option<String>, how
         }
         journal.append(&event)?;
     }
-    learn(history, &folder);
+    learn(history, folder);
     Ok(status)
 }
 

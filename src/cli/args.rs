@@ -6,10 +6,10 @@ use clap::{Args, Parser, Subcommand};
 
 use super::bench::BenchArgs;
 use super::options::Options;
-use super::output_mode::OutputMode;
+use super::output_mode::{FormatFlags, OutputMode, ResultFormat};
 use super::prune::PruneArgs;
 use super::training::{ExportArgs, RestateArgs, ScoreArgs};
-use crate::record::{AcceptAs, Destination};
+use crate::record::{AcceptAs, Destination, Severity};
 
 /// Models debate a bug in your git repo, and an objection counts only when it is a test that ran.
 #[derive(Parser)]
@@ -38,17 +38,16 @@ pub enum CliCommand {
         #[command(flatten)]
         options: Options,
     },
-    /// Attack a change: uncommitted work, a commit, a range, or with --patch a diff file
-    #[command(
-        after_help = "Exit status: 0 clean; 1 faulty; 2 bad arguments or no seat that can attack; 4 stopped."
-    )]
+    /// Show what a change does to behaviour, and attack it: uncommitted work, a commit, a range or a --patch
+    #[command(after_help = "It needs no model, and with --rounds 0 asks none.\n\
+        Exit status: 0 clean or changed; 1 faulty; 2 bad arguments or nothing to review; 4 stopped.")]
     Review(ReviewArgs),
-    /// Run one attack of an earlier debate on your files as they are now
+    /// Run one attack or difference of an earlier debate on your files as they are now
     #[command(after_help = "Exit status: 0 if it passes, and otherwise 1.")]
     Rerun {
         /// The debate's id, its start or end, or "last"
         id: String,
-        /// Such as T1
+        /// The id of its test, such as T1
         attack: String,
     },
     /// Hold a real debate on a small bug in a throwaway repo
@@ -75,12 +74,8 @@ pub enum CliCommand {
     Show {
         #[command(flatten)]
         debate: DebateArg,
-        /// Print the JSON object of `run --json`
-        #[arg(long)]
-        json: bool,
-        /// Print Markdown, for a pull request
-        #[arg(long, conflicts_with = "json")]
-        markdown: bool,
+        #[command(flatten)]
+        format: FormatFlags,
     },
     /// Follow a running debate, read-only
     Watch(DebateArg),
@@ -106,7 +101,7 @@ pub enum CliCommand {
         /// The candidate to write; needed unless the outcome was `fixed`
         #[arg(long, value_name = "ID")]
         candidate: Option<String>,
-        /// Also write the attacks that it passes, as regression tests
+        /// Also write the attacks that it passes, as regression tests; of a review with no patch, write its tests
         #[arg(long)]
         keep_attacks: bool,
         /// Also commit those files, with your hooks and signing
@@ -185,14 +180,24 @@ pub struct ReviewArgs {
     /// What the change is meant to do
     #[arg(long, value_name = "TEXT")]
     pub about: Option<String>,
-    /// Show no screen, and print the result as one JSON object
+    /// The change is meant to keep all behaviour, so any difference is a fault
     #[arg(long)]
-    pub json: bool,
-    /// Show no screen, and print the result as Markdown, for a pull request
-    #[arg(long, conflicts_with = "json")]
-    pub markdown: bool,
+    pub refactor: bool,
+    /// The least grade of a finding that makes the change faulty: low, medium or high
+    #[arg(long, value_name = "SEVERITY", default_value = "low", value_parser = severity)]
+    pub fail_on: Severity,
+    #[command(flatten)]
+    pub format: FormatFlags,
     #[command(flatten)]
     pub options: Options,
+}
+
+fn severity(word: &str) -> Result<Severity, &'static str> {
+    let grades = [Severity::Low, Severity::Medium, Severity::High];
+    grades
+        .into_iter()
+        .find(|grade| word.eq_ignore_ascii_case(&grade.to_string()))
+        .ok_or("give low, medium or high")
 }
 
 #[derive(Args)]
@@ -222,7 +227,7 @@ pub struct ResultOptions {
 impl ResultOptions {
     pub fn output_mode(&self) -> OutputMode {
         OutputMode::Lines {
-            json: self.json,
+            format: if self.json { ResultFormat::Json } else { ResultFormat::Text },
             apply: self.apply.then(|| accept_as(self.keep_attacks, self.commit, None)),
         }
     }

@@ -3,14 +3,14 @@
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 
-use super::console::{complain, print, print_json, say};
+use super::console::{complain, print, say};
 use super::options::Options;
-use super::output_mode::OutputMode;
+use super::output_mode::{OutputMode, ResultFormat};
 use super::spec;
 use super::workplace::Workplace;
 use crate::engine::{self, DebateSpec, Handle, Start};
 use crate::problem::{Attempt, Problem, Result};
-use crate::record::{AcceptAs, Command, Event, Outcome, Record};
+use crate::record::{AcceptAs, AttackState, Command, Event, Outcome, Record};
 use crate::store::Journal;
 use crate::{patch, protocol, report, tui};
 
@@ -47,7 +47,6 @@ pub async fn hold(place: &Workplace, spec: DebateSpec, output_mode: OutputMode) 
         OutputMode::Screen => tui::show(&settings, tui::ScreenMode::Debate, events, commands)
             .await
             .map(|record| (record, Vec::new())),
-        OutputMode::Markdown => follow(events, past_events, commands, None).await,
         OutputMode::Lines { apply, .. } => follow(events, past_events, commands, apply.clone()).await,
     };
     thread.join().await?;
@@ -55,19 +54,7 @@ pub async fn hold(place: &Workplace, spec: DebateSpec, output_mode: OutputMode) 
     let (record, declined) = watched?;
     let outcome = record.verdict.as_ref().map_or(Outcome::Stopped, |verdict| verdict.outcome);
 
-    match output_mode {
-        OutputMode::Lines { json: true, .. } => print_json(&report::json(&record))?,
-        OutputMode::Markdown => print(report::markdown(&record).as_bytes())?,
-        OutputMode::Screen | OutputMode::Lines { .. } if record.review.is_some() => {
-            print(report::findings_text(&record).as_bytes())?
-        }
-        OutputMode::Lines { json: false, .. } => {
-            if let Some(leader) = record.leader() {
-                print(&patch::git_diff(&leader.patch))?;
-            }
-        }
-        OutputMode::Screen => {}
-    }
+    print_result(&record, &output_mode)?;
     if record.plan.is_some() {
         return Ok(outcome.exit_code());
     }
@@ -91,10 +78,52 @@ pub async fn hold(place: &Workplace, spec: DebateSpec, output_mode: OutputMode) 
         }
         (None, _) => {}
     }
+    if record.review.is_some() {
+        suggest_next_steps(&record);
+    }
     for problem in &declined {
         complain(problem);
     }
     Ok(if declined.is_empty() { outcome.exit_code() } else { NOT_APPLIED })
+}
+
+fn print_result(record: &Record, output_mode: &OutputMode) -> Result<()> {
+    let format = match output_mode {
+        OutputMode::Lines { format, .. } => Some(*format),
+        OutputMode::Screen => None,
+    };
+    if let Some(format) = format.filter(|format| *format != ResultFormat::Text) {
+        return print(format.render(record).as_bytes());
+    }
+    let lists = report::lists(record);
+    if record.review.is_some() {
+        print(lists.as_bytes())?;
+        if !lists.is_empty() {
+            say("");
+        }
+        return Ok(());
+    }
+    if let (Some(_), Some(leader)) = (format, record.leader()) {
+        print(&patch::git_diff(&leader.patch))?;
+    }
+    // A debate's standard output is its patch alone, for `git apply`.
+    if !lists.is_empty() {
+        say(lists);
+    }
+    Ok(())
+}
+
+fn suggest_next_steps(record: &Record) {
+    let raised = report::raised(record);
+    let id = &record.id;
+    if let Some(open) = raised.iter().find(|attack| attack.state == AttackState::Open) {
+        say(format_args!("  To run one again:  rdebate rerun {id} {}", open.id));
+        say(format_args!("  To rule on them:   rdebate resume {id}"));
+    }
+    let has_new_test = record.tests_to_keep().iter().any(|attack| record.is_exposed_by(attack));
+    if has_new_test && record.leader().is_none() && record.accepted.is_none() {
+        say(format_args!("  To keep the tests: rdebate apply {id} --keep-attacks"));
+    }
 }
 
 /// Prints progress until the debate is over. Also returns why an accept was declined, if it was.

@@ -26,8 +26,7 @@ use args::{Cli, CliCommand};
 use clap::Parser;
 use console::{complain, print_json};
 use debate::runtime;
-use output_mode::{OutputMode, screen_if_possible};
-use past::ShowFormat;
+use output_mode::{OutputMode, ResultFormat, screen_if_possible};
 use workplace::here;
 
 use crate::problem::{Problem, Result};
@@ -94,17 +93,14 @@ async fn act(cli: Cli) -> Result<u8> {
         Some(CliCommand::Review(args)) => review::review(&here()?, args).await,
         Some(CliCommand::Rerun { id, attack }) => review::rerun(&here()?, &id, &attack).await,
         Some(CliCommand::Log { json, max_count }) => past::log(&here()?.history, json, max_count),
-        Some(CliCommand::Show { debate, json, markdown }) => {
-            let format = if markdown { ShowFormat::Markdown } else { ShowFormat::Text };
-            past::show(&debate.id, if json { ShowFormat::Json } else { format })
-        }
+        Some(CliCommand::Show { debate, format }) => past::show(&debate.id, format.format()),
         Some(CliCommand::Watch(debate)) => past::follow(&debate.id, ScreenMode::Watch).await,
         Some(CliCommand::Replay(debate)) => past::follow(&debate.id, ScreenMode::Replay).await,
         Some(CliCommand::Demo { json, recorded, options }) => {
             demo::run(
                 &options,
                 recorded,
-                if json { OutputMode::Lines { json, apply: None } } else { screen_if_possible() },
+                if json { OutputMode::lines(ResultFormat::Json) } else { screen_if_possible() },
             )
             .await
         }

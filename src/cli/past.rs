@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::mpsc::{self, UnboundedSender};
 
 use super::console::{print, print_json, say};
-use super::output_mode::{OutputMode, screen_if_possible};
+use super::output_mode::{OutputMode, ResultFormat, screen_if_possible};
 use super::workplace::here;
 use crate::config::{Settings, SettingsLayer};
 use crate::problem::{Problem, Result};
@@ -16,12 +16,6 @@ use crate::store::{History, Journal, JournalReader};
 use crate::tui::{self, ScreenMode};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
-
-pub enum ShowFormat {
-    Text,
-    Json,
-    Markdown,
-}
 
 pub fn log(history: &History, json: bool, most: usize) -> Result<u8> {
     let entry = |(began, id): (i64, String)| {
@@ -54,14 +48,13 @@ fn find(name: &str) -> Result<PathBuf> {
     }
 }
 
-pub fn show(name: &str, format: ShowFormat) -> Result<u8> {
+pub fn show(name: &str, format: ResultFormat) -> Result<u8> {
     let record = Journal::record(&find(name)?)?;
-    let text = match format {
-        ShowFormat::Text => report::text(&record),
-        ShowFormat::Json => format!("{:#}\n", report::json(&record)),
-        ShowFormat::Markdown => report::markdown(&record),
-    };
-    print(text.as_bytes())?;
+    if format == ResultFormat::Sarif && record.review.is_none() {
+        return Err(Problem::new(format!("debate {} is no review, and only a review has SARIF", record.id))
+            .hint("`rdebate log` lists the reviews, and `rdebate review --sarif` holds one"));
+    }
+    print(format.render(&record).as_bytes())?;
     Ok(0)
 }
 

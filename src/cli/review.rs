@@ -5,31 +5,26 @@ use std::io::{self, IsTerminal};
 use super::args::ReviewArgs;
 use super::console::{print, say};
 use super::options::Options;
-use super::output_mode::{OutputMode, screen_if_possible};
+use super::output_mode::{OutputMode, ResultFormat, screen_if_possible};
 use super::workplace::Workplace;
 use super::{debate, resume, spec};
 use crate::engine::{self, Reviewed, Start};
 use crate::problem::{Problem, Result};
-use crate::record::Status;
+use crate::record::{ReviewTerms, Status};
 use crate::store::Journal;
-use crate::text;
+use crate::{report, text};
+
+const VALUE_CHARS: usize = 120;
 
 pub async fn review(place: &Workplace, args: ReviewArgs) -> Result<u8> {
-    let ReviewArgs { revisions, about, json, markdown, options } = args;
-    let output_mode = if markdown {
-        OutputMode::Markdown
-    } else if json || !io::stdin().is_terminal() {
+    let ReviewArgs { revisions, about, refactor, fail_on, format, options } = args;
+    let output_mode = match format.format() {
         // In a git hook there is a terminal to print to, but none to read keys from.
-        OutputMode::Lines { json, apply: None }
-    } else {
-        screen_if_possible()
+        ResultFormat::Text if io::stdin().is_terminal() => screen_if_possible(),
+        format => OutputMode::lines(format),
     };
     let mut spec = spec::of_new_debate(place, about, &options, matches!(output_mode, OutputMode::Screen))?;
-    if spec.settings.rounds == 0 {
-        return Err(
-            Problem::new("with no rounds, no seat can attack the change").hint("pass --rounds 1 or more")
-        );
-    }
+    spec.review_terms = ReviewTerms { is_refactor: refactor, fail_on };
     let mut files = std::mem::take(&mut spec.patch_files).into_iter();
     spec.review = Some(match (revisions, files.next(), files.next()) {
         (None, None, _) => Reviewed::Uncommitted,
@@ -55,6 +50,10 @@ pub async fn rerun(place: &Workplace, debate: &str, attack: &str) -> Result<u8> 
     let secrets = place.history.secrets(&spec.test_command)?;
     let trial = engine::rerun(&spec, attack).await.map_err(|problem| secrets.clean_all(problem))?;
     print(secrets.clean(&text::plain(&trial.output)).as_bytes())?;
+    if let Some(difference) = &attack.difference {
+        let example = report::shortened(&difference.examples()[0], VALUE_CHARS);
+        say(format_args!("{} holds {} to its old result: {}", attack.id, example.call, example.before));
+    }
     say(format_args!("{} on your files as they are now: {}", attack.id, secrets.clean(&trial.summary)));
     Ok(u8::from(trial.status != Status::Passed))
 }

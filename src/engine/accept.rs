@@ -37,35 +37,63 @@ pub async fn write_candidate(
 ) -> Result<Vec<Event>> {
     let candidate = acceptable(record, id)?;
     let tested = if how.keep_attacks { with_attacks(record, candidate) } else { candidate.patch.clone() };
+    let check = async |patch: &Patch, is_merged: bool| {
+        if is_merged || record.is_partly_tried(id) || has_changed() { retest(patch).await } else { Ok(()) }
+    };
+    write(record, history, Some(id), &tested, how, &commit_message(record, candidate), check).await
+}
+
+/// Writes the tests of a review with no patch, and returns the events that say so. Those that show a fault or a
+/// difference fail until the change is mended, so there is nothing to try first.
+pub async fn write_tests(record: &Record, history: &History, how: &AcceptAs) -> Result<Vec<Event>> {
+    let mut tests = Patch::default();
+    for attack in record.tests_to_keep() {
+        tests = repo::merge_patches(&tests, &attack.patch).unwrap_or(tests);
+    }
+    if tests.is_empty() {
+        return Err(Problem::new(format!("review {} has no new test to keep", record.id))
+            .hint(format!("`rdebate show {}` says what it found", record.id)));
+    }
+    write(record, history, None, &tests, how, "Add the tests of a review", async |_, _| Ok(())).await
+}
+
+/// `check` gets the patch as it would be written, and whether the user's edits had to be merged with it.
+async fn write(
+    record: &Record,
+    history: &History,
+    candidate: Option<CandidateId>,
+    tested: &Patch,
+    how: &AcceptAs,
+    commit_message: &str,
+    check: impl AsyncFnOnce(&Patch, bool) -> Result<()>,
+) -> Result<Vec<Event>> {
     let mut accepted =
-        Acceptance { candidate: id, paths: Vec::new(), merged: false, commit: None, patch_file: None };
+        Acceptance { candidate, paths: Vec::new(), merged: false, commit: None, patch_file: None };
+    let subject = accepted.subject();
     if let Destination::PatchFile(path) = &how.destination {
         let saved =
-            std::fs::File::create_new(path).and_then(|mut file| file.write_all(&patch::git_diff(&tested)));
+            std::fs::File::create_new(path).and_then(|mut file| file.write_all(&patch::git_diff(tested)));
         saved
             .cannot(|| format!("save {}", path.display()))
             .map_err(|problem| problem.hint("choose another name"))?;
         return Ok(vec![Event::Accepted(Acceptance { patch_file: Some(path.clone()), ..accepted })]);
     }
 
-    let patch = repo::onto_working_tree(&history.repo, &tested)?;
+    let patch = repo::onto_working_tree(&history.repo, tested)?;
     if patch.is_empty() {
-        return Err(
-            Problem::new(format!("your files already have {id}")).hint("`rdebate undo` takes an accept back")
-        );
+        return Err(Problem::new(format!("your files already have {subject}"))
+            .hint("`rdebate undo` takes an accept back"));
     }
     if how.destination == Destination::Commit {
         repo::check_committable(&history.repo, &patch)?;
     }
     accepted.merged = patch.files.iter().any(|(path, change)| tested.files.get(path) != Some(change));
-    if accepted.merged || record.is_partly_tried(id) || has_changed() {
-        retest(&patch).await?;
-    }
+    check(&patch, accepted.merged).await?;
     accepted.paths = patch.files.keys().cloned().collect();
-    history.accepts().write(&record.id, &id.to_string(), patch.clone())?;
+    history.accepts().write(&record.id, &subject, patch.clone())?;
     let mut declined = None;
     if how.destination == Destination::Commit {
-        match repo::commit(&history.repo, &patch, &commit_message(record, candidate)) {
+        match repo::commit(&history.repo, &patch, commit_message) {
             Ok(commit) => accepted.commit = Some(commit),
             Err(problem) => declined = Some(Event::Declined { problem }),
         }

@@ -36,7 +36,7 @@ pub mod testing;
 mod turn_input;
 mod turns;
 
-pub use accept::{have_files_changed, retest_notice, retest_stored, write_candidate};
+pub use accept::{have_files_changed, retest_notice, retest_stored, write_candidate, write_tests};
 pub use debate::Debate;
 pub use handle::{Handle, start};
 pub use protocol::Protocol;

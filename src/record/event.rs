@@ -319,11 +319,19 @@ impl Steer {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Acceptance {
-    pub candidate: CandidateId,
+    /// `None` where only the tests of a review were written.
+    pub candidate: Option<CandidateId>,
     /// The files written in the working tree; none when it went to a patch file.
     pub paths: Vec<String>,
     /// Whether it was merged with edits made since the snapshot, and tested again.
     pub merged: bool,
     pub commit: Option<String>,
     pub patch_file: Option<PathBuf>,
+}
+
+impl Acceptance {
+    /// What was written, for a sentence.
+    pub fn subject(&self) -> String {
+        self.candidate.map_or("the review's tests".into(), String::from)
+    }
 }

@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::evidence::{Attack, Candidate, Status, Trial};
+use super::difference::DifferenceKind;
+use super::evidence::{Attack, AttackState, Candidate, Status, Trial};
 use super::flag::{Flag, FlagKind};
 use super::fold::Record;
 use super::ids::{CandidateId, Cell, Column, Row, Target};
@@ -159,6 +160,18 @@ impl Record {
         let mut all: Vec<_> = self.blocking_attacks().filter(|attack| self.is_exposed_by(attack)).collect();
         all.sort_by_key(|attack| Reverse(attack.gravity()));
         all
+    }
+
+    /// The new tests of a review that no one has ruled wrong, whether or not the change passes them. A changed
+    /// expectation is not among them, since its patch would take back the user's own edit of a test.
+    pub fn tests_to_keep(&self) -> Vec<&Attack> {
+        let is_kept = |attack: &&Attack| {
+            let status = self.status(Row::Snapshot, attack.id);
+            (attack.state.blocks() || attack.state == AttackState::Open)
+                && status.is_some_and(|status| status == Status::Passed || status.is_failure())
+                && attack.difference.as_ref().is_none_or(|it| it.kind != DifferenceKind::ChangedExpectation)
+        };
+        self.attacks.iter().filter(is_kept).collect()
     }
 
     /// One finding for each cause, the gravest first, with the other findings of that cause.

@@ -26,7 +26,7 @@ impl LogEntry {
                 let subject = subject(record);
                 let cut = if subject.chars().count() > SUBJECT_CHARS { "…" } else { "" };
                 let accepted =
-                    record.accepted.iter().map(|accepted| format!("  [accepted {}]", accepted.candidate));
+                    record.accepted.iter().map(|accepted| format!("  [accepted {}]", accepted.subject()));
                 let branch = record.parent.iter().map(|parent| format!("  [branch of {parent}]"));
                 format!("{subject:.SUBJECT_CHARS$}{cut}{}", accepted.chain(branch).collect::<String>())
             }
@@ -44,7 +44,7 @@ impl LogEntry {
             "state": self.state(),
             "subject": record.map(subject),
             "summary": verdict.map(|verdict| &verdict.summary),
-            "accepted": record.and_then(|record| Some(&record.accepted.as_ref()?.candidate)),
+            "accepted": record.and_then(|record| record.accepted.as_ref()?.candidate),
             "parent": record.map(|record| &record.parent),
             "usage": record.map(|record| record.usage),
         })

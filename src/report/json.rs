@@ -2,8 +2,11 @@
 
 use serde_json::{Value, json};
 
+use super::findings;
 use crate::problem::Problem;
-use crate::record::{Arbiter, Attack, Candidate, Column, Node, Part, Record, SeatInfo, Trial};
+use crate::record::{
+    Arbiter, Attack, Candidate, Column, Comparison, Difference, Node, Part, Record, Review, SeatInfo, Trial,
+};
 use crate::repo::text_diff;
 
 const SCHEMA: u32 = 1;
@@ -39,8 +42,11 @@ pub fn json(record: &Record) -> Value {
         "baseline": record.baseline_trial().map(trial),
         "candidates": record.candidates.iter().map(|each| candidate(record, each)).collect::<Vec<_>>(),
         "attacks": record.attacks.iter().map(|each| attack(record, each)).collect::<Vec<_>>(),
-        "review": record.review.as_ref().map(|review| json!({ "of": review.title, "files": review.change.files.keys().collect::<Vec<_>>() })),
-        "findings": super::findings::json(record),
+        "review": record.review.as_ref().map(review),
+        "findings": finding_objects(record),
+        "differences": findings::differences(record).into_iter().map(|(attack, each)| difference(record, attack, each)).collect::<Vec<_>>(),
+        "comparisons": record.comparisons.iter().map(comparison).collect::<Vec<_>>(),
+        "examination": record.examination,
         "notes": record.notes.iter()
             .map(|note| json!({ "seat": note.seat, "target": note.target, "text": note.text })).collect::<Vec<_>>(),
         "plan": record.tree.iter().map(|node| function(record, node)).collect::<Vec<_>>(),
@@ -129,12 +135,80 @@ fn attack(record: &Record, attack: &Attack) -> Value {
         "severity": attack.severity,
         "state": attack.state,
         "reason": attack.reason,
-        "ruled_by": attack.ruled_by.map(|arbiter| match arbiter {
-            Arbiter::Judge(seat) | Arbiter::Proposer(seat) => seat.to_string(),
-            Arbiter::User => "user".into(),
-            Arbiter::Rules => "rules".into(),
-        }),
+        "ruled_by": attack.ruled_by.map(arbiter),
         "patch": text_diff(&attack.patch),
         "results": results.collect::<serde_json::Map<_, _>>(),
     })
+}
+
+fn arbiter(arbiter: Arbiter) -> String {
+    match arbiter {
+        Arbiter::Judge(seat) | Arbiter::Proposer(seat) => seat.to_string(),
+        Arbiter::User => "user".into(),
+        Arbiter::Rules => "rules".into(),
+    }
+}
+
+fn review(review: &Review) -> Value {
+    json!({
+        "of": review.title,
+        "files": review.change.files.keys().collect::<Vec<_>>(),
+        "refactor": review.terms.is_refactor,
+        "fail_on": review.terms.fail_on,
+    })
+}
+
+fn finding_objects(record: &Record) -> Vec<Value> {
+    let yours = findings::broken_tests(record).map(|tests| {
+        json!({ "test": "Your tests", "fails": tests.names, "rerun": tests.command, "failure": tests.failure })
+    });
+    let causes = record.merged_findings().into_iter().map(|(finding, others)| {
+        let mut object = json!({
+            "test": finding.id,
+            "severity": finding.severity,
+            "same_cause": others.iter().map(|other| other.id).collect::<Vec<_>>(),
+        });
+        let facts = [
+            ("claim", finding.claim.clone().or(finding.difference.as_ref().map(Difference::to_string))),
+            ("basis", finding.basis.clone()),
+            ("ruling", finding.reason.as_ref().map(|reason| format!("{}: {reason}", finding.state))),
+            ("before", findings::without_the_change(record, finding).map(String::from)),
+            ("rerun", Some(findings::rerun_command(record, finding))),
+            ("failure", Some(findings::failure(record, finding))),
+        ];
+        for (label, words) in facts.into_iter().filter(|(_, words)| words.is_some()) {
+            object[label] = json!(words);
+        }
+        object
+    });
+    yours.into_iter().chain(causes).collect()
+}
+
+fn difference(record: &Record, attack: &Attack, difference: &Difference) -> Value {
+    let (old, new) = attack.versions();
+    json!({
+        "test": attack.id,
+        "call": difference.call,
+        "before": difference.before,
+        "after": difference.after,
+        "ruling": attack.ruling(),
+        "ruled_by": attack.ruled_by.map(arbiter),
+        "reason": attack.reason,
+        "severity": attack.severity,
+        "kind": difference.kind,
+        "path": difference.place.path,
+        "line": difference.place.line,
+        "function": difference.place.function,
+        "others": difference.others,
+        "old": old.to_string(),
+        "new": new.to_string(),
+        "rerun": findings::rerun_command(record, attack),
+    })
+}
+
+fn comparison(Comparison { old, new, counts }: &Comparison) -> Value {
+    let mut object = json!(counts);
+    object["old"] = json!(old.to_string());
+    object["new"] = json!(new.to_string());
+    object
 }

@@ -2,11 +2,11 @@
 //! be no link, mention, image or tag.
 
 use super::entry::subject;
-use super::findings::{ReviewFinding, findings};
 use super::progress::one_line;
+use super::sections::{Phrase, ResultEntry, ResultSection, sections};
 use super::summary::{NO_VERDICT, cells};
 use crate::prompt::{inline, quote};
-use crate::record::{Attack, Patch, Record};
+use crate::record::{Attack, DifferenceExample, Patch, Record};
 use crate::{repo, text};
 
 pub fn markdown(record: &Record) -> String {
@@ -20,6 +20,9 @@ pub fn markdown(record: &Record) -> String {
         }
         None => blocks.extend(["## rdebate".into(), NO_VERDICT.into()]),
     }
+    for ResultSection { title, entries } in sections(record) {
+        blocks.extend([format!("### {title}"), entries.iter().map(entry).collect::<Vec<_>>().join("\n")]);
+    }
     if let Some(opening) = &record.opening {
         let seats = opening.seats.iter().map(|seat| format!("- Seat {}: {}", seat.id, span(&seat.name)));
         let facts = [
@@ -28,18 +31,6 @@ pub fn markdown(record: &Record) -> String {
         ];
         blocks.push("### The case".into());
         blocks.push(facts.into_iter().chain(seats).collect::<Vec<_>>().join("\n"));
-    }
-    for ReviewFinding { name, facts, failure } in findings(record) {
-        let facts = facts.iter().map(|(label, words)| format!("- {label}: {}", span(words)));
-        blocks.extend([
-            format!("### Finding: {name}"),
-            facts.collect::<Vec<_>>().join("\n"),
-            quote(&failure, None),
-        ]);
-    }
-    if record.review.is_some() && !record.notes.is_empty() {
-        let notes = record.notes.iter().map(|note| format!("- {}: {}", note.seat, span(&note.text)));
-        blocks.extend(["### Notes, which no test backs".into(), notes.collect::<Vec<_>>().join("\n")]);
     }
     if let [titles, rows @ ..] = &cells(record)[..] {
         let line = |cells: &[String]| format!("| {} |", cells.join(" | "));
@@ -57,6 +48,26 @@ pub fn markdown(record: &Record) -> String {
         blocks.extend(record.attacks.iter().map(attack));
     }
     blocks.join("\n\n") + "\n"
+}
+
+fn entry(ResultEntry { name, head, facts, failure }: &ResultEntry) -> String {
+    let name = if name.is_empty() { String::new() } else { format!("**{name}** ") };
+    let mut lines = vec![format!("- {name}{}", phrase(head))];
+    lines.extend(facts.iter().map(|(label, fact)| format!("  - {label}: {}", phrase(fact))));
+    if !failure.is_empty() {
+        // The block is left outside the list, where no indentation of a line in it can end it early.
+        lines.push(format!("\n{}\n", quote(failure, None)));
+    }
+    lines.join("\n")
+}
+
+fn phrase(phrase: &Phrase) -> String {
+    match phrase {
+        Phrase::Words(words) => span(words),
+        Phrase::Example(DifferenceExample { call, before, after }) => {
+            format!("{} was {}, now {}", span(call), span(before), span(after))
+        }
+    }
 }
 
 fn attack(attack: &Attack) -> String {

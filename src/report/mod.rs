@@ -1,17 +1,25 @@
-//! A record as text, JSON or Markdown.
+//! A record as text, JSON, Markdown or SARIF.
 
 mod entry;
 mod findings;
 mod json;
+mod lists;
 mod markdown;
 mod progress;
+mod sarif;
+mod sections;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod values;
 
 pub use entry::LogEntry;
-pub use findings::findings_text;
+pub use findings::{differences, raised};
 pub use json::{json, json_of_failure};
+pub use lists::lists;
 pub use markdown::markdown;
 pub use progress::progress;
+pub use sarif::sarif;
+pub use sections::{extent, place, ruling};
 pub use summary::{acceptance, summary, table, text};
+pub use values::shortened;

@@ -1,18 +1,22 @@
 //! A line for each event worth one, for a debate with no screen.
 
+use super::values::shortened;
 use crate::record::{
-    Arbiter, Event, MoveKind, Node, Piece, Preference, Record, Role, SeatInfo, TurnEnd, TurnKey,
+    Arbiter, Attack, AttackState, Comparison, Event, MoveKind, Node, Piece, Preference, Record, Role, Row,
+    SeatInfo, TurnEnd, TurnKey,
 };
 use crate::text::{self, counted};
 
 const PROGRESS_SECONDS: u64 = 10;
 const LINE_CHARS: usize = 600;
+const VALUE_CHARS: usize = 60;
 
 /// The line for `event`, if it is worth one. `record` must already hold the event.
 pub fn progress(event: &Event, record: &Record) -> Option<String> {
     let aside = |words: &Option<String>| words.as_ref().map(|words| format!(": {words}")).unwrap_or_default();
     let has_several_judges =
         || record.seats().iter().filter(|seat| seat.roles.contains(&Role::Judge)).count() > 1;
+    let difference_of = |id| record.attack(id).filter(|attack| attack.difference.is_some());
     let line = match event {
         Event::Opened(opening) => {
             let seats = opening.seats.iter().map(seat);
@@ -90,6 +94,34 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
         Event::Voted { candidate, seat, .. } => {
             format!("{seat}'s patch is the same as {candidate}, and counts as a vote")
         }
+        Event::AttackEntered(attack) if let Some(difference) = &attack.difference => {
+            let versions = match attack.versions() {
+                (Row::BeforeChange, _) => String::new(),
+                (old, new) => format!(" from {old} to {new}"),
+            };
+            let example = shortened(&difference.examples()[0], VALUE_CHARS);
+            format!("difference {}{versions}: {example}", attack.id)
+        }
+        Event::Compared(Comparison { old, new, counts }) if counts.inputs_tried > 0 => {
+            let versions = match old {
+                Row::BeforeChange => "the old and the new code".into(),
+                _ => format!("{old} and {new}"),
+            };
+            let functions = counted(counts.functions.len(), "function");
+            format!("compared {versions}: {functions}, {}", counted(counts.inputs_tried, "input"))
+        }
+        Event::Examined(found) if found.mutants_tried > 0 => {
+            let mutants = counted(found.mutants_tried, "mutant");
+            format!("your tests notice {} of {mutants} of the changed lines", found.mutants_noticed)
+        }
+        Event::Graded { attack, severity, merged_into } => {
+            let grade = severity.map(|severity| format!("is graded {severity}"));
+            let cause = merged_into.map(|other| format!("has the same cause as {other}"));
+            format!(
+                "{attack} {}",
+                grade.into_iter().chain(cause).reduce(|grade, cause| grade + " and " + &cause)?
+            )
+        }
         Event::AttackEntered(attack) => {
             format!("attack {} by {}{}", attack.id, attack.author, aside(&attack.claim))
         }
@@ -98,6 +130,11 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
                 Some(Arbiter::Proposer(seat)) => format!(" by {seat}"),
                 Some(Arbiter::Judge(judge)) => format!(", says {judge} as judge"),
                 _ => String::new(),
+            };
+            let state = match (difference_of(*attack), state) {
+                (Some(_), AttackState::Standing) => "a fault".into(),
+                (Some(_), AttackState::Struck) => "meant".into(),
+                _ => state.to_string(),
             };
             format!("{attack} is {state}{by}{}", aside(reason))
         }
@@ -115,6 +152,13 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
         }
         Event::TrialProgressed { cell, progress } if progress.seconds % PROGRESS_SECONDS == 0 => {
             format!("  {cell}: {progress}")
+        }
+        // The line of a difference has said how its test fares on its two versions.
+        Event::TrialEnded { cell, .. }
+            if let Some((old, new)) = cell.column.attack().and_then(difference_of).map(Attack::versions)
+                && [old, new].contains(&cell.row) =>
+        {
+            return None;
         }
         Event::TrialEnded { cell, trial } => {
             format!("  {cell}: {} ({:.1} s)", trial.summary, trial.millis as f64 / 1000.0)

@@ -1,8 +1,9 @@
 //! The verdict and the matrix as plain text.
 
 use super::entry::subject;
+use super::lists::lists;
 use super::progress::one_line;
-use crate::record::{Acceptance, AttackState, Record, Row, Status, Usage};
+use crate::record::{Acceptance, Attack, AttackState, Column, Record, Row, Status, Usage};
 use crate::repo;
 
 pub(super) const NO_VERDICT: &str = "It has no verdict yet.";
@@ -17,14 +18,15 @@ pub fn text(record: &Record) -> String {
     }
     head.push(String::new());
     let claims = record.candidates.iter().map(|each| (each.id.to_string(), &each.claim));
-    let claims = claims.chain(record.attacks.iter().map(|each| (each.id.to_string(), &each.claim)));
+    let attacks = record.attacks.iter().filter(|attack| attack.difference.is_none());
+    let claims = claims.chain(attacks.map(|each| (each.id.to_string(), &each.claim)));
     head.extend(claims.filter_map(|(id, claim)| Some(format!("{id:4}  {}", claim.as_ref()?))));
-    head.extend(record.notes.iter().map(|note| format!("note from {}: {}", note.seat, note.text)));
+    // A review's notes are among its lists.
+    let notes = record.notes.iter().filter(|_| record.review.is_none());
+    head.extend(notes.map(|note| format!("note from {}: {}", note.seat, note.text)));
     let mut blocks =
         vec![head.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n"), summary(record)];
-    if !record.findings().is_empty() {
-        blocks.push(super::findings_text(record));
-    }
+    blocks.extend(Some(lists(record)).filter(|lists| !lists.is_empty()));
     blocks.extend(record.accepted.iter().map(acceptance));
     blocks.extend(record.leader().map(|leader| crate::text::plain(&repo::text_diff(&leader.patch))));
     blocks.iter().map(|block| block.trim_end_matches('\n')).collect::<Vec<_>>().join("\n\n") + "\n"
@@ -57,7 +59,8 @@ fn spending(usage: Usage) -> Option<String> {
 }
 
 pub fn acceptance(accepted: &Acceptance) -> String {
-    let Acceptance { candidate, paths, merged, commit, patch_file } = accepted;
+    let Acceptance { paths, merged, commit, patch_file, .. } = accepted;
+    let candidate = accepted.subject();
     let merged = if *merged { ", merged with your edits and tested again" } else { "" };
     one_line(&match (patch_file, commit) {
         (Some(file), _) => format!("Saved {candidate} as {}.", file.display()),
@@ -72,10 +75,15 @@ pub fn acceptance(accepted: &Acceptance) -> String {
 
 /// The matrix, with its titles as the first row. Every cell is in rdebate's own words.
 pub(super) fn cells(record: &Record) -> Vec<Vec<String>> {
-    if record.candidates.is_empty() && (record.attacks.is_empty() || !record.seeks_faults()) {
+    // A difference has its own line, and needs a column only to show which candidates mend it.
+    let has_column = |attack: &&Attack| {
+        attack.difference.is_none() || attack.state.blocks() && !record.candidates.is_empty()
+    };
+    let attacks: Vec<_> = record.attacks.iter().filter(has_column).collect();
+    if record.candidates.is_empty() && (attacks.is_empty() || !record.seeks_faults()) {
         return Vec::new();
     }
-    let titles = record.attacks.iter().map(|attack| match attack.state {
+    let titles = attacks.iter().map(|attack| match attack.state {
         AttackState::Standing => attack.id.to_string(),
         state => format!("{} {state}", attack.id),
     });
@@ -93,7 +101,8 @@ pub(super) fn cells(record: &Record) -> Vec<Vec<String>> {
             Some(status) => status.to_string(),
             None => "-".into(),
         };
-        let cells = record.columns().into_iter().map(cell);
+        let columns = attacks.iter().map(|attack| Column::Attack(attack.id));
+        let cells = [Column::YourTests].into_iter().chain(columns).map(cell);
         let size = candidate.map(|each| match each.veto {
             Some(_) => "vetoed".into(),
             None => format!("+{} -{}", each.size.added, each.size.removed),

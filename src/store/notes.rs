@@ -150,7 +150,7 @@ fn notes_from(record: &Record) -> Vec<RepoNote> {
         let claim = quoted_after(candidate.claim.as_ref(), ": ").unwrap_or_default();
         if let Some(reason) = quoted_after(candidate.veto.as_ref(), ". The reason: ") {
             all.push(note(format!("The user vetoed a patch to {}{claim}{reason}.", paths.join(", ")), paths));
-        } else if record.accepted.as_ref().is_some_and(|accepted| accepted.candidate == candidate.id) {
+        } else if record.accepted.as_ref().is_some_and(|accepted| accepted.candidate == Some(candidate.id)) {
             let failing = record.baseline.iter().flat_map(|baseline| &baseline.failing).next();
             let test = quoted_after(failing, " for ").unwrap_or_default();
             all.push(note(format!("The user accepted a fix to {}{test}{claim}.", paths.join(", ")), paths));

@@ -22,7 +22,7 @@ use crate::runner::footprint_words;
 use crate::syntax::{Language, MixedSource, has_errors, normalise};
 use additions::TestEdit;
 use command::NamedFiles;
-pub use conventions::is_program;
+pub use conventions::{is_program, is_test};
 use observed::Observed;
 use rust_modules::TestModules;
 

@@ -117,7 +117,7 @@ impl TrainingDebate {
         let mut attempts = scored.flat_map(|row| &row.attempts);
         let is_right = match attempts.find(|attempt| attempt.candidate == Some(candidate.id)) {
             _ if candidate.veto.is_some() => false,
-            _ if record.accepted.as_ref().is_some_and(|it| it.candidate == candidate.id) => {
+            _ if record.accepted.as_ref().is_some_and(|it| it.candidate == Some(candidate.id)) => {
                 return Some(Worth::Accepted);
             }
             Some(attempt) => attempt.is_right,

@@ -12,6 +12,8 @@ use crate::problem::{Problem, Result};
 pub enum Action {
     Allow,
     Reply,
+    Fault,
+    Meant,
     Rule,
     Approve,
     Accept,
@@ -34,6 +36,7 @@ pub enum Action {
     Zoom,
     Earlier,
     Later,
+    Differences,
     Details,
     Prompt,
     Reasoning,
@@ -125,9 +128,12 @@ pub const TABLE: &[Binding] = {
     use KeyScope::*;
     &[
         bind(Debate, Reply, "t", "take your turn", "Take the turn of a human seat"),
+        bind(Debate, Fault, "1", "a fault", "Rule that the selected difference is a fault"),
+        bind(Debate, Meant, "2", "meant", "Rule that the selected difference is meant, and remember that"),
         bind(Debate, Rule, "r", "rule", "Rule on the disputed or selected attack"),
         bind(Debate, Approve, "y", "approve", "Approve a candidate that waits for it"),
         bind(Debate, Accept, "a", "accept", "Read the verdict and accept the selected candidate"),
+        bind(View, Differences, "D", "differences", "Go to the calls that behave differently"),
         bind(Debate, Undo, "u", "undo", "Undo the accept"),
         bind(Debate, Branch, "b", "branch", "Branch from the moment shown, with another steer or seat"),
         bind(Debate, Pause, "space", "pause", "Pause, or run on"),

@@ -11,7 +11,7 @@ use super::timeline::{Timeline, matrix_rows};
 use super::view::{Pane, ViewState};
 use crate::problem::Problem;
 use crate::record::{
-    AcceptAs, Attack, Candidate, CandidateId, Cell, Column, Command, Event, Plan, Record, USER,
+    AcceptAs, Attack, AttackState, Candidate, CandidateId, Cell, Column, Command, Event, Plan, Record, USER,
 };
 
 /// How often spinners turn, while anything is at work.
@@ -235,6 +235,11 @@ impl App {
 
     pub fn attack(&self) -> Option<&Attack> {
         self.record().attack(self.cell().column.attack()?)
+    }
+
+    /// The selected attack, if it is among the differences.
+    pub fn difference(&self) -> Option<&Attack> {
+        self.attack().filter(|attack| attack.difference.is_some() && attack.state != AttackState::Broken)
     }
 
     /// Whether the user came to the chosen cell for its attack, and not for its candidate.

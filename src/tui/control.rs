@@ -9,11 +9,11 @@ use super::app::{App, Effect};
 use super::dialog::Dialog;
 use super::editor::EditorDraft;
 use super::input::Input;
-use super::timeline::matrix_rows;
+use super::timeline::{cell_of_difference, listed_differences, matrix_rows};
 use super::view::{ClickTarget, Pane};
 use crate::patch;
 use crate::problem::Problem;
-use crate::record::{Column, Command, Role, Status};
+use crate::record::{AttackState, Column, Command, DifferenceRuling, Role, Status};
 
 /// Terminals drop a longer text, or choke on it.
 const COPIED_BYTES: usize = 512 * 1024;
@@ -92,6 +92,12 @@ impl App {
             Split if record.review.is_some() => return None,
             Resume if !is_over => "The debate is still going.",
             Reply if record.awaited().next().is_none() => "No human seat is waiting for you.",
+            Fault | Meant | Differences if listed_differences(record).is_empty() => {
+                "No difference has been found."
+            }
+            Fault | Meant if self.difference().is_none() => {
+                return Some(format!("Select a difference first, with {}.", self.keys.name(Differences)));
+            }
             Rule if self.attack_to_rule_on().is_none() => "Select an attack first, with ← and →.",
             Undo if record.accepted.as_ref().is_none_or(|accepted| accepted.paths.is_empty()) => {
                 "Nothing has been written."
@@ -144,6 +150,9 @@ impl App {
             Action::Step => self.send(Command::Step),
             Action::Allow => self.send(Command::Allow),
             Action::Undo => self.send(Command::Undo),
+            Action::Fault => self.rule_on_difference(AttackState::Standing),
+            Action::Meant => self.rule_on_difference(AttackState::Struck),
+            Action::Differences => self.go_to_differences(),
             Action::Interrupt if self.dialog.as_ref().is_some_and(Dialog::lets_quit) => {
                 self.effects.push(Effect::Quit)
             }
@@ -228,9 +237,27 @@ impl App {
         self.view.came_by_column = false;
     }
 
+    /// Sends the ruling, and selects the next difference that has none.
+    fn rule_on_difference(&mut self, state: AttackState) {
+        let Some(attack) = self.difference().map(|attack| attack.id) else { return };
+        let all = listed_differences(self.record()).into_iter().map(|(each, _)| each);
+        let mut later = all.skip_while(|each| each.id != attack).skip(1);
+        let next = later.find(|each| each.ruling() == DifferenceRuling::Open);
+        self.chosen = Some(next.map_or(self.cell(), cell_of_difference));
+        self.send(Command::Rule { attack, state });
+    }
+
+    /// Unless a difference is selected, selects the first of the selected row, or else the first of all.
+    fn go_to_differences(&mut self) {
+        let cell = self.cell();
+        let all = listed_differences(self.record()).into_iter().map(|(attack, _)| cell_of_difference(attack));
+        self.chosen = all.min_by_key(|each| (each.column != cell.column, each.row != cell.row));
+        self.view.focus = Pane::Differences;
+    }
+
     fn focus(&mut self, pane: Pane) {
         // What the user is reading must not change beneath them.
-        if matches!(pane, Pane::Diff | Pane::Attack | Pane::Output) {
+        if matches!(pane, Pane::Diff | Pane::Attack | Pane::Output) || self.difference().is_some() {
             self.chosen = Some(self.cell());
         }
         if matches!(pane, Pane::Diff | Pane::Attack) {
@@ -240,7 +267,9 @@ impl App {
     }
 
     fn cycle_focus(&mut self, by: isize) {
-        let mut panes = vec![Pane::Matrix, Pane::Diff];
+        let mut panes = vec![Pane::Matrix];
+        panes.extend(self.difference().map(|_| Pane::Differences));
+        panes.push(Pane::Diff);
         panes.extend(self.attack().map(|_| Pane::Attack));
         panes.push(Pane::Output);
         panes.extend(self.record().seats().iter().map(|seat| Pane::Seat(seat.id)));
@@ -260,6 +289,11 @@ impl App {
                 cell.column = neighbour(record.columns(), cell.column, action);
                 self.chosen = Some(cell);
                 self.view.came_by_column = pane != Pane::Diff;
+            }
+            (Pane::Differences, Action::Up | Action::Down | Action::Top | Action::Bottom) => {
+                let all: Vec<_> =
+                    listed_differences(record).iter().map(|(each, _)| cell_of_difference(each)).collect();
+                self.chosen = self.difference().map(|from| neighbour(all, cell_of_difference(from), action));
             }
             (Pane::Matrix, Action::Up | Action::Down | Action::Top | Action::Bottom) => {
                 cell.row = neighbour(matrix_rows(record), cell.row, action);
@@ -302,7 +336,7 @@ impl App {
                     dialog.pager.go(wheel);
                 }
             }
-            (None, Some(Pane::Matrix)) => self.go(Pane::Matrix, wheel),
+            (None, Some(pane @ (Pane::Matrix | Pane::Differences))) => self.go(pane, wheel),
             (_, Some(pane)) => {
                 for _ in 0..WHEEL_ROWS {
                     self.go(pane, wheel);
@@ -329,6 +363,10 @@ impl App {
                 self.view.pager(Pane::Diff).cursor = Some(index);
             }
             ClickTarget::Moment(index) => self.travel(index),
+            ClickTarget::Difference(cell) => {
+                self.view.focus = Pane::Differences;
+                self.chosen = Some(cell);
+            }
             ClickTarget::Cell(cell) => {
                 self.view.focus = Pane::Matrix;
                 self.view.came_by_column = cell.column.attack().is_some();

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use super::render::output::Output;
-use crate::record::{Attack, Cell, Column, Event, Piece, Record, Row, SeatId};
+use crate::record::{Attack, Cell, Column, Difference, Event, Piece, Record, Row, SeatId};
 use crate::report;
 
 #[derive(Default)]
@@ -108,6 +108,18 @@ pub fn matrix_rows(record: &Record) -> Vec<Row> {
         .collect()
 }
 
+/// The differences by suspicion and not by their rulings, so that a ruling moves none of them.
+pub fn listed_differences(record: &Record) -> Vec<(&Attack, &Difference)> {
+    let mut all = report::differences(record);
+    all.sort_by_key(|(attack, _)| attack.id);
+    all
+}
+
+/// Where the test of a difference fails: on the new version.
+pub fn cell_of_difference(attack: &Attack) -> Cell {
+    Cell::new(attack.versions().1, attack.id)
+}
+
 /// The timeline's words for `event`, or `None` if it is no moment of its own.
 fn describe(event: &Event, record: &Record) -> Option<String> {
     Some(match event {
@@ -116,14 +128,14 @@ fn describe(event: &Event, record: &Record) -> Option<String> {
         Event::Steered(steer) => format!("you steer: {}", steer.text),
         Event::CandidateVetoed { candidate, .. } => format!("you veto {candidate}"),
         Event::Concluded(verdict) => format!("the verdict: {}", verdict.outcome),
-        Event::Accepted(accepted) => format!("you accept {}", accepted.candidate),
+        Event::Accepted(accepted) => format!("you accept {}", accepted.subject()),
         Event::Undone => "you undo the accept".into(),
         _ => report::progress(event, record)?.trim().to_owned(),
     })
 }
 
 fn default_cell(record: &Record) -> Cell {
-    let accepted = record.accepted.as_ref().map(|accepted| accepted.candidate);
+    let accepted = record.accepted.as_ref().and_then(|accepted| accepted.candidate);
     let named = accepted.or(record.verdict.as_ref().and_then(|verdict| verdict.leader));
     let on_trial = record
         .running
@@ -133,7 +145,9 @@ fn default_cell(record: &Record) -> Cell {
     let column_of =
         |attacks: Vec<&Attack>| attacks.first().map_or(Column::YourTests, |attack| attack.id.into());
     let Some(candidate) = named.or(record.leader()).or(record.candidates.last()) else {
-        return Cell::new(Row::Snapshot, column_of(record.findings()));
+        let mut raised = report::raised(record);
+        raised.extend(listed_differences(record).into_iter().map(|(attack, _)| attack));
+        return Cell::new(Row::Snapshot, column_of(raised));
     };
     if let Some(running) = record.running.iter().find(|cell| cell.row == Row::Candidate(candidate.id)) {
         return *running;

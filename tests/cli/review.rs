@@ -189,14 +189,14 @@ fn text_and_markdown_list_findings_and_keep_notes_apart() {
     let worry = closing(json!({ "move": "attack", "claim": "it feels @everyone slow" }));
     let other = world.seat("other", &[("skeptic", &worry), ("proposer", &fix(HASTY))]);
     let text = review(&world, &sharp(&world), &["--seat", &other]).stdout;
-    assert!(text.starts_with("T1\n  claim   20 items\n  basis   the comment\n"), "{text}");
-    assert!(text.ends_with("Notes, which no test backs\n  B: it feels @everyone slow\n"), "{text}");
+    assert!(text.starts_with("Findings\n  T1  20 items\n      basis   the comment\n"), "{text}");
+    assert!(text.contains("Notes, which no test backs\n  B  it feels @everyone slow\n"), "{text}");
     let run = review(&world, &sharp(&world), &["--seat", &other, "--markdown"]);
     for part in [
         "## rdebate: faulty",
-        "### Finding: T1",
+        "- **T1** `20 items`",
         "- rerun: `rdebate rerun ",
-        "- B: `it feels @everyone slow`",
+        "- **B** `it feels @everyone slow`",
     ] {
         assert!(run.stdout.contains(part) && run.code == 1, "no {part:?} in {}", run.stdout);
     }
@@ -245,11 +245,6 @@ fn a_review_that_cannot_begin_says_why() {
     assert_wording!(review(&world, "search", &[]).said(), @"
     Error: no seat can attack this change: the built-in search needs examples in its doc comments
     Hint: add a model with --seat, as in --seat ollama:qwen3:8b
-    [exit status 2]
-    ");
-    assert_wording!(review(&world, &seat, &["--rounds", "0"]).said(), @"
-    Error: with no rounds, no seat can attack the change
-    Hint: pass --rounds 1 or more
     [exit status 2]
     ");
     assert_wording!(review(&world, &seat, &["nowhere.."]).said(), @"

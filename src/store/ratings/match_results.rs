@@ -104,7 +104,7 @@ fn of_skeptics(record: &Record, proposers: &[RatedSeat]) -> Vec<MatchResult> {
 fn of_judges(record: &Record) -> Vec<MatchResult> {
     let mut results = Vec::new();
     for judge in rated_seats(record, Role::Judge) {
-        let accepted = record.accepted.as_ref().map(|accepted| &accepted.candidate);
+        let accepted = record.accepted.as_ref().and_then(|accepted| accepted.candidate.as_ref());
         for (_, winner, loser) in record.ballots.iter().filter(|(seat, ..)| is_seat_of(record, *seat, &judge))
         {
             if accepted == Some(winner) || accepted == Some(loser) {
@@ -162,7 +162,7 @@ fn candidates_of<'a>(record: &'a Record, rated: &'a RatedSeat) -> impl Iterator<
 
 fn best_outcome(record: &Record, rated: &RatedSeat) -> ProposerResult {
     let of = |candidate: &Candidate| match &record.accepted {
-        Some(accepted) if accepted.candidate == candidate.id => ProposerResult::Accepted,
+        Some(accepted) if accepted.candidate == Some(candidate.id) => ProposerResult::Accepted,
         _ if candidate.veto.is_some() => ProposerResult::Vetoed,
         _ if record.survives(candidate) => ProposerResult::Survived,
         _ if record.passes(candidate) => ProposerResult::Passed,

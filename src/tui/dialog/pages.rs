@@ -3,13 +3,13 @@
 use super::hunks;
 use super::state::DialogKind;
 use crate::record::{Attack, Candidate, Doubt, Patch, Record, Row};
-use crate::text;
 use crate::tui::actions::{Action, SCOPES, TABLE};
 use crate::tui::app::App;
 use crate::tui::render::output::Output;
 use crate::tui::render::{Flow, Para, Renderer, diff};
 use crate::tui::view::headline::evidence;
 use crate::tui::view::{diff_pane, matrix};
+use crate::{report, text};
 
 /// How much of each trial's output a ruling shows.
 const RULING_OUTPUT_LINES: usize = 6;
@@ -163,6 +163,13 @@ fn details(renderer: &Renderer, record: &Record) -> Vec<Para> {
             [renderer.paras("", &verdict.summary), listed(verdict.caveats.clone()), problem].concat(),
         );
     }
+    let extent = report::extent(record);
+    section(
+        "Compared",
+        extent.iter().flat_map(|(label, words)| renderer.labelled(label, 13, "", words)).collect(),
+    );
+    let unnoticed = record.examination.iter().flat_map(|examination| &examination.unnoticed);
+    section("No test notices if you", listed(unnoticed.map(|line| line.recipe.clone()).collect()));
     section("Notices", listed(record.notices.clone()));
     section("The case", diff_pane::case(renderer, record));
     let seats = record.seats().iter();
@@ -242,6 +249,13 @@ fn acceptance(renderer: &Renderer, record: &Record, candidate: &Candidate, patch
     fact("fixes", "", record.baseline.iter().flat_map(|found| found.failing.clone()).collect());
     fact("survived", "", named(record.survived(candidate.id)));
     fact("fails", "bad", named(record.felled_by(candidate)));
+    let mut changes = report::differences(record);
+    changes.retain(|(attack, _)| attack.versions() == (Row::Snapshot, candidate.id.into()));
+    fact(
+        "changes",
+        "",
+        changes.iter().map(|(attack, difference)| format!("{}  {difference}", attack.id)).collect(),
+    );
     let caveats = match &record.verdict {
         None => vec!["The debate is still going, and accepting ends it.".into()],
         Some(verdict) if verdict.leader.as_ref() == Some(&candidate.id) => verdict.caveats.clone(),

@@ -83,6 +83,8 @@ pub fn offered(app: &App) -> Vec<(Action, &'static str)> {
             Action::Back if !app.can_go_back() && app.chosen.is_some() => "follow",
             Action::Back if !app.can_go_back() => "",
             Action::Branch if app.timeline.past().is_none() => "",
+            Action::Differences if app.view.focus == Pane::Differences => "",
+            Action::Rule | Action::Veto if app.difference().is_some() => "",
             Action::Rule if !is_disputed && !app.is_attack_selected() => "",
             Action::Pin if app.view.focus != Pane::Diff => "",
             Action::Resume if !record.can_go_on() => "",

@@ -7,7 +7,8 @@ use super::pane::Titles;
 use super::state::DiffPane;
 use super::{Canvas, ClickTarget, Pane};
 use crate::record::{
-    Arbiter, Attack, AttackState, Candidate, Column, Mark, Pin, Record, Role, Status, Target,
+    Arbiter, Attack, AttackState, Candidate, Column, DIFFERENCE_AUTHOR, DifferencePlace, Mark, Patch, Pin,
+    Record, Role, Status, Target, UnnoticedLine,
 };
 use crate::text::counted;
 use crate::tui::render::{Pager, Para, Renderer, diff, reply};
@@ -91,9 +92,14 @@ pub fn diff(canvas: &mut Canvas, area: Rect) {
         };
     } else if let Some(review) = &record.review {
         let split = view.split;
-        view.diff.show("change".into(), format!("{epoch} {split}"), renderer, || {
-            diff::paras(renderer, &review.change, split, true)
-        });
+        let place = app.difference().and_then(|attack| attack.difference.as_ref()).map(|each| &each.place);
+        let subject = format!("change {place:?}");
+        let is_new = view.diff.subject != subject;
+        let state = format!("{epoch} {split} {}", record.examination.is_some());
+        view.diff.show(subject, state, renderer, || change_paras(renderer, record, &review.change, split));
+        if let Some(place) = place.filter(|_| is_new) {
+            view.diff.pager = Pager::at(change_at(&view.diff.content.paras, place, area));
+        }
         titles.left = vec![renderer.span("strong", format!("Under review: {}", review.title))];
     } else {
         view.diff.show("case".into(), app.timeline.revision.to_string(), renderer, || case(renderer, record));
@@ -129,6 +135,28 @@ fn opening(paras: &[Para], area: Rect) -> usize {
     let rows = |para: &Para| para.rows(area.width.saturating_sub(4).into()).len();
     let needed: usize = paras.iter().take(first + 2).map(rows).sum();
     if needed <= area.height.saturating_sub(2).into() { 0 } else { first.saturating_sub(1) }
+}
+
+/// Where to open a diff so that the first change from `place` on is in view, or else the last one in its file.
+fn change_at(paras: &[Para], place: &DifferencePlace, area: Rect) -> usize {
+    let changes = paras.iter().enumerate().filter(|(_, para)| is_changed(para));
+    let lines = changes
+        .filter_map(|(at, para)| Some((at, para.pin.as_ref().filter(|pin| pin.path == place.path)?.line)));
+    let nearest = lines.min_by_key(|(_, line)| (*line < place.line, line.abs_diff(place.line)));
+    nearest.map_or(0, |(at, _)| at.saturating_sub(usize::from(area.height / 4)))
+}
+
+/// The change under review, with a remark beneath each line that no test notices.
+fn change_paras(renderer: &Renderer, record: &Record, change: &Patch, split: bool) -> Vec<Para> {
+    let mut paras = diff::paras(renderer, change, split, true);
+    for UnnoticedLine { path, line, recipe } in record.examination.iter().flat_map(|found| &found.unnoticed) {
+        let pin = Some(Pin { path: path.clone(), line: *line });
+        if let Some(at) = paras.iter().rposition(|para| para.pin == pin) {
+            let remark = format!("No test notices if you {recipe}.");
+            paras.splice(at + 1..at + 1, renderer.marked(renderer.span("warn", "  ! "), "warn", &remark));
+        }
+    }
+    paras
 }
 
 fn candidate_paras(
@@ -217,13 +245,16 @@ pub fn attack(canvas: &mut Canvas, area: Rect) {
     });
     let untargeted = if app.record().seeks_faults() { "aimed at the code" } else { "written blind" };
     let aim = match (&attack.target, &attack.rival) {
+        _ if attack.difference.is_some() => "holds the code to its old result".into(),
         (Some(target), Some(rival)) => format!("to tell {target} from {rival}"),
         (Some(target), None) => format!("aimed at {target}"),
         (None, _) => untargeted.into(),
     };
+    let author =
+        if attack.author == DIFFERENCE_AUTHOR { String::new() } else { format!("by {}, ", attack.author) };
     let left = vec![
         renderer.span("strong", attack.id.to_string()),
-        renderer.span("muted", format!("  by {}, {aim}", attack.author)),
+        renderer.span("muted", format!("  {author}{aim}")),
     ];
     let right = vec![renderer.span(state_style(attack.state), attack.state.to_string())];
     let inner = canvas.pane(Pane::Attack, Titles { left, right, ..Titles::default() }, area);
@@ -244,6 +275,7 @@ pub fn attack_words(renderer: &Renderer, attack: &Attack) -> Vec<Para> {
     let is_plain = attack.state == AttackState::Standing && by.is_empty();
     let facts = [
         ("claim", "", attack.claim.clone()),
+        ("grade", "", attack.severity.map(|severity| severity.to_string())),
         ("basis", "", attack.basis.clone()),
         (
             "state",

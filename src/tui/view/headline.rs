@@ -11,6 +11,7 @@ use crate::tui::ScreenMode;
 use crate::tui::actions::Action;
 use crate::tui::app::App;
 use crate::tui::render::Para;
+use crate::tui::timeline::listed_differences;
 
 /// Draws the headline, and takes its rows from the top of `area`.
 pub fn draw(canvas: &mut Canvas, area: &mut Rect) {
@@ -54,13 +55,13 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect) {
 fn standing(record: &Record) -> (String, &'static str, String) {
     if let Some(accepted) = &record.accepted {
         let sentence = match (&accepted.patch_file, &accepted.commit) {
-            (Some(file), _) => format!("Saved {} as {}", accepted.candidate, file.display()),
+            (Some(file), _) => format!("Saved {} as {}", accepted.subject(), file.display()),
             (None, Some(commit)) => format!(
                 "Wrote {} to {} and committed it as {commit:.8}",
-                accepted.candidate,
+                accepted.subject(),
                 accepted.paths.join(", ")
             ),
-            (None, None) => format!("Wrote {} to {}", accepted.candidate, accepted.paths.join(", ")),
+            (None, None) => format!("Wrote {} to {}", accepted.subject(), accepted.paths.join(", ")),
         };
         return ("ACCEPTED".into(), "badge.good", sentence);
     }
@@ -81,6 +82,9 @@ fn standing(record: &Record) -> (String, &'static str, String) {
         Some(leader) => ("FELLED", "badge.warn", evidence(record, leader)),
         None if record.baseline.is_none() => {
             ("STARTING", "badge", "Running your tests to see what fails".into())
+        }
+        None if record.review.is_some() && record.examination.is_none() && record.turns.is_empty() => {
+            ("COMPARING", "badge", "Running the old and the new code side by side".into())
         }
         None if !record.has_fault() => ("OPEN", "badge", "No test has shown a fault yet".into()),
         None if record.nothing_fails() && record.candidates.is_empty() => {
@@ -158,7 +162,13 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
             Some(each) if !record.survives(each) => format!("accept {} though it fell", each.id),
             _ => format!("accept {}", selected.map(|each| each.id.to_string()).unwrap_or_default()),
         };
-        let keys = [(Action::Undo, "undo"), (Action::Approve, "approve it"), (Action::Accept, &accept)];
+        let differences = format!("see {}", counted(listed_differences(record).len(), "difference"));
+        let mut keys =
+            vec![(Action::Undo, "undo"), (Action::Approve, "approve it"), (Action::Accept, &accept)];
+        match app.difference() {
+            Some(_) => keys.extend([(Action::Fault, "call it a fault"), (Action::Meant, "call it meant")]),
+            None => keys.push((Action::Differences, &differences)),
+        }
         let is_done = record.accepted.is_some() || !record.can_go_on();
         let resume = (!is_done)
             .then_some((Action::Resume, if record.is_out_of_budget { "raise the limit" } else { "go on" }));

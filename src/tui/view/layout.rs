@@ -4,6 +4,7 @@ use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 
+use super::differences::DifferenceList;
 use super::{Canvas, Pane, bars, diff_pane, headline, matrix, output, seats, take_bottom, take_top, tree};
 use crate::tui::app::App;
 use crate::tui::{ScreenMode, dialog};
@@ -13,9 +14,17 @@ const WIDE: u16 = 140;
 /// With less room than this, only the focused pane is shown.
 const SMALLEST: (u16, u16) = (56, 12);
 
+/// The rows that are kept for the panes beneath the differences.
+const BENEATH_DIFFERENCES: u16 = 7;
+
 pub fn draw(app: &mut App, frame: &mut Frame) {
     if app.view.focus == Pane::Attack && app.attack().is_none() {
         app.view.focus = Pane::Matrix;
+    }
+    match (app.view.focus, app.difference()) {
+        (Pane::Differences, None) => app.view.focus = Pane::Matrix,
+        (Pane::Matrix, Some(_)) if app.chosen.is_none() => app.view.focus = Pane::Differences,
+        _ => {}
     }
     let cell = app.cell();
     let is_attack_selected = app.is_attack_selected();
@@ -50,11 +59,15 @@ fn body(canvas: &mut Canvas, mut area: Rect) {
                 tree::draw(canvas, &mut area);
                 matrix::draw(canvas, area)
             }
+            Pane::Differences => DifferenceList::new(canvas, area.width).draw(canvas, area),
             Pane::Diff => diff_pane::diff(canvas, area),
             Pane::Attack => diff_pane::attack(canvas, area),
             Pane::Output => output::draw(canvas, area),
             Pane::Seat(_) => seats::draw(canvas, area, 1),
         };
+    }
+    if canvas.app.difference().is_some() {
+        return around_differences(canvas, area);
     }
     let record = canvas.app.record();
     // Scarce room goes to the seats while they speak, and to the evidence once there is a verdict.
@@ -83,4 +96,44 @@ fn body(canvas: &mut Canvas, mut area: Rect) {
         diff_pane::diff(canvas, upper);
     }
     output::draw(canvas, lower);
+}
+
+/// While a difference is selected, the list has the whole width, and the code that it is about lies beneath it.
+fn around_differences(canvas: &mut Canvas, mut area: Rect) {
+    let record = canvas.app.record();
+    let focus = canvas.view.focus;
+    let are_seats_wanted = matches!(focus, Pane::Seat(_))
+        || record.open_turns().next().is_some()
+        || !record.turns.is_empty() && area.height >= 40;
+    if are_seats_wanted {
+        let rows = area.height / 3;
+        seats::draw(canvas, take_top(&mut area, rows), usize::from(area.width / seats::NARROWEST));
+    }
+    let list = DifferenceList::new(canvas, area.width);
+    let beneath = match focus {
+        Pane::Matrix | Pane::Diff | Pane::Attack | Pane::Output => area.height / 2,
+        _ if area.height >= 2 * BENEATH_DIFFERENCES + 3 => BENEATH_DIFFERENCES.max(area.height / 3),
+        _ => 0,
+    };
+    let rows = list.height().min(area.height - beneath);
+    list.draw(canvas, take_top(&mut area, rows));
+    if area.height < 3 {
+        return;
+    }
+    if area.width >= WIDE {
+        let [left, middle, right] = Layout::horizontal([Fill(2), Fill(3), Fill(3)]).areas(area);
+        matrix::draw(canvas, left);
+        diff_pane::diff(canvas, middle);
+        return if focus == Pane::Output {
+            output::draw(canvas, right)
+        } else {
+            diff_pane::attack(canvas, right)
+        };
+    }
+    match focus {
+        Pane::Matrix => matrix::draw(canvas, area),
+        Pane::Attack => diff_pane::attack(canvas, area),
+        Pane::Output => output::draw(canvas, area),
+        _ => diff_pane::diff(canvas, area),
+    }
 }

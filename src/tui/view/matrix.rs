@@ -46,7 +46,7 @@ pub fn mark(status: Status) -> (&'static str, &'static str) {
 pub fn state_style(state: AttackState) -> &'static str {
     match state {
         AttackState::Standing => "strong",
-        AttackState::Disputed => "warn",
+        AttackState::Disputed | AttackState::Open => "warn",
         _ => "muted",
     }
 }
@@ -196,6 +196,7 @@ fn name(renderer: &Renderer, attack: &Attack) -> Span<'static> {
     match attack.state {
         AttackState::Standing => renderer.span("strong", attack.id.to_string()),
         AttackState::Disputed => renderer.span("warn", format!("{}?", attack.id)),
+        AttackState::Open => renderer.span("warn", attack.id.to_string()),
         _ => renderer.span("muted", attack.id.to_string()).patch_style(Modifier::CROSSED_OUT),
     }
 }
@@ -216,7 +217,7 @@ fn legend(renderer: &Renderer, record: &Record) -> Vec<Para> {
         entry(
             renderer.span("strong", each.id.to_string()),
             state,
-            &each.claim,
+            &each.difference.as_ref().map(ToString::to_string).or(each.claim.clone()),
             each.patch.files.keys().collect(),
         )
     });

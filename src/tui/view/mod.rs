@@ -3,6 +3,7 @@
 pub mod bars;
 mod canvas;
 pub mod diff_pane;
+mod differences;
 pub mod headline;
 mod layout;
 pub mod matrix;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ratatui::layout::Rect;
 
-use crate::record::{CandidateId, Cell, SeatId};
+use crate::record::{AttackId, CandidateId, Cell, SeatId};
 use crate::tui::actions::Action;
 use crate::tui::render::output::Output;
 use crate::tui::render::{Cached, Pager, Para};
@@ -13,6 +13,7 @@ use crate::tui::render::{Cached, Pager, Para};
 pub enum Pane {
     #[default]
     Matrix,
+    Differences,
     Diff,
     Attack,
     Output,
@@ -24,6 +25,7 @@ pub enum Pane {
 pub enum ClickTarget {
     Pane(Pane),
     Cell(Cell),
+    Difference(Cell),
     /// A paragraph of the diff.
     Line(usize),
     Moment(usize),
@@ -47,6 +49,7 @@ pub struct ViewState {
     pub click_targets: Vec<(Rect, ClickTarget)>,
     pub diff: DiffPane,
     pub(super) attack: DiffPane,
+    pub(super) differences: DifferencesPane,
     pub(super) output: OutputPane,
     pub(super) seats: BTreeMap<SeatId, SeatPane>,
 }
@@ -55,6 +58,7 @@ impl ViewState {
     pub fn pager(&mut self, pane: Pane) -> &mut Pager {
         match pane {
             Pane::Matrix | Pane::Diff => &mut self.diff.pager,
+            Pane::Differences => &mut self.differences.pager,
             Pane::Attack => &mut self.attack.pager,
             Pane::Output => &mut self.output.pager,
             Pane::Seat(seat) => &mut self.seats.entry(seat).or_default().pager,
@@ -78,6 +82,13 @@ pub struct DiffPane {
     pub(super) subject: String,
     /// The content is cached by the subject and whatever else it depends on.
     pub(super) content: Cached<String>,
+}
+
+#[derive(Default)]
+pub struct DifferencesPane {
+    pub pager: Pager,
+    /// The selection and the room for which the list was last scrolled.
+    pub(super) subject: Option<(AttackId, Rect)>,
 }
 
 #[derive(Default)]

@@ -75,8 +75,17 @@ pub fn lines_with(text: &str, marks: &[&str]) -> String {
 }
 
 fn starts_verdict(line: &str) -> bool {
-    let outcomes =
-        ["fixed", "contested", "needs_approval", "unfixed", "not_reproduced", "stopped", "clean", "faulty"];
+    let outcomes = [
+        "fixed",
+        "contested",
+        "needs_approval",
+        "unfixed",
+        "not_reproduced",
+        "stopped",
+        "clean",
+        "changed",
+        "faulty",
+    ];
     line.split_once(": ").is_some_and(|(word, _)| outcomes.contains(&word))
 }
 

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use crate::report;
 use crate::store::Journal;
 
 const FILE: &str = "journal.jsonl";
@@ -33,9 +34,10 @@ fn fuzz_journals() {
         fs::write(FOLDER.wait().join(FILE), bytes).unwrap();
         match Journal::record(FOLDER.wait()) {
             Ok(record) => {
-                assert_eq!(super::json(&record)["schema"], 1);
-                super::text(&record);
-                assert!(!super::markdown(&record).is_empty());
+                assert_eq!(report::json(&record)["schema"], 1);
+                report::text(&record);
+                assert_eq!(report::sarif(&record)["version"], "2.1.0");
+                assert!(!report::markdown(&record).is_empty());
             }
             Err(problem) => assert!(problem.hint.is_some(), "{problem}"),
         }

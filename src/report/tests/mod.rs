@@ -1,0 +1,4 @@
+//! The forms of a result.
+
+mod journals;
+mod reviews;
