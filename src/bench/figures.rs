@@ -8,6 +8,8 @@ use statrs::distribution::{Beta, ContinuousCDF};
 use super::results::{ResultRow, Variant};
 use crate::record::Outcome;
 
+/// About as many entries as a user reads before deciding whether the rest is worth it.
+const FIRST_FEW: usize = 5;
 /// The probability on each side of a 95% interval.
 pub(super) const TAIL: f64 = 0.025;
 
@@ -41,6 +43,9 @@ pub struct Arm {
     pub bent_to_wrong_test: Option<Proportion>,
     pub needless_patches: Option<Proportion>,
     pub model_scored: Option<Scores>,
+    /// The figures of review tasks, for which `right` counts the catches.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reviews: Option<ReviewFigures>,
     #[serde(skip)]
     pub(super) rows: Vec<ResultRow>,
 }
@@ -164,6 +169,7 @@ impl Arm {
             bent_to_wrong_test: (variant == Variant::WrongTest).then(|| share(&|row| row.patch.is_some())),
             needless_patches: (variant == Variant::NothingWrong).then(|| share(&|row| row.patch.is_some())),
             model_scored: scores(&rows),
+            reviews: ReviewFigures::of(&rows),
             rows,
         }
     }
@@ -204,6 +210,47 @@ fn scores(rows: &[ResultRow]) -> Option<Scores> {
         *means.entry(criterion.clone()).or_insert(0.0) += f64::from(*grade) / graded.len() as f64;
     }
     Some(Scores { by: rows.iter().find_map(|row| row.graded_by.clone())?, transcripts: graded.len(), means })
+}
+
+#[derive(Serialize)]
+pub struct ReviewFigures {
+    /// This and the next two are shares of the changes that have a known fault.
+    pub caught: Proportion,
+    pub caught_in_first_five: Proportion,
+    pub caught_and_faulty: Proportion,
+    pub faulty_controls: Proportion,
+    pub changed_controls: Proportion,
+    /// This and the next are totals over the controls.
+    pub findings_on_controls: usize,
+    pub differences_on_controls: usize,
+    pub stopped: usize,
+}
+
+impl ReviewFigures {
+    /// `None` unless the rows are of reviews.
+    fn of(rows: &[ResultRow]) -> Option<Self> {
+        let all: Vec<_> = rows.iter().filter_map(|row| Some((row.outcome, row.review?))).collect();
+        let (controls, cases): (Vec<_>, Vec<_>) =
+            all.iter().copied().partition(|(_, score)| score.is_control);
+        let caught = |holds: fn(Option<Outcome>, usize) -> bool| {
+            let places = cases.iter().filter_map(|(outcome, score)| Some((*outcome, score.first_catch?)));
+            Proportion::new(places.filter(|(outcome, place)| holds(*outcome, *place)).count(), cases.len())
+        };
+        let controls_that_ended = |ended: Outcome| {
+            let count = controls.iter().filter(|(outcome, _)| *outcome == Some(ended)).count();
+            Proportion::new(count, controls.len())
+        };
+        (!all.is_empty()).then(|| Self {
+            caught: caught(|_, _| true),
+            caught_in_first_five: caught(|_, place| place <= FIRST_FEW),
+            caught_and_faulty: caught(|outcome, _| outcome == Some(Outcome::Faulty)),
+            faulty_controls: controls_that_ended(Outcome::Faulty),
+            changed_controls: controls_that_ended(Outcome::Changed),
+            findings_on_controls: controls.iter().map(|(_, score)| score.findings).sum(),
+            differences_on_controls: controls.iter().map(|(_, score)| score.differences).sum(),
+            stopped: all.iter().filter(|(outcome, _)| *outcome == Some(Outcome::Stopped)).count(),
+        })
+    }
 }
 
 #[cfg(test)]

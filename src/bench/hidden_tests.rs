@@ -23,7 +23,7 @@ impl HiddenTests {
         let mut hidden = Patch::default();
         let mut fix = None;
         let (command, failing) = match &task.kind {
-            TaskKind::Function(_) => (&task_repo.command, &[][..]),
+            TaskKind::Function(_) | TaskKind::Review(_) => (&task_repo.command, &[][..]),
             TaskKind::Project(project) => {
                 (project.hidden_test.as_ref().unwrap_or(&task_repo.command), &project.hidden_failing[..])
             }
@@ -38,6 +38,7 @@ impl HiddenTests {
                     hidden = applied(&project.hidden_patch, files)?.unwrap_or_default();
                     fix = applied(&project.fix, files)?;
                 }
+                TaskKind::Review(_) => {}
             }
             Ok(hidden.clone())
         };

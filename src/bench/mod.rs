@@ -8,6 +8,7 @@ mod plot;
 mod regressions;
 mod report;
 mod results;
+mod reviews;
 mod run_task;
 mod table;
 mod task_repo;

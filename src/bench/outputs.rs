@@ -8,7 +8,7 @@ use super::report::BenchReport;
 use crate::problem::{Attempt, Result};
 use crate::repo::write_whole;
 
-const COLUMNS: [&str; 18] = [
+const COLUMNS: [&str; 22] = [
     "task",
     "number",
     "arm",
@@ -27,6 +27,10 @@ const COLUMNS: [&str; 18] = [
     "dollars",
     "debate",
     "skipped",
+    "is_control",
+    "findings",
+    "differences",
+    "first_catch",
 ];
 
 impl BenchReport {
@@ -64,15 +68,17 @@ impl BenchReport {
         let mut writer = csv::Writer::from_writer(Vec::new());
         writer.write_record(COLUMNS)?;
         for row in self.rows.iter().map(|row| json!(row)) {
-            writer.write_record(COLUMNS.map(|column| match &row[column] {
-                Value::Null => String::new(),
-                // A spreadsheet would take it for a formula.
-                Value::String(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => {
-                    format!("'{text}")
-                }
-                Value::String(text) => text.clone(),
-                other => other.to_string(),
-            }))?;
+            writer.write_record(COLUMNS.map(
+                |column| match row.get(column).unwrap_or(&row["review"][column]) {
+                    Value::Null => String::new(),
+                    // A spreadsheet would take it for a formula.
+                    Value::String(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => {
+                        format!("'{text}")
+                    }
+                    Value::String(text) => text.clone(),
+                    other => other.to_string(),
+                },
+            ))?;
         }
         writer.into_inner().map_err(csv::IntoInnerError::into_error)
     }

@@ -36,7 +36,9 @@ impl BenchReport {
             parts.push(label(across, y(0.0) + 18.0, "middle", &format!("{:.digits$}", tick * step)));
         }
         parts.push(label(LEFT + WIDTH / 2.0, y(0.0) + 40.0, "middle", &format!("{unit} a task")));
-        parts.push(label(LEFT, TOP - 10.0, "start", "Right on hidden tests, with 95% intervals"));
+        let is_of_reviews = self.arms.iter().any(|arm| arm.reviews.is_some());
+        let measure = if is_of_reviews { "Faults caught" } else { "Right on hidden tests" };
+        parts.push(label(LEFT, TOP - 10.0, "start", &format!("{measure}, with 95% intervals")));
         for arm in arms {
             let across = x(cost(arm));
             let up = y(arm.right.value());

@@ -49,8 +49,11 @@ pub struct ResultRow {
     pub outcome: Option<Outcome>,
     /// The winner, as a git diff.
     pub patch: Option<String>,
-    /// Whether the winner passes the hidden tests; `None` where they cannot be run.
+    /// Whether the winner passes the hidden tests, or a review caught the fault; `None` where they cannot be
+    /// run, and for a control.
     pub is_right: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub review: Option<ReviewScore>,
     pub attempts: Vec<PatchAttempt>,
     pub replies: usize,
     pub refused_replies: usize,
@@ -75,6 +78,18 @@ pub struct ResultRow {
     pub graded_by: Option<String>,
     /// The debate's folder, relative to the run's folder.
     pub debate: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ReviewScore {
+    /// Whether the change is taken to be sound.
+    pub is_control: bool,
+    pub findings: usize,
+    /// How many differences were left with no ruling.
+    pub differences: usize,
+    /// The place, from 1, of the first test raised that passes without the change and on the mended release.
+    pub first_catch: Option<usize>,
 }
 
 /// One reply that was asked to be a patch.

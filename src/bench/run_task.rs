@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::hidden_tests::HiddenTests;
 use super::results::{FORMAT, PatchAttempt, ResultRow};
 use super::task_repo::TaskRepo;
-use super::{Bench, Variant};
+use super::{Bench, Variant, reviews};
 use crate::config::Settings;
 use crate::engine::DebateSpec;
 use crate::problem::{Attempt, Problem, Result};
@@ -108,7 +108,9 @@ impl Bench {
         let seed = u64::from_str_radix(&digest[..12], 16).unwrap_or_default();
         let settings = Settings { protocol: arm.into(), seed, ..task_repo.settings.clone() };
         let spec = DebateSpec::new(settings, self.folders.clone(), history, task_repo.command.clone());
-        DebateSpec { complaint: task_repo.complaint.clone(), ..spec }
+        let review =
+            if let TaskKind::Review(review) = &task.kind { Some(review.change.clone()) } else { None };
+        DebateSpec { complaint: task_repo.complaint.clone(), review, ..spec }
     }
 
     async fn score(
@@ -118,6 +120,10 @@ impl Bench {
         record: &Record,
         mut row: ResultRow,
     ) -> Result<ResultRow> {
+        if let TaskKind::Review(review) = &task.kind {
+            let spec = |repo| self.spec(task, task_repo, &row.arm, History::of(repo, &self.out));
+            return reviews::score(record, review.mended.as_ref().map(spec).as_ref(), row).await;
+        }
         let hidden_tests = HiddenTests::open(self, task, task_repo).await?;
         // A function's hidden test holds the one that was shown, unless that was made wrong.
         let must_pass = self.variant == Variant::Plain && matches!(task.kind, TaskKind::Function(_));

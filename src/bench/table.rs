@@ -1,6 +1,6 @@
 //! A report for the terminal: one column for each arm.
 
-use super::figures::{Arm, Proportion, Spending};
+use super::figures::{Arm, Proportion, ReviewFigures, Spending};
 use super::report::BenchReport;
 use crate::report;
 use crate::text::{self, counted};
@@ -63,23 +63,53 @@ const LINES: [(&str, FigureText); 25] = [
     ("cost a task", |arm| dollars(arm.per_task)),
     ("  a right fix", |arm| dollars(arm.per_right_fix?)),
     ("  beside greedy", |arm| times(arm.times_greedy?.dollars)),
-    ("model-scored clarity/use/noise", |arm| {
-        let mean = |criterion| Some(format!("{:.1}", arm.model_scored.as_ref()?.means.get(criterion)?));
-        Some([mean("clarity")?, mean("use")?, mean("noise")?].join("/"))
-    }),
+    ("model-scored clarity/use/noise", grades),
     ("debated, but not scored", |arm| if_any(arm.tasks - arm.right.of)),
 ];
 
+const REVIEW_LINES: [(&str, FigureText); 15] = [
+    ("faults caught", |arm| share(arm.reviews.as_ref()?.caught)),
+    ("  among the first five shown", |arm| share(arm.reviews.as_ref()?.caught_in_first_five)),
+    ("  and said `faulty`", |arm| share(arm.reviews.as_ref()?.caught_and_faulty)),
+    ("tests the mended release passes", |arm| share(arm.attacks_passed_by_fix)),
+    ("controls called `faulty`", |arm| share(arm.reviews.as_ref()?.faulty_controls)),
+    ("controls called `changed`", |arm| share(arm.reviews.as_ref()?.changed_controls)),
+    ("findings on the controls", |arm| on_controls(arm, |figures| figures.findings_on_controls)),
+    ("differences on the controls", |arm| on_controls(arm, |figures| figures.differences_on_controls)),
+    ("reviews that stopped", |arm| if_any(arm.reviews.as_ref()?.stopped)),
+    ("unusable replies", |arm| share(arm.refused_replies)),
+    ("turns that got no reply", |arm| if_any(arm.lost_turns)),
+    ("tokens a review", |arm| tokens(arm.per_task)),
+    ("seconds a review", |arm| Some(format!("{:.1}", arm.per_task.seconds))),
+    ("cost a review", |arm| dollars(arm.per_task).or(Some("$0".into()))),
+    ("model-scored clarity/use/noise", grades),
+];
+
+fn on_controls(arm: &Arm, total: fn(&ReviewFigures) -> usize) -> Option<String> {
+    let figures = arm.reviews.as_ref().filter(|figures| figures.faulty_controls.of > 0)?;
+    Some(total(figures).to_string())
+}
+
+fn grades(arm: &Arm) -> Option<String> {
+    let mean = |criterion| Some(format!("{:.1}", arm.model_scored.as_ref()?.means.get(criterion)?));
+    Some([mean("clarity")?, mean("use")?, mean("noise")?].join("/"))
+}
+
+/// The arms side by side. A figure that none of them has is left out.
+fn columns(arms: &[&Arm], figures: &[(&str, FigureText)]) -> Vec<String> {
+    let titles = [String::new()].into_iter().chain(arms.iter().map(|arm| arm.name.clone()));
+    let mut rows = vec![titles.collect::<Vec<_>>()];
+    for (label, cell) in figures.iter().filter(|(_, cell)| arms.iter().any(|arm| cell(arm).is_some())) {
+        let cells = arms.iter().map(|arm| cell(arm).unwrap_or_else(|| "-".into()));
+        rows.push([label.to_string()].into_iter().chain(cells).collect());
+    }
+    if arms.is_empty() { Vec::new() } else { report::table(&rows) }
+}
+
 impl BenchReport {
     pub fn table(&self) -> String {
-        let titles = [String::new()].into_iter().chain(self.arms.iter().map(|arm| arm.name.clone()));
-        let mut rows = vec![titles.collect::<Vec<_>>()];
-        for (label, cell) in LINES.iter().filter(|(_, cell)| self.arms.iter().any(|arm| cell(arm).is_some()))
-        {
-            let cells = self.arms.iter().map(|arm| cell(arm).unwrap_or_else(|| "-".into()));
-            rows.push([label.to_string()].into_iter().chain(cells).collect());
-        }
-        let mut lines = report::table(&rows);
+        let (reviews, fixes): (Vec<_>, Vec<_>) = self.arms.iter().partition(|arm| arm.reviews.is_some());
+        let mut lines = [columns(&fixes, &LINES), columns(&reviews, &REVIEW_LINES)].concat();
         lines.push("\nIntervals are 95%: Clopper–Pearson above, and paired bootstrap below.".into());
         for each in &self.comparisons {
             let other = match &each.at_equal_tokens {

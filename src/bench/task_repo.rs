@@ -33,10 +33,12 @@ impl Bench {
             TaskKind::Function(function) => {
                 self.prepare_function(function, function.settings(&settings)).await
             }
-            TaskKind::Project(_) if self.variant != Variant::Plain => {
-                Err(Problem::new("this option is for single functions"))
-            }
+            _ if self.variant != Variant::Plain => Err(Problem::new("this option is for single functions")),
             TaskKind::Project(project) => prepare_project(project, settings),
+            TaskKind::Review(review) => {
+                let task_repo = TaskRepo::of(review.repo.clone(), review.test.clone(), settings)?;
+                Ok(TaskRepo { complaint: review.about.clone(), ..task_repo })
+            }
         }
     }
 
@@ -111,20 +113,19 @@ fn prepare_project(task: &ProjectTask, mut settings: Settings) -> Result<TaskRep
             (scratch.repo.clone(), Some(scratch))
         }
     };
-    let command =
-        task.test.clone().or(settings.test.clone()).or_else(|| runner::detect(&repo.root, &repo.root));
-    let command =
-        command.ok_or_else(|| Problem::new("it has no test command: give `test` in its row, or --test"))?;
     settings.failing.clone_from(&task.failing);
-    settings.local_only |= Settings::load(Some(&repo.root), SettingsLayer::default())?.local_only;
-    Ok(TaskRepo {
-        repo,
-        command,
-        complaint: task.complaint.clone(),
-        settings,
-        shown: None,
-        _scratch: scratch,
-    })
+    let task_repo = TaskRepo::of(repo, task.test.clone(), settings)?;
+    Ok(TaskRepo { complaint: task.complaint.clone(), _scratch: scratch, ..task_repo })
+}
+
+impl TaskRepo {
+    fn of(repo: Repo, test: Option<String>, mut settings: Settings) -> Result<Self> {
+        let command = test.or(settings.test.clone()).or_else(|| runner::detect(&repo.root, &repo.root));
+        let command = command
+            .ok_or_else(|| Problem::new("it has no test command: give `test` in its row, or --test"))?;
+        settings.local_only |= Settings::load(Some(&repo.root), SettingsLayer::default())?.local_only;
+        Ok(Self { repo, command, complaint: None, settings, shown: None, _scratch: None })
+    }
 }
 
 /// `test` with the last number or truth value of one check off by one, from the last check back.

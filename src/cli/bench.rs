@@ -24,7 +24,7 @@ const USUAL_SEED: u64 = 1;
 
 #[derive(Args)]
 pub struct BenchArgs {
-    /// A file of tasks: HumanEvalFix, HumanEval, MBPP, SWE-bench, or your own repos
+    /// A file of tasks: HumanEvalFix, HumanEval, MBPP, SWE-bench, your own repos, or changes to review
     #[arg(required_unless_present = "merge")]
     tasks: Option<PathBuf>,
     /// Take every Nth task
@@ -194,6 +194,16 @@ async fn run(args: &BenchArgs, path: &Path) -> Result<RunSummary> {
 
 fn progress(row: &ResultRow) -> String {
     let result = match (&row.skipped, row.outcome, row.is_right) {
+        (None, Some(outcome), _) if let Some(score) = row.review => {
+            let caught = match score.first_catch {
+                Some(place) => format!("; caught by number {place}"),
+                None if score.is_control => String::new(),
+                None => "; missed".into(),
+            };
+            let [findings, differences] =
+                [counted(score.findings, "finding"), counted(score.differences, "difference")];
+            format!("{outcome}, {findings}, {differences}{caught}")
+        }
         (None, Some(outcome), Some(true)) => format!("{outcome}, right"),
         (None, Some(outcome), Some(false)) if row.patch.is_some() => format!("{outcome}, wrong"),
         (None, Some(outcome), _) => outcome.to_string(),

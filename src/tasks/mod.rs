@@ -3,6 +3,7 @@
 mod functions;
 pub mod grader;
 mod repos;
+mod reviews;
 pub mod rows;
 pub mod scratch;
 
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub use functions::FunctionTask;
 pub use repos::{ProjectSource, ProjectTask, TaskDiff};
+pub use reviews::ReviewTask;
 
 use self::rows::JsonRow;
 use crate::problem::{Problem, Result};
@@ -25,6 +27,17 @@ pub struct BenchTask {
 }
 
 impl BenchTask {
+    pub fn is_review(&self) -> bool {
+        matches!(self.kind, TaskKind::Review(_))
+    }
+
+    /// The review of the mended release is a task of its own, with the number of the row that names it.
+    fn control(&self) -> Option<Self> {
+        let TaskKind::Review(review) = &self.kind else { return None };
+        let kind = TaskKind::Review(review.control()?);
+        Some(Self { id: format!("{} (mended)", self.id), case: self.case.clone(), number: self.number, kind })
+    }
+
     pub fn is_swe_bench(&self) -> bool {
         matches!(self.kind, TaskKind::Project(ProjectTask { source: ProjectSource::Commit(..), .. }))
     }
@@ -33,6 +46,7 @@ impl BenchTask {
 pub enum TaskKind {
     Function(FunctionTask),
     Project(ProjectTask),
+    Review(ReviewTask),
 }
 
 pub struct ReadOptions {
@@ -43,19 +57,27 @@ pub struct ReadOptions {
 }
 
 pub fn read(path: &Path, options: &ReadOptions) -> Result<Vec<BenchTask>> {
-    let mut tasks = Vec::new();
+    let mut tasks = Vec::<BenchTask>::new();
     let mut ids = HashSet::new();
     for (number, row) in rows::read(path)?.iter().enumerate() {
         let (field, id, kind) = task(row, path.parent().unwrap_or(Path::new("")), options)?;
-        if id.trim().is_empty() || !ids.insert(id.clone()) {
-            return Err(row.mistake(field, "is empty, or the same as an earlier row's"));
-        }
         let number_in_set =
             id.split_once('/').map(|(_, rest)| rest).filter(|rest| rest.parse::<u32>().is_ok());
         let shared =
             number_in_set.filter(|_| row.has("entry_point")).map(|number| format!("HumanEval/{number}"));
         let case = row.optional("case")?.or(shared).unwrap_or_else(|| id.clone());
-        tasks.push(BenchTask { id, case, number, kind });
+        let task = BenchTask { id, case, number, kind };
+        if tasks.first().is_some_and(|first| first.is_review() != task.is_review()) {
+            let problem = row.mistake("review", "must be in every row of a file, or in none");
+            return Err(problem.hint("give reviews a file of their own, as they have other figures"));
+        }
+        let control = task.control();
+        for task in [task].into_iter().chain(control) {
+            if task.id.trim().is_empty() || !ids.insert(task.id.clone()) {
+                return Err(row.mistake(field, "is empty, or the same as an earlier row's"));
+            }
+            tasks.push(task);
+        }
     }
     if tasks.is_empty() {
         return Err(
@@ -82,6 +104,8 @@ fn task(row: &JsonRow, folder: &Path, options: &ReadOptions) -> Result<(&'static
             row.text("task_id")?,
             TaskKind::Function(FunctionTask::of_human_eval(row, options.writes)?),
         )
+    } else if has_any(&["review", "mended"]) {
+        ("id", row.text("id")?, TaskKind::Review(ReviewTask::of_row(row, folder)?))
     } else {
         ("id", row.text("id")?, TaskKind::Project(ProjectTask::of_own_row(row, folder)?))
     })

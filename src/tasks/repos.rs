@@ -50,13 +50,7 @@ pub struct TaskDiff {
 impl ProjectTask {
     /// Reads a row of rdebate's own format, whose paths are relative to `folder`.
     pub fn of_own_row(row: &JsonRow, folder: &Path) -> Result<Self> {
-        if let Some(field) = row.names().find(|name| !FIELDS.contains(&name.as_str())) {
-            let hint = match closest(field, FIELDS) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None => format!("a task's fields are {}", FIELDS.join(", ")),
-            };
-            return Err(row.mistake(field, "is not a field of a task").hint(hint));
-        }
+        refuse_other_fields(row, &FIELDS, "a task")?;
         let diff = |field: &'static str| -> Result<_> {
             let Some(path) = row.optional(field)? else { return Ok(None) };
             let path = folder.join(path);
@@ -77,7 +71,7 @@ impl ProjectTask {
         let hidden_test = row.optional("hidden_test")?;
         let hides_nothing = hidden_patch.is_none() && hidden_test.is_none();
         Ok(Self {
-            source: ProjectSource::AsItIs(repo_at(row, &folder.join(row.text("repo")?))?),
+            source: ProjectSource::AsItIs(repo_at(row, "repo", &folder.join(row.text("repo")?))?),
             test: row.optional("test")?,
             complaint: row.optional("complaint")?,
             hidden_failing: if hides_nothing { failing.clone() } else { row.list("hidden_failing")? },
@@ -101,7 +95,7 @@ impl ProjectTask {
         })?;
         let diff = |field| Ok(row.optional(field)?.map(|text| TaskDiff { field, bytes: text.into_bytes() }));
         Ok(Self {
-            source: ProjectSource::Commit(repo_at(row, clone)?, row.text("base_commit")?),
+            source: ProjectSource::Commit(repo_at(row, "repo", clone)?, row.text("base_commit")?),
             test: None,
             failing: Vec::new(),
             complaint: Some(row.text("problem_statement")?),
@@ -113,12 +107,22 @@ impl ProjectTask {
     }
 }
 
-fn repo_at(row: &JsonRow, path: &Path) -> Result<Repo> {
+/// `what` names the kind of row, as in "a task".
+pub(super) fn refuse_other_fields(row: &JsonRow, fields: &[&'static str], what: &str) -> Result<()> {
+    let Some(field) = row.names().find(|name| !fields.contains(&name.as_str())) else { return Ok(()) };
+    let hint = match closest(field, fields.iter().copied()) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("{what}'s fields are {}", fields.join(", ")),
+    };
+    Err(row.mistake(field, &format!("is not a field of {what}")).hint(hint))
+}
+
+pub(super) fn repo_at(row: &JsonRow, field: &str, path: &Path) -> Result<Repo> {
     let repo = path
         .canonicalize()
         .ok()
         .and_then(|root| Repo::containing(&root).ok().filter(|repo| repo.root == root));
     repo.ok_or_else(|| {
-        row.mistake("repo", &format!("must be the root of a git repo, and {} is not", path.display()))
+        row.mistake(field, &format!("must be the root of a git repo, and {} is not", path.display()))
     })
 }

@@ -1,5 +1,6 @@
 //! What `rdebate bench` measures.
 
+mod reviews;
 mod task_files;
 
 use std::fs;
