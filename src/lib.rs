@@ -3,6 +3,7 @@
 //! This library exists for rdebate's own binary, tests and benchmarks. **It is no supported API**: any release
 //! may change any of it. docs/architecture.md is the tour.
 
+mod behaviour;
 mod bench;
 pub mod cli;
 mod config;

@@ -82,6 +82,8 @@ pub const KEPT_FAILURES: usize = 50;
 
 pub const NAMED_SEATS: usize = 5;
 pub const ATTACKS_PER_TURN: usize = 3;
+/// The findings and differences of a review on which a judge rules at once.
+pub const RULINGS_PER_TURN: usize = 20;
 /// Replies that a seat may have refused in one turn.
 pub const TRIES_PER_TURN: usize = 3;
 /// How often a request is sent again after a failure that may have been billed.
@@ -95,6 +97,8 @@ pub const LOOKS_PER_TURN: usize = 12;
 pub const PLANNED_FUNCTIONS: usize = 24;
 /// A repo's notes; the oldest make way.
 pub const KEPT_NOTES: usize = 200;
+/// The rulings on differences that are remembered for a repo; the oldest make way.
+pub const KEPT_RULINGS: usize = 1000;
 /// The first prompt of a turn, unless the model's window is smaller.
 pub const PROMPT_TOKENS: usize = 12_000;
 

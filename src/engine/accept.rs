@@ -18,6 +18,7 @@ use crate::record::{
     Status,
 };
 use crate::repo::Snapshot;
+use crate::rules::differences;
 use crate::rules::user::acceptable;
 use crate::store::History;
 use crate::tamper;
@@ -104,7 +105,7 @@ async fn write(
 /// The candidate with the attacks that it passes. Two that are one file are merged, or the later left out.
 fn with_attacks(record: &Record, candidate: &Candidate) -> Patch {
     let mut tests = Patch::default();
-    for attack in record.survived(candidate.id) {
+    for attack in differences::worth_keeping(record, candidate.id) {
         let merged = repo::merge_patches(&tests, &attack.patch);
         tests = merged.unwrap_or(tests);
     }
@@ -153,7 +154,7 @@ async fn retest(
         return Err(refuse("your tests", &trial.summary));
     }
     for attack in record.survived(candidate.id) {
-        let trial = trials.try_attack(subject, &attack.patch, &None).await?;
+        let trial = trials.try_entered(subject, attack, &None).await?;
         if trial.status != Status::Passed {
             return Err(refuse(&attack.id.to_string(), &trial.summary));
         }

@@ -10,7 +10,7 @@ use crate::record::{
     Attacks, CandidateId, Event, Job, Part, Patch, Proposal, Record, Role, SeatId, Stage, Trial, TurnKey,
 };
 use crate::rules::entry::{self, Contributor};
-use crate::rules::{Ask, Roster, answers, budget, pairing};
+use crate::rules::{Ask, Roster, answers, budget, pairing, shares};
 use crate::trial::Subject;
 
 pub struct Debate {
@@ -60,6 +60,15 @@ impl Debate {
     /// `job` for each seat that can still be asked in its role.
     pub fn for_each_seat(&self, job: &Job) -> Vec<Ask> {
         Ask::each(self.seats(job.role()), job)
+    }
+
+    /// Sets each skeptic against the change under review, in as many turns as it needs to see all of its source.
+    pub fn attacks_on_change(&self) -> Vec<Ask> {
+        let of_seat = |seat| {
+            let count = self.engine.progress.shares.borrow().get(&seat).copied().unwrap_or(1);
+            self.read(|record| shares::attacks(record, seat, count))
+        };
+        self.seats(Role::Skeptic).into_iter().flat_map(of_seat).collect()
     }
 
     /// Sets `skeptic` against `target` if that survives, and with it each skeptic that has no part in the protocol.

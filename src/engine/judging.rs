@@ -6,35 +6,22 @@ use super::state::Engine;
 use super::turns::{self, MadeMove};
 use crate::problem::Result;
 use crate::prompt::TurnOptions;
-use crate::record::{
-    AttackId, AttackState, Ballot, CandidateId, Event, Job, Move, Preference, Role, SeatId, Stage,
-};
-use crate::rules::arbiters::{Arbiters, arbiters};
-use crate::rules::{Ask, judging};
+use crate::record::{AttackId, Ballot, CandidateId, Event, Job, Move, Preference, Role, SeatId, Stage};
+use crate::rules::arbiters::Arbiters;
+use crate::rules::{Ask, hearings, judging};
 
 pub async fn hear_disputes(engine: &Engine, attacks: &[AttackId]) -> Result<()> {
-    turns::hold_together(engine, attacks.iter().map(|attack| hear_dispute(engine, *attack))).await?;
+    let due = engine.read(|record| hearings::hearings(record, &engine.roster, attacks));
+    turns::hold_together(engine, due.iter().map(|(judges, job)| hear(engine, judges, job))).await?;
     Ok(())
 }
 
-/// Returns the first of the rulings that have carried the day, if any has.
-async fn hear_dispute(engine: &Engine, id: AttackId) -> Result<Option<MadeMove>> {
-    let arbiters = engine.read(|record| {
-        record.attack(id).map_or(Arbiters::None, |attack| arbiters(record, &engine.roster, attack))
-    });
-    let (Arbiters::Weighed(judges) | Arbiters::Unanimous(judges)) = &arbiters else { return Ok(None) };
-    let heard: Vec<_> =
-        poll(engine, Ask::each(judges.clone(), &Job::Rule(id))).await?.into_iter().flatten().collect();
-    let rulings: Vec<_> =
-        heard.iter().filter_map(|ruling| Some((ruling.turn.seat, ruled_state(ruling)?))).collect();
-    let Some(state) = engine.read(|record| judging::combined_ruling(record, &arbiters, &rulings)) else {
-        return Ok(None);
-    };
-    Ok(heard.into_iter().find(|ruling| ruled_state(ruling) == Some(state)))
-}
-
-fn ruled_state(ruling: &MadeMove) -> Option<AttackState> {
-    if let Move::Ruling { state, .. } = ruling.made { Some(state) } else { None }
+/// Returns the rulings that have carried the day.
+async fn hear(engine: &Engine, judges: &Arbiters, job: &Job) -> Result<Vec<MadeMove>> {
+    let heard = poll(engine, Ask::each(judges.seats().into(), job)).await?;
+    let moves = heard.into_iter().flatten().map(|MadeMove { turn, made }| (turn, made)).collect();
+    let carried = engine.read(|record| hearings::carried(record, judges, moves));
+    Ok(carried.into_iter().map(|(turn, made)| MadeMove { turn, made }).collect())
 }
 
 pub async fn rank_survivors(engine: &Engine) -> Result<()> {

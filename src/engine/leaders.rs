@@ -62,5 +62,5 @@ async fn closing_trial(
 ) -> Result<ClosingResult> {
     let fetch = manifests_to_fetch(engine.trials.guard(), leader);
     let subject = Subject { fetch: &fetch, ..Subject::new(&leader.patch) };
-    engine.trials.closing_trial(subject, finding.as_ref().map(|attack| &attack.patch), live).await
+    engine.trials.closing_trial(subject, finding.as_ref(), live).await
 }

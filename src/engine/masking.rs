@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::record::{Cell, Event, Piece, TurnKey};
+use crate::record::{Cell, Event, Piece, Review, TurnKey};
 use crate::secrets::{Secrets, StreamMasker, TextKind};
 
 /// Keeps the texts that are still arriving. What one holds back at its end comes with the event that repeats it whole.
@@ -62,6 +62,9 @@ fn masked(mut event: Event, secrets: &Secrets) -> Event {
             end: secrets.mask_all(end),
             made,
         },
+        Event::ChangeEntered(review) => {
+            Event::ChangeEntered(Review { messages: secrets.mask_all(review.messages), ..review })
+        }
         _ if has_patches => event,
         _ if quotes_no_output(&event) => secrets.mask_all(event),
         _ => secrets.clean_all(event),

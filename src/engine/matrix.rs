@@ -54,7 +54,7 @@ async fn try_candidate(engine: &Engine, id: CandidateId, cell: Cell) -> Result<(
         let fetch = manifests_to_fetch(engine.trials.guard(), &candidate);
         let subject = Subject { fetch: &fetch, ..Subject::new(&candidate.patch) };
         let trial = match &attack {
-            Some(attack) => engine.trials.try_attack(subject, &attack.patch, &live).await?,
+            Some(attack) => engine.trials.try_entered(subject, attack, &live).await?,
             None => try_users_tests(engine, subject, candidate.held.as_ref(), &live).await?,
         };
         // The user's approval may have changed the candidate meanwhile, which makes the trial void.
@@ -76,7 +76,7 @@ async fn try_without_candidate(engine: &Engine, attack: AttackId, cell: Cell) ->
         (Row::BeforeChange, Some(change)) => change.reversed(),
         _ => Patch::default(),
     };
-    let trial = engine.trials.try_attack(Subject::new(&code), &attack.patch, &engine.sink.live(cell)).await?;
+    let trial = engine.trials.try_entered(Subject::new(&code), &attack, &engine.sink.live(cell)).await?;
     engine.emit(Event::TrialEnded { cell, trial: trial.clone() });
     if cell.row == Row::Snapshot {
         engine.apply(|record| flags::on_attack(record, &engine.case, &attack, &trial));

@@ -45,9 +45,11 @@ fn has_been_seen(record: &Record, leader: &Candidate) -> bool {
 fn take_unheard_disputes(engine: &Engine) -> Vec<AttackId> {
     let mut hearings = engine.progress.hearings.borrow_mut();
     engine.read(|record| {
-        let mut attacks = attack_states::disputed(record);
+        let mut attacks: Vec<_> = record.attacks.iter().map(|attack| attack.id).collect();
         attacks.retain(|&attack| {
-            hearings.insert(Hearing { attack, is_proposers_dispute: record.disputes.contains(&attack) })
+            attack_states::awaits_ruling(record, attack)
+                && hearings
+                    .insert(Hearing { attack, is_proposers_dispute: record.disputes.contains(&attack) })
         });
         attacks
     })

@@ -9,7 +9,7 @@ use crate::prompt::Templates;
 use crate::record::{Attack, Change, Files, Patch, Record, Review, ReviewTerms, Trial};
 use crate::repo::{self, Snapshot};
 use crate::secrets::is_secret_file;
-use crate::trial::{Goal, TrialRunner};
+use crate::trial::{Goal, Subject, TrialRunner, Trials};
 
 /// Gives the snapshot, which is stored in `folder`, the change to be reviewed if it lacks it.
 pub fn gather(what: &Reviewed, terms: ReviewTerms, snapshot: &mut Snapshot, folder: &Path) -> Result<Review> {
@@ -32,7 +32,11 @@ pub fn gather(what: &Reviewed, terms: ReviewTerms, snapshot: &mut Snapshot, fold
         return Err(Problem::new(format!("{title}: there is no change to review"))
             .hint("`rdebate review HEAD` takes the last commit, and `rdebate review main..` this branch"));
     }
-    Ok(Review { title: title.into(), change, terms })
+    let messages = match what {
+        Reviewed::Revisions(names) => repo::commit_messages(&snapshot.root, names)?,
+        Reviewed::Uncommitted | Reviewed::PatchFile(..) => Vec::new(),
+    };
+    Ok(Review { title: title.into(), change, messages, terms })
 }
 
 /// What the debate in `record` has asked of the baseline.
@@ -58,5 +62,6 @@ pub async fn rerun(spec: &DebateSpec, attack: &Attack) -> Result<Trial> {
     };
     let code = Patch { files: attack.patch.files.iter().map(since).collect() };
     let trials = TrialRunner::open(snapshot, &spec.test_command, &spec.test_dir, settings, folders).await?;
-    trials.try_attack_alone(&code, &attack.patch).await
+    trials.do_without_baseline();
+    trials.try_entered(Subject::new(&code), attack, &None).await
 }

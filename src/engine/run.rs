@@ -4,14 +4,17 @@ use super::debate::Debate;
 use super::protocol::Protocol;
 use super::spec::ExtraRound;
 use super::state::Engine;
-use super::{closing, leaders, matrix, mutants, preflight};
+use super::{closing, comparison, examination, leaders, matrix, mutants, preflight};
 use crate::problem::{ProblemKind, Result};
+use crate::prompt;
 use crate::record::{Job, Record, Role, Stage};
 
 /// An error is why the debate did not run to its end.
 pub async fn run(debate: &Debate, protocol: &dyn Protocol, extra_round: ExtraRound) -> Result<()> {
     let engine = &debate.engine;
     preflight::check(engine).await?;
+    Box::pin(examination::examine(engine)).await?;
+    share_out(engine).await;
     let looks_at_start = engine.read(skeptics_looks);
     // Nothing waits until the protocol is live, so no one else sees the rewound record.
     engine.replay.rewind(&engine.sink);
@@ -29,6 +32,15 @@ pub async fn run(debate: &Debate, protocol: &dyn Protocol, extra_round: ExtraRou
     ended
 }
 
+/// Works out in how many turns each seat can see the source of the change under review.
+async fn share_out(engine: &Engine) {
+    let Some(change) = engine.change_text() else { return };
+    for seat in engine.seats.iter().filter(|seat| seat.abilities().reads_prompts) {
+        let count = change.count_shares(prompt::share_bytes(seat.prompt_room().await));
+        engine.progress.shares.borrow_mut().insert(seat.info.id, count);
+    }
+}
+
 async fn run_to_the_end(
     debate: &Debate,
     protocol: &dyn Protocol,
@@ -43,7 +55,11 @@ async fn run_to_the_end(
         let has_just_fallen = had_survivor && !debate.has_survivor();
         let has_rounds_left = engine.read(|record| record.needs_skeptic() && record.round < debate.rounds());
         if !(has_just_fallen && has_rounds_left) {
-            engine.stage(Stage::End, mutants::try_leaders(engine)).await?;
+            let last_checks = async {
+                Box::pin(comparison::enter_survivors(engine)).await;
+                mutants::try_leaders(engine).await
+            };
+            engine.stage(Stage::End, last_checks).await?;
             if !goes_past_the_end(engine, &mut extra_round, looks_at_start) {
                 return Ok(());
             }

@@ -37,7 +37,7 @@ pub async fn score_patch(engine: &Engine, reply: &str, attacks: &[Patch]) -> Res
         Some(Intent::Move(Move::Patch(proposal))) => proposal,
         other => return Ok(untried(engine, other)),
     };
-    let admitted = engine.gate().admit(&proposal.whole);
+    let admitted = engine.read(|record| engine.gate().admit(record, &proposal.whole));
     let patch = &admitted.patch;
     let subject = Subject::new(patch);
     let trial = matrix::try_users_tests(engine, subject, admitted.held.as_ref(), &None).await?;

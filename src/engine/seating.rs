@@ -31,14 +31,6 @@ impl Seating<'_> {
     pub async fn for_case(&self, mut panel: Panel, case: &Case) -> Result<Vec<Participant>> {
         let settings = &self.spec.settings;
         let sink = self.sink;
-        if case.change.is_some()
-            && case.nothing_fails
-            && !panel.seats.iter().any(|seat| seat.can_attack(case))
-        {
-            let cause =
-                "no seat can attack this change: the built-in search needs examples in its doc comments";
-            return Err(Problem::new(cause).hint("add a model with --seat, as in --seat ollama:qwen3:8b"));
-        }
         let Some(opening) = sink.read(|record| record.opening.clone()).filter(|_| !panel.seats.is_empty())
         else {
             return Ok(Vec::new());

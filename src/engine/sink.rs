@@ -9,7 +9,7 @@ use tokio::sync::watch;
 use super::masking::EventMasker;
 use super::spec::{DebateSpec, Start};
 use crate::problem::{Problem, Result};
-use crate::record::{Cell, Event, Record};
+use crate::record::{Cell, Event, Record, RememberedRuling};
 use crate::repo::Snapshot;
 use crate::secrets::Secrets;
 use crate::store::{History, Journal, Learning};
@@ -144,6 +144,11 @@ impl EventSink {
             self.notice(problem.to_string());
             T::default()
         })
+    }
+
+    /// What the user has ruled on differences in this repo's earlier debates.
+    pub fn earlier_rulings(&self) -> Vec<RememberedRuling> {
+        self.stored.as_ref().map_or_else(Vec::new, |stored| self.or_notice(stored.history.rulings().all()))
     }
 
     /// Passes on what the trial in `cell` prints, as it prints it.

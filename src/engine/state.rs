@@ -1,7 +1,7 @@
 //! All that the parts of the engine share while a debate is held.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -14,8 +14,10 @@ use super::sink::EventSink;
 use super::stepper::Stepper;
 use crate::config::Settings;
 use crate::problem::Result;
-use crate::prompt::{Case, Templates};
-use crate::record::{AttackId, Event, Record, Stage};
+use crate::prompt::{Case, ChangeText, Templates};
+use crate::record::{
+    AttackId, CandidateId, ComparisonCounts, ConfirmedDifference, Event, Record, Row, SeatId, Stage,
+};
 use crate::rules::Roster;
 use crate::rules::admission::Gate;
 use crate::seat::Participant;
@@ -44,7 +46,15 @@ pub struct RunState {
     pub human_turns: HumanTurns,
     pub hearings: RefCell<HashSet<Hearing>>,
     pub can_attacks_run: Cell<bool>,
+    /// The comparisons of a candidate with an older version or a rival, which are entered only at the end.
+    pub comparisons: RefCell<HashMap<(Row, CandidateId), Rc<tokio::sync::OnceCell<Confirmed>>>>,
+    /// In how many turns each seat that reads prompts sees the change under review.
+    pub shares: RefCell<HashMap<SeatId, usize>>,
+    pub change_text: OnceCell<Arc<ChangeText>>,
 }
+
+/// What a comparison has found, and how far it has gone.
+pub type Confirmed = (Vec<ConfirmedDifference>, ComparisonCounts);
 
 /// An attack comes before the judge at most twice: when the rules dispute it, and when a proposer does.
 #[derive(PartialEq, Eq, Hash)]
@@ -74,6 +84,12 @@ impl Engine {
 
     pub fn gate(&self) -> Gate<'_> {
         Gate { guard: self.trials.guard(), allowed_edits: &self.allowed_edits }
+    }
+
+    /// The change under review, as prompts show it.
+    pub fn change_text(&self) -> Option<&Arc<ChangeText>> {
+        let change = self.case.change.as_ref()?;
+        Some(self.progress.change_text.get_or_init(|| Arc::new(ChangeText::of(change, self.trials.guard()))))
     }
 
     /// A new file, beside the user's tests, in which the runner would find an attack.

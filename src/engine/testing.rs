@@ -154,7 +154,7 @@ impl Trials for WordTrials {
     async fn closing_trial(
         &self,
         subject: Subject<'_>,
-        _: Option<&Patch>,
+        _: Option<&Attack>,
         _: &Live,
     ) -> Result<ClosingResult> {
         Ok(match trial_for("lucky", subject).await?.status {
@@ -165,6 +165,28 @@ impl Trials for WordTrials {
                 was_as_typed: true,
             },
         })
+    }
+
+    async fn try_attack_once(&self, subject: Subject<'_>, attack: &Patch, live: &Live) -> Result<Trial> {
+        self.try_attack(subject, attack, live).await
+    }
+
+    async fn is_noticed(&self, mutant: &Patch) -> Result<bool> {
+        Ok(!words(mutant).contains("fixed"))
+    }
+
+    async fn failing_old_tests(&self, _: &Patch) -> Result<Trial> {
+        Err(Problem::new("these trials have no change under review"))
+    }
+
+    async fn try_old_tests(
+        &self,
+        _: Subject<'_>,
+        _: &Patch,
+        _: &[Vec<String>],
+        _: &Live,
+    ) -> Result<Vec<Trial>> {
+        Err(Problem::new("these trials have no change under review"))
     }
 
     async fn screen(&self, patch: &Patch, _: &[Patch]) -> Result<bool> {

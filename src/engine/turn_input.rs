@@ -3,16 +3,17 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use super::comparison;
 use super::state::Engine;
 use crate::limits::ATTACKS_PER_TURN;
 use crate::patch::{InconclusiveTest, Refusal};
-use crate::prompt::{Case, Extra, Feedback, Finding, RANK_LABELS, Task, Turn, TurnOptions};
+use crate::prompt::{Case, Extra, Feedback, Finding, RANK_LABELS, ReviewInput, Task, Turn, TurnOptions};
 use crate::record::{
     Arbiter, Attack, AttackState, Candidate, CandidateId, Column, Job, MoveKind, Patch, Pin, Record, Role,
     Row, SeatId, Severity, Status, Target, Trial, TurnEnd, TurnRecord,
 };
 use crate::reply::Reply;
-use crate::rules::{Ask, judging, latest_candidates};
+use crate::rules::{Ask, attack_states, differences, judging, latest_candidates};
 
 /// A skeptic is shown this much of its broken attack's error.
 const ERROR_BYTES: usize = 2000;
@@ -55,11 +56,27 @@ pub fn turn_input(
             advice: advice(record, &ask.job),
             remarks: remarks(record, &ask.job),
             findings: findings(record),
+            review: review_input(engine, record, &ask.job),
+            differences: differences::pair_of(&ask.job)
+                .map_or_else(Vec::new, |pair| comparison::known(engine, pair)),
             steers: steers.map(|steer| steer.text.clone()).collect(),
             pins: pins(record, &ask.job),
             vetoes: vetoes(record),
             exchanges,
         })
+    })
+}
+
+fn review_input(engine: &Engine, record: &Record, job: &Job) -> Option<ReviewInput> {
+    let review = record.review.as_ref()?;
+    let unnoticed = record.examination.iter().flat_map(|examination| &examination.unnoticed);
+    Some(ReviewInput {
+        change: engine.change_text()?.clone(),
+        part: if let Job::AttackShare { part, .. } = job { Some(*part) } else { None },
+        commit_messages: review.messages.clone(),
+        is_refactor: review.terms.is_refactor,
+        was_compared: record.comparison_of_change().is_some_and(|counts| counts.inputs_tried > 0),
+        unnoticed: unnoticed.map(|line| line.recipe.clone()).collect(),
     })
 }
 
@@ -88,6 +105,9 @@ fn test_labels(record: &Record, ask: &Ask, options: TurnOptions) -> Vec<String> 
         Job::Separate(..) => numbers.map(|n| format!("{seat}{round}s_{n}")).collect(),
         Job::AttackChange | Job::Reproduce => {
             numbers.map(|n| format!("{seat}{:02}", record.attacks.len() + n)).collect()
+        }
+        Job::AttackShare { part, .. } => {
+            numbers.map(|n| format!("{seat}{:02}p{part}", record.attacks.len() + n)).collect()
         }
         Job::Write { function, .. } | Job::Check { function, .. } => {
             vec![format!("{seat}_{}", function.to_lowercase())]
@@ -123,7 +143,7 @@ fn task(record: &Record, ask: &Ask) -> Option<Task> {
         Job::Separate(first, second) => {
             attack(Some(record.candidate(first)?), Some(record.candidate(second)?))
         }
-        Job::AttackChange | Job::Reproduce => attack(None, None),
+        Job::AttackChange | Job::AttackShare { .. } | Job::Reproduce => attack(None, None),
         Job::Reflect(id) | Job::Review(id) => advise(vec![record.candidate(id)?]),
         Job::Moderate => advise(latest_candidates(record)),
         Job::Plan => Task::Plan { earlier: record.tree.clone(), setback: setback(record) },
@@ -135,6 +155,9 @@ fn task(record: &Record, ask: &Ask) -> Option<Task> {
         Job::Check { ref function, .. } => {
             Task::Check { node: record.node(function)?.clone(), work: work(function) }
         }
+        Job::RuleOnAll(ref ids) => Task::RuleOnAll(
+            ids.iter().copied().filter(|id| attack_states::awaits_ruling(record, *id)).collect(),
+        ),
         Job::Rule(id) => rule_task(record, record.attack(id)?),
         Job::Rank { first, second, .. } => {
             rank_task(record, ask.seat, record.candidate(first)?, record.candidate(second)?)
@@ -230,7 +253,8 @@ fn vetoes(record: &Record) -> Vec<(Patch, String)> {
     let attacks = record
         .attacks
         .iter()
-        .filter(|attack| attack.state == AttackState::Struck && attack.ruled_by == Some(Arbiter::User));
+        .filter(|attack| attack.state == AttackState::Struck && attack.ruled_by == Some(Arbiter::User))
+        .filter(|attack| attack.difference.is_none());
     candidates
         .chain(attacks.map(|attack| (attack.patch.clone(), attack.reason.clone().unwrap_or_default())))
         .collect()

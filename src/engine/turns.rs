@@ -8,18 +8,14 @@ use super::replay::StoredReply;
 use super::request::{self, Heard};
 use super::state::Engine;
 use super::turn_input::turn_input;
-use super::{matrix, mutants};
-use crate::patch::{self, Refusal};
+use super::{comparison, look_ups, matrix, mutants};
+use crate::patch::Refusal;
 use crate::problem::Result;
-use crate::prompt::{self, Feedback, Look, Task, Turn, TurnOptions};
-use crate::record::{Event, Job, Move, Note, Patch, Stage, TurnEnd, TurnKey, Usage};
+use crate::prompt::{Feedback, Look, Turn, TurnOptions};
+use crate::record::{Event, Job, Move, Note, Stage, TurnEnd, TurnKey, Usage};
 use crate::reply::{self, Intent, Reading};
-use crate::rules::{Ask, admission, entry};
+use crate::rules::{Ask, admission, differences, entry};
 use crate::seat::{Participant, Play};
-use crate::text;
-
-/// A seat is shown this much of what its experiment prints.
-const EXPERIMENT_OUTPUT_BYTES: usize = 6000;
 
 /// A move that has not been entered yet, with the request that brought it.
 pub struct MadeMove {
@@ -41,7 +37,7 @@ pub async fn ask(engine: &Engine, options: TurnOptions, asks: Vec<Ask>) -> Resul
 /// Enters the moves in the order asked, not that of arrival, so that the same replies make the same debate.
 pub async fn hold_together(
     engine: &Engine,
-    turns: impl Iterator<Item = impl Future<Output = Result<Option<MadeMove>>>>,
+    turns: impl Iterator<Item = impl Future<Output = Result<impl IntoIterator<Item = MadeMove>>>>,
 ) -> Result<bool> {
     let hold = async {
         let mut is_news = false;
@@ -49,8 +45,7 @@ pub async fn hold_together(
         // What was paid for is entered even if another turn met the budget.
         for ended in join_all(turns).await {
             match ended {
-                Ok(Some(made)) => is_news |= enter(engine, made),
-                Ok(None) => {}
+                Ok(moves) => moves.into_iter().for_each(|made| is_news |= enter(engine, made)),
                 Err(problem) => _ = first_problem.get_or_insert(problem),
             }
         }
@@ -118,6 +113,9 @@ pub async fn take_turn(engine: &Engine, ask: &Ask, options: TurnOptions) -> Resu
     {
         mutants::try_on(engine, target).await?;
     }
+    if let Some((old, new)) = differences::pair_of(&ask.job) {
+        Box::pin(comparison::of_candidate(engine, old, new)).await;
+    }
 
     let mut exchanges = Vec::new();
     let mut refusals = 0;
@@ -165,7 +163,7 @@ async fn end_request(
         }
         Intent::LookUp(looks) => {
             end(TurnEnd::Looked { looks: looks.iter().map(Look::to_string).collect() }, None);
-            Ok(AfterRequest::Again(text, Feedback::Looked(look_up(engine, &looks, &turn.task).await?)))
+            Ok(AfterRequest::Again(text, Feedback::Looked(look_ups::answer(engine, &looks, turn).await?)))
         }
         Intent::Refused(refusal) => {
             let reason = reason_for(engine, &refusal);
@@ -202,24 +200,4 @@ fn recall(engine: &Engine, ask: &Ask, options: TurnOptions, stored: StoredReply)
         Intent::Move(made) => Some(MadeMove { turn: stored.turn, made }),
         Intent::LookUp(_) | Intent::Refused(_) => None,
     }
-}
-
-/// Gives each look-up with its result. A skeptic looks at the candidate that it attacks, and everyone else at the
-/// snapshot.
-async fn look_up(engine: &Engine, looks: &[Look], task: &Task) -> Result<Vec<(String, String)>> {
-    let unpatched = Patch::default();
-    let patch = if let Task::Attack { target: Some(target), .. } = task { &target.patch } else { &unpatched };
-    let secrets = &engine.sink.secrets;
-    let mut results = Vec::new();
-    for look in looks {
-        let result = if let Look::Run(script) = look {
-            let printed = engine.trials.experiment(patch, script).await?.to_string();
-            text::head_and_tail(&secrets.clean(&text::plain(&printed)), EXPERIMENT_OUTPUT_BYTES)
-        } else {
-            prompt::look_up(look, &*patch::patched(&*engine.case.files, patch), &engine.templates)
-                .unwrap_or_else(|why| why)
-        };
-        results.push((look.to_string(), secrets.mask(&result)));
-    }
-    Ok(results)
 }

@@ -20,6 +20,7 @@ pub enum Refusal {
     Vetoed(String),
     NoAttack,
     NoRuling,
+    NoRulings,
     NoChoice,
     /// A test defines its own copy of the function with this name.
     OwnCopy(String),

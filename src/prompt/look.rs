@@ -6,10 +6,20 @@ use std::ops::RangeInclusive;
 /// One look-up. It displays as the line that asked for it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Look {
-    Read { path: String, lines: Option<RangeInclusive<usize>> },
+    Read {
+        path: String,
+        lines: Option<RangeInclusive<usize>>,
+    },
     Search(String),
     Symbol(String),
     Run(String),
+    /// What the change under review does to one file.
+    Diff(String),
+    /// Runs code on the old version and on the new. `language` is as a fence names it, and empty for the shell.
+    Both {
+        language: String,
+        code: String,
+    },
 }
 
 impl Display for Look {
@@ -22,6 +32,10 @@ impl Display for Look {
             Self::Search(pattern) => write!(f, "search {pattern}"),
             Self::Symbol(name) => write!(f, "symbol {name}"),
             Self::Run(command) => write!(f, "run {command}"),
+            Self::Diff(path) => write!(f, "diff {path}"),
+            Self::Both { code, .. } => {
+                write!(f, "both {}", code.trim().lines().collect::<Vec<_>>().join("; "))
+            }
         }
     }
 }

@@ -64,6 +64,10 @@ enum LookFailure {
         name: String,
     },
     NoTree,
+    NotChanged {
+        path: String,
+    },
+    NoVersions,
     #[serde(untagged)]
     Unreadable(Unreadable),
 }
@@ -77,13 +81,15 @@ struct SymbolDefinition<'a> {
     has_named_owner: bool,
 }
 
-/// The result of `read`, `search` or `symbol`, or why there is none. The engine answers `run`, which needs a tree.
+/// The result of `read`, `search` or `symbol`, or why there is none. The engine answers the others where it can.
 pub fn look_up(look: &Look, files: &dyn Files, templates: &Templates) -> Result<String, String> {
     let outcome = match look {
         Look::Read { path, lines } => read(files, path.trim_start_matches("./"), lines.clone()),
         Look::Search(pattern) => search(files, pattern),
         Look::Symbol(name) => symbol(files, name),
         Look::Run(_) => Err(LookFailure::NoTree),
+        Look::Diff(path) => Err(LookFailure::NotChanged { path: path.clone() }),
+        Look::Both { .. } => Err(LookFailure::NoVersions),
     };
     match outcome {
         Ok(parts) => {

@@ -68,6 +68,7 @@ impl Templates {
             Task::Attack { .. } if turn.exposes() => "expose.md",
             Task::Attack { .. } => "attack.md",
             Task::Rule { .. } => "rule.md",
+            Task::RuleOnAll(_) => "rule_on_all.md",
             Task::Rank { .. } => "rank.md",
             Task::Advise { .. } => "advise.md",
             Task::Plan { .. } => "plan.md",
@@ -79,8 +80,12 @@ impl Templates {
             room.map_or(usize::MAX, |room| room.saturating_mul(BYTES_PER_TOKEN)).saturating_sub(system.len());
         // A third is kept for look-ups and further tries.
         let first_limit = (whole / 3 * 2).min(PROMPT_TOKENS * BYTES_PER_TOKEN);
-        let mut vars =
-            TemplateVars { turn, bytes: first_limit, is_small: room.is_some_and(|room| room < SMALL_ROOM) };
+        let mut vars = TemplateVars {
+            turn,
+            bytes: first_limit,
+            share_bytes: share_bytes(room),
+            is_small: room.is_some_and(|room| room < SMALL_ROOM),
+        };
         let mut first = self.text(template, &vars.all())?;
         while first.len() > first_limit && vars.bytes > SMALLEST_SHARE {
             vars.bytes = vars.bytes * 3 / 4;
@@ -130,6 +135,12 @@ impl Templates {
     pub(super) fn exact(&self, template: &str, vars: &Value) -> Result<String> {
         self.0.get_template(template).and_then(|template| template.render(Serde(vars))).map_err(mistake)
     }
+}
+
+/// How much of the source of a change one turn shows to a seat that can take `room` tokens: half of its first prompt.
+pub fn share_bytes(room: Option<usize>) -> usize {
+    let tokens = room.map_or(PROMPT_TOKENS, |room| PROMPT_TOKENS.min(room / 3 * 2));
+    (tokens * BYTES_PER_TOKEN / 2).max(SMALLEST_SHARE)
 }
 
 fn mistake(error: minijinja::Error) -> Problem {

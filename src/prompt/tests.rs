@@ -25,6 +25,7 @@ fn samples() -> Vec<Refusal> {
         NoCode,
         NoAttack,
         NoRuling,
+        NoRulings,
         NoChoice,
         NoWords,
         NoPlan,
@@ -165,6 +166,8 @@ fn every_outcome_of_a_look_up_has_its_words() {
         Look::Symbol("z".into()),
         Look::Symbol("()".into()),
         Look::Run("ls".into()),
+        Look::Diff("b.py".into()),
+        Look::Both { language: String::new(), code: "ls".into() },
     ];
     let templates = Templates::built_in();
     let outcomes = looks.map(|look| format!("{look}: {:?}", look_up(&look, &files, &templates)));

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use super::change::ChangeText;
 use crate::limits::{LOOKS_PER_TURN, TRIES_PER_TURN};
 use crate::record::{
-    Attack, Candidate, Files, Job, Node, Part, Patch, Pin, Role, SeatId, Severity, Status, Trial, Work,
+    Attack, AttackId, Candidate, ConfirmedDifference, Files, Job, Node, Part, Patch, Pin, Role, SeatId,
+    Severity, Status, Trial, Work,
 };
 use crate::suspects::{Missing, Suspects};
 use crate::syntax::Language;
@@ -89,6 +91,19 @@ impl TurnOptions {
     }
 }
 
+/// What a turn of a review knows beside its case.
+pub struct ReviewInput {
+    pub change: Arc<ChangeText>,
+    /// The share of a long change that the turn is about, from 1.
+    pub part: Option<u32>,
+    pub commit_messages: Vec<String>,
+    pub is_refactor: bool,
+    /// Whether the behaviour diff has run any call on both versions.
+    pub was_compared: bool,
+    /// Each completes "No test notices if you …".
+    pub unnoticed: Vec<String>,
+}
+
 /// An attack with its result on the snapshot.
 pub struct Finding {
     pub attack: Attack,
@@ -120,6 +135,9 @@ pub struct Turn {
     pub draw: u64,
     /// Where the skeptics have to show the fault, all that they have tried.
     pub findings: Vec<Finding>,
+    pub review: Option<ReviewInput>,
+    /// In a debate, where the patch under attack differs from the snapshot, or from its rival.
+    pub differences: Vec<ConfirmedDifference>,
     /// The seat's place among those in its role, from 0.
     pub place: usize,
     /// What rdebate's own checks have noticed, by the name of what they are about.
@@ -139,6 +157,23 @@ impl Turn {
             if let Feedback::Looked(results) = feedback { results.len() } else { 0 }
         };
         self.options.looks.saturating_sub(self.exchanges.iter().map(used).sum())
+    }
+
+    /// The old and the new version that the turn is about, as patches against the snapshot.
+    pub fn versions(&self) -> Option<[Patch; 2]> {
+        let new = match &self.task {
+            Task::Attack { target: Some(target), rival: Some(rival), .. } => {
+                return Some([rival.patch.clone(), target.patch.clone()]);
+            }
+            _ if self.case.change.is_some() => {
+                return Some([self.case.change.as_ref()?.reversed(), Patch::default()]);
+            }
+            Task::Attack { target, .. } => &target.as_ref()?.patch,
+            Task::Answer { latest, .. } => &latest.patch,
+            Task::Rule { felled, .. } => &felled.first()?.0,
+            _ => return None,
+        };
+        Some([Patch::default(), new.clone()])
     }
 
     /// Whether the task is to attack the code as it is, and no patch.
@@ -179,6 +214,8 @@ pub enum Task {
         /// The best candidate that passes it.
         passed_by: Option<Patch>,
     },
+    /// Rule on these of the turn's findings, and grade them.
+    RuleOnAll(Vec<AttackId>),
     /// Say which of two survivors is better.
     Rank {
         first: Patch,
@@ -215,7 +252,7 @@ impl Task {
     pub fn role(&self) -> Role {
         match self {
             Self::Attack { .. } | Self::Check { .. } => Role::Skeptic,
-            Self::Rule { .. } | Self::Rank { .. } => Role::Judge,
+            Self::Rule { .. } | Self::RuleOnAll(_) | Self::Rank { .. } => Role::Judge,
             Self::Advise { job, .. } => job.role(),
             _ => Role::Proposer,
         }

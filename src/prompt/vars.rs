@@ -5,12 +5,14 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::change::plain_diff;
 use super::trim::{decoded, imports, without_repeats, without_underlines};
-use super::{Finding, RANK_LABELS, Task, Turn};
-use crate::record::{Attack, Candidate, Part, Patch, Status, Trial};
-use crate::secrets::is_secret_file;
+use super::{Finding, RANK_LABELS, ReviewInput, Task, Turn};
+use crate::record::{
+    Attack, Candidate, DIFFERENCE_AUTHOR, Difference, Job, Part, Patch, Status, Trial, TurnKey,
+};
 use crate::suspects::{Excerpt, readable};
-use crate::{patch, text};
+use crate::text;
 
 /// A file up to this size is shown whole, so that its imports and helpers are seen.
 const WHOLE_FILE_BYTES: usize = 3000;
@@ -24,6 +26,8 @@ pub struct TemplateVars<'a> {
     pub turn: &'a Turn,
     /// About how much there is room for; each part takes its share.
     pub bytes: usize,
+    /// The source of a change has this room, however little the other parts get.
+    pub share_bytes: usize,
     pub is_small: bool,
 }
 
@@ -48,6 +52,9 @@ impl TemplateVars<'_> {
             .map(|each| format!("{}:{} {}", each.path, each.lines.start, each.name));
         let vetoes =
             vetoes.iter().map(|(patch, reason)| json!({ "diff": self.diff(patch), "reason": reason }));
+        let (change, review) = self.turn.review.as_ref().map(|review| self.review(review)).unzip();
+        let is_miss = |finding: &Finding| !finding.stands() && finding.attack.difference.is_none();
+        let has_snippets = |name: &String| ["python", "javascript", "typescript"].contains(&name.as_str());
         json!({
             "small": self.is_small,
             "complaint": case.complaint.as_ref().map(|complaint| text::head_and_tail(complaint, self.bytes / 4)),
@@ -55,9 +62,13 @@ impl TemplateVars<'_> {
             "test_dir": case.test_dir,
             "runner": case.runner,
             "failure": (!case.nothing_fails).then_some(failure),
-            "change": case.change.as_ref().map(|change| self.diff_within(change, self.bytes / 2)),
+            "change": change,
+            "review": review,
+            "differences": self.differences(),
+            "has_two_versions": self.turn.versions().is_some(),
+            "snippet_language": case.languages().into_iter().find(has_snippets),
             "findings": self.findings(|finding| finding.stands() && !self.turn.exposes() && !self.is_about(&finding.attack)),
-            "misses": self.findings(|finding| !finding.stands() && self.turn.exposes()),
+            "misses": self.findings(|finding| is_miss(finding) && self.turn.exposes()),
             "code": code,
             "outline": outline.collect::<Vec<_>>().join("\n"),
             "tests": tests,
@@ -75,6 +86,68 @@ impl TemplateVars<'_> {
             "advice": self.advice(),
             "task": self.task(&left_out),
         })
+    }
+
+    /// The diff of the change, and what else a review's prompts say.
+    fn review(&self, review: &ReviewInput) -> (String, Value) {
+        let shares = review.change.shares(self.share_bytes);
+        // A turn that is about findings gets the share in which the first of them lies.
+        let mut open = self.turn.findings.iter().filter(|it| it.stands() || self.is_about(&it.attack));
+        let of_finding =
+            open.find_map(|Finding { attack, .. }| match (attack.turn.as_ref(), &attack.difference) {
+                (Some(TurnKey { job: Job::AttackShare { part, .. }, .. }), _) => Some(*part as usize - 1),
+                (_, difference) => {
+                    let path = difference.as_ref()?.place.path.as_str();
+                    shares.iter().position(|share| share.paths.contains(&path))
+                }
+            });
+        let index =
+            review.part.map(|part| part as usize - 1).or(of_finding).unwrap_or(0).min(shares.len() - 1);
+        let share = &shares[index];
+        let (others, mut left_out) = review.change.others((self.bytes / 2).saturating_sub(share.diff.len()));
+        let mut elsewhere: Vec<_> = shares.iter().flat_map(|other| other.paths.iter().copied()).collect();
+        elsewhere.retain(|path| !share.paths.contains(path));
+        elsewhere.dedup();
+        left_out.splice(..0, elsewhere);
+        let cut = |words: &str, share: usize| text::head_and_tail(words.trim(), self.bytes / share);
+        let vars = json!({
+            "part": index + 1,
+            "parts": shares.len(),
+            "left_out": cut(&left_out.join("\n"), 20),
+            "commits": cut(&review.commit_messages.join("\n\n"), 12),
+            "changelog": cut(&review.change.changelog, 12),
+            "is_refactor": review.is_refactor,
+            "was_compared": review.was_compared,
+            "unnoticed": cut(&review.unnoticed.join("\n"), 30),
+        });
+        let diff = format!("{}{others}", share.diff);
+        (if diff.is_empty() { "[…]".into() } else { diff }, vars)
+    }
+
+    /// The differences that the task does not itself show, a line each.
+    fn differences(&self) -> String {
+        let entered =
+            self.turn.findings.iter().map(|finding| &finding.attack).filter(|it| !self.is_about(it));
+        let entered = entered.filter_map(|attack| {
+            Some(format!("{} ({}) {}", attack.id, attack.ruling(), attack.difference.as_ref()?))
+        });
+        let fresh = self.turn.differences.iter().map(|found| found.difference.to_string());
+        text::head_and_tail(&entered.chain(fresh).collect::<Vec<_>>().join("\n"), self.bytes / 8)
+    }
+
+    /// One of several findings that the judge rules on. A call's difference says all that its test does.
+    fn finding_to_rule_on(&self, Finding { attack, trial, before }: &Finding) -> Value {
+        let mut vars = self.attack(attack);
+        let examples =
+            attack.difference.iter().flat_map(Difference::examples).map(|example| example.to_string());
+        let is_told = attack.author == DIFFERENCE_AUTHOR && attack.old_tests().is_none();
+        vars["claim"] = json!(attack.claim.as_ref().filter(|_| attack.author != DIFFERENCE_AUTHOR));
+        vars["examples"] =
+            text::head_and_tail(&examples.collect::<Vec<_>>().join("\n"), self.bytes / 4).into();
+        vars["is_old_test"] = attack.old_tests().is_some().into();
+        vars["failure"] = json!((!is_told).then(|| self.failure(trial)));
+        vars["before"] = json!(before.map(|status| status.to_string()));
+        vars
     }
 
     /// The latest of the findings that are `wanted`.
@@ -98,6 +171,7 @@ impl TemplateVars<'_> {
     fn is_about(&self, attack: &Attack) -> bool {
         match &self.turn.task {
             Task::Rule { .. } => true,
+            Task::RuleOnAll(ids) => ids.contains(&attack.id),
             Task::Answer { attack: Some(own), .. } => own.id == attack.id,
             _ => false,
         }
@@ -184,6 +258,11 @@ impl TemplateVars<'_> {
                     "felled": felled.collect::<Vec<_>>(),
                 })
             }
+            Task::RuleOnAll(ids) => {
+                let vars = TemplateVars { bytes: self.bytes * 2 / ids.len().max(2), ..*self };
+                let findings = self.turn.findings.iter().filter(|finding| ids.contains(&finding.attack.id));
+                json!({ "findings": findings.map(|finding| vars.finding_to_rule_on(finding)).collect::<Vec<_>>() })
+            }
             Task::Rank { first, second, differences, betters } => {
                 let labelled = RANK_LABELS.into_iter().zip([first, second]);
                 let difference = |(attack, trials): &(Attack, [Trial; 2])| {
@@ -239,18 +318,7 @@ impl TemplateVars<'_> {
     }
 
     fn diff(&self, patch: &Patch) -> String {
-        self.diff_within(patch, self.bytes / 5)
-    }
-
-    fn diff_within(&self, patch: &Patch, room: usize) -> String {
-        let mut shown = patch.clone();
-        shown.files.retain(|path, _| !is_secret_file(path));
-        let diff = patch::git_diff(&shown);
-        let diff = text::decode(&diff);
-        let is_telling = |line: &&str| {
-            !["diff --git ", "index ", "new file mode "].iter().any(|header| line.starts_with(header))
-        };
-        text::head_and_tail(&diff.lines().filter(is_telling).collect::<Vec<_>>().join("\n"), room)
+        text::head_and_tail(&plain_diff(patch), self.bytes / 5)
     }
 
     fn failure(&self, trial: &Trial) -> String {

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use super::duel::Duel;
 use crate::engine::{Debate, Protocol};
 use crate::problem::Result;
-use crate::record::{Job, Part, Record, Role, Row, Scrutiny};
+use crate::record::{DIFFERENCE_AUTHOR, Job, Part, Record, Role, Row, Scrutiny};
 use crate::rules::Ask;
 
 /// Runs the protocol that the user chose once there is a fault for it to fix.
@@ -69,10 +69,17 @@ async fn review(debate: &Debate) -> Result<()> {
 
 /// Unless a patch survives, each proposer gives one or answers for its last. Returns whether that brought anything new.
 async fn ask_for_fixes(debate: &Debate) -> Result<bool> {
-    let proposers = if debate.has_survivor() { Vec::new() } else { debate.seats(Role::Proposer) };
+    let mut proposers = if debate.has_survivor() { Vec::new() } else { debate.seats(Role::Proposer) };
+    // The way to undo a difference is in the old code, which the search's small edits know nothing of.
+    proposers
+        .retain(|seat| debate.read(|record| !(record.is_built_in(*seat) && has_only_differences(record))));
     debate
         .ask_and_try(proposers.into_iter().map(|seat| Ask::new(seat, Job::patch(debate.latest_of(seat)))))
         .await
+}
+
+fn has_only_differences(record: &Record) -> bool {
+    record.nothing_fails() && record.findings().iter().all(|finding| finding.author == DIFFERENCE_AUTHOR)
 }
 
 /// The skeptics attack the code as it is, until it fails a test that the judge lets stand or they have no more.
@@ -92,6 +99,12 @@ async fn expose(debate: &Debate) -> Result<bool> {
 
 /// Returns whether the skeptics brought a new attack.
 async fn ask_skeptics(debate: &Debate) -> Result<bool> {
-    let job = if debate.case().change.is_some() { Job::AttackChange } else { Job::Reproduce };
-    debate.ask_and_try(debate.for_each_seat(&job)).await
+    let is_review = debate.case().change.is_some();
+    debate
+        .ask_and_try(if is_review {
+            debate.attacks_on_change()
+        } else {
+            debate.for_each_seat(&Job::Reproduce)
+        })
+        .await
 }

@@ -1,12 +1,9 @@
 //! Where two versions of the code behave differently. A difference is not yet a bug: someone has to rule on it.
 
-use std::cmp::Reverse;
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::evidence::{Attack, AttackState};
-use super::fold::Record;
 use super::ids::Row;
 
 /// It belongs to an attack whose test passes on the old version and fails on the new.
@@ -113,6 +110,21 @@ pub struct UnnoticedLine {
     pub recipe: String,
 }
 
+/// The user's word on a difference, which holds for later reviews too.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RememberedRuling {
+    pub path: String,
+    pub examples: Vec<DifferenceExample>,
+    pub ruling: DifferenceRuling,
+}
+
+impl RememberedRuling {
+    /// The same call has to give the same two results. Another call may differ for a new cause.
+    pub fn covers(&self, difference: &Difference) -> bool {
+        self.path == difference.place.path && self.examples.contains(&difference.examples()[0])
+    }
+}
+
 impl Difference {
     /// Its own call first, and then the others.
     pub fn examples(&self) -> Vec<DifferenceExample> {
@@ -140,45 +152,5 @@ impl Display for DifferenceRuling {
             Self::Meant => "meant",
             Self::Fault => "fault",
         })
-    }
-}
-
-impl Attack {
-    /// What its state says of its difference.
-    pub fn ruling(&self) -> DifferenceRuling {
-        match self.state {
-            AttackState::Standing => DifferenceRuling::Fault,
-            AttackState::Struck | AttackState::Unrelated => DifferenceRuling::Meant,
-            AttackState::Open | AttackState::Disputed | AttackState::Broken => DifferenceRuling::Open,
-        }
-    }
-
-    /// The old and the new version, if it has a difference.
-    pub fn versions(&self) -> (Row, Row) {
-        match self.target {
-            Some(target) => (self.rival.map_or(Row::Snapshot, Row::Candidate), target.into()),
-            None => (Row::BeforeChange, Row::Snapshot),
-        }
-    }
-}
-
-impl Record {
-    /// The faults, gravest first, then the open differences, and then those that are meant. Equals stay in the order
-    /// in which they were entered, which is by suspicion.
-    pub fn differences(&self) -> Vec<(&Attack, &Difference)> {
-        let mut all: Vec<_> =
-            self.attacks.iter().filter_map(|attack| Some((attack, attack.difference.as_ref()?))).collect();
-        all.sort_by_key(|(attack, _)| match attack.ruling() {
-            DifferenceRuling::Fault => (0, Some(Reverse(attack.gravity()))),
-            DifferenceRuling::Open => (1, None),
-            DifferenceRuling::Meant => (2, None),
-        });
-        all
-    }
-
-    /// How far the change under review was compared with the code before it.
-    pub fn comparison_of_change(&self) -> Option<&ComparisonCounts> {
-        let comparison = self.comparisons.iter().find(|comparison| comparison.old == Row::BeforeChange)?;
-        Some(&comparison.counts)
     }
 }

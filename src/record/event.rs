@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::difference::{Comparison, Examination};
+use super::difference::{Comparison, Difference, Examination};
 use super::evidence::{
     Arbiter, Attack, AttackState, Baseline, Candidate, ClosingTrial, Progress, Severity, Trial,
 };
@@ -113,6 +113,11 @@ pub enum Event {
         attack: AttackId,
         severity: Option<Severity>,
         merged_into: Option<AttackId>,
+    },
+    /// The trials have shown that a seat's test tells the code under review from the old code.
+    Differed {
+        attack: AttackId,
+        difference: Difference,
     },
     /// Two versions have run side by side. Their differences have been entered as attacks.
     Compared(Comparison),

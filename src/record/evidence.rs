@@ -63,6 +63,9 @@ pub struct Attack {
     pub reason: Option<String>,
     /// Who put it in that state.
     pub ruled_by: Option<Arbiter>,
+    /// The call for which its author expects the old code's result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<String>,
     /// What the two versions give, if the test holds the new one to the behaviour of the old.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub difference: Option<Difference>,

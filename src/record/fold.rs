@@ -134,7 +134,14 @@ impl Record {
                 attack.severity = severity.or(attack.severity);
                 attack.merged_into = merged_into;
             }
-            Event::Compared(comparison) => add_once(&mut self.comparisons, comparison),
+            Event::Differed { attack, difference } => {
+                let Some(attack) = self.attacks.iter_mut().find(|known| known.id == attack) else { return };
+                attack.difference = Some(difference);
+            }
+            Event::Compared(comparison) => {
+                self.comparisons.retain(|known| (known.old, known.new) != (comparison.old, comparison.new));
+                self.comparisons.push(comparison);
+            }
             Event::Examined(examination) => self.examination = Some(examination),
             Event::Noted(note) => add_once(&mut self.notes, note),
             Event::Flagged(flag) => add_once(&mut self.flags, flag),

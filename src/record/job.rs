@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use super::ids::{AttackId, CandidateId, SeatId};
+use crate::text::some_of;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -40,6 +41,8 @@ pub enum Job {
     Separate(CandidateId, CandidateId),
     /// Write a test that the change under review fails.
     AttackChange,
+    /// The same, for one share of a change that is too long for one prompt. `part` counts from 1.
+    AttackShare { part: u32, of: u32 },
     /// Write a test that shows the bug which the user has described.
     Reproduce,
     /// Say in words what is wrong with another seat's candidate.
@@ -49,6 +52,8 @@ pub enum Job {
 
     /// Say whether a disputed attack is right.
     Rule(AttackId),
+    /// Rule on these findings and differences of a review, and grade them.
+    RuleOnAll(Vec<AttackId>),
     /// Say which survivor is better. `vote` counts the judge's votes in this order.
     Rank { first: CandidateId, second: CandidateId, vote: u32 },
     /// Sum up each proposer's latest candidate for all of them.
@@ -71,12 +76,13 @@ impl Job {
             | Self::Reflect(_)
             | Self::Plan
             | Self::Write { .. } => Role::Proposer,
-            Self::Rule(_) | Self::Rank { .. } | Self::Moderate => Role::Judge,
+            Self::Rule(_) | Self::RuleOnAll(_) | Self::Rank { .. } | Self::Moderate => Role::Judge,
             Self::AttackBlind
             | Self::Attack(_)
             | Self::Mend(_)
             | Self::Separate(..)
             | Self::AttackChange
+            | Self::AttackShare { .. }
             | Self::Reproduce
             | Self::Review(_)
             | Self::Check { .. } => Role::Skeptic,
@@ -134,7 +140,11 @@ impl Job {
             }
             Self::Write { function, .. } | Self::Check { function, .. } => Some(function.clone()),
             Self::Rule(attack) => Some(attack.to_string()),
+            Self::RuleOnAll(attacks) => {
+                Some(some_of(&attacks.iter().map(AttackId::to_string).collect::<Vec<_>>()))
+            }
             Self::AttackChange => Some("the change".into()),
+            Self::AttackShare { part, of } => Some(format!("part {part} of {of} of the change")),
             Self::Reproduce => Some("the code".into()),
             _ => self.candidate().map(String::from),
         }
@@ -168,11 +178,13 @@ impl TurnKey {
             Job::Plan => "plans the functions",
             Job::Write { .. } => "writes",
             Job::AttackBlind => "attacks blind",
-            Job::Attack(_) | Job::Mend(_) | Job::AttackChange | Job::Reproduce => "attacks",
+            Job::Attack(_) | Job::Mend(_) | Job::AttackChange | Job::AttackShare { .. } | Job::Reproduce => {
+                "attacks"
+            }
             Job::Separate(one, other) => return format!("{seat} tries to tell {one} from {other}"),
             Job::Review(_) => "reviews",
             Job::Check { .. } => "checks",
-            Job::Rule(_) => "rules on",
+            Job::Rule(_) | Job::RuleOnAll(_) => "rules on",
             Job::Rank { .. } => "ranks",
             Job::Moderate => "sums up for the panel",
         };

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::difference::Difference;
 use super::evidence::{AttackState, Severity};
 use super::files::Patch;
 use super::function::Node;
-use super::ids::{SeatId, Target};
+use super::ids::{AttackId, SeatId, Target};
 
 /// What a move is about, such as the candidate that it attacks, is in the job of its turn.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +28,7 @@ pub enum Move {
         state: AttackState,
         reason: Option<String>,
     },
+    Rulings(Vec<GradedRuling>),
     Vote(Ballot),
     /// A tree of functions, children first.
     Plan(Vec<Node>),
@@ -52,6 +54,30 @@ pub struct Attacks {
     pub claim: Option<String>,
     pub basis: Option<String>,
     pub severity: Option<Severity>,
+    /// What is said of each test alone, in the order of `tests`. The words above stand in for any that are missing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub each: Vec<TestClaim>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TestClaim {
+    pub claim: Option<String>,
+    pub basis: Option<String>,
+    /// The call that the test holds to the result which the old code gives.
+    pub call: Option<String>,
+    /// What the behaviour diff has found, if the test is one of its own.
+    pub difference: Option<Difference>,
+}
+
+/// The judge's word on one finding or difference of a review.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GradedRuling {
+    pub attack: AttackId,
+    pub state: AttackState,
+    pub reason: Option<String>,
+    pub severity: Option<Severity>,
+    /// Another finding that has the same cause.
+    pub same_as: Option<AttackId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,7 +111,7 @@ impl Move {
             Self::Dispute { .. } => MoveKind::Dispute,
             Self::Advice(_) => MoveKind::Advice,
             Self::NoObjection => MoveKind::NoObjection,
-            Self::Ruling { .. } | Self::Vote(_) => MoveKind::Ruling,
+            Self::Ruling { .. } | Self::Rulings(_) | Self::Vote(_) => MoveKind::Ruling,
             Self::Plan(_) => MoveKind::Plan,
         }
     }
@@ -102,8 +128,10 @@ impl Move {
     /// The words that come with its patches.
     pub fn claims_mut(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Patch(Proposal { claim, basis, .. }) | Self::Attacks(Attacks { claim, basis, .. }) => {
-                claim.iter_mut().chain(basis).collect()
+            Self::Patch(Proposal { claim, basis, .. }) => claim.iter_mut().chain(basis).collect(),
+            Self::Attacks(Attacks { claim, basis, each, .. }) => {
+                let own = each.iter_mut().flat_map(|test| [&mut test.claim, &mut test.basis, &mut test.call]);
+                own.chain([claim, basis]).flatten().collect()
             }
             _ => Vec::new(),
         }

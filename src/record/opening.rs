@@ -125,6 +125,9 @@ pub struct Review {
     pub title: String,
     /// The patch that leads to the snapshot.
     pub change: Patch,
+    /// The messages of its commits, the oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<String>,
     #[serde(default)]
     pub terms: ReviewTerms,
 }

@@ -2,7 +2,7 @@
 
 use super::evidence::{Attack, AttackState, Candidate, Status};
 use super::fold::Record;
-use super::ids::{Row, SeatId, USER};
+use super::ids::{DIFFERENCE_AUTHOR, Row, SeatId, USER};
 use super::job::{Job, Role};
 use super::moves::MoveKind;
 use super::seats::BuiltIn;
@@ -46,7 +46,9 @@ impl Record {
     /// `row` is a candidate, or the snapshot where that holds a change under review.
     pub fn scrutiny(&self, row: impl Into<Row>) -> Scrutiny {
         let row = row.into();
-        let passed = self.survived(row);
+        let is_skeptics = |attack: &Attack| attack.author != DIFFERENCE_AUTHOR;
+        let mut passed = self.survived(row);
+        passed.retain(|attack| is_skeptics(attack));
         let mut looks = self.looks_at(row);
         // The search has a say only through the examples that it has made into tests.
         if !passed.iter().any(|attack| self.is_search(attack.author)) {
@@ -58,7 +60,8 @@ impl Record {
             Scrutiny::Survived(passed.len())
         } else if let Some(look) = looks.iter().find(|look| self.found_nothing(look, row)) {
             Scrutiny::FoundNothing(look.key.seat)
-        } else if self.attacks.iter().any(|attack| attack.state == AttackState::Struck) {
+        } else if self.attacks.iter().any(|attack| is_skeptics(attack) && attack.state == AttackState::Struck)
+        {
             Scrutiny::Struck
         } else {
             Scrutiny::NothingShown
@@ -69,7 +72,7 @@ impl Record {
     pub fn looks_at(&self, row: Row) -> Vec<&TurnRecord> {
         let is_look = |turn: &&TurnRecord| match turn.key.job {
             Job::Attack(id) | Job::Mend(id) => row == Row::Candidate(id),
-            Job::AttackChange | Job::Reproduce => row == Row::Snapshot,
+            Job::AttackChange | Job::AttackShare { .. } | Job::Reproduce => row == Row::Snapshot,
             _ => false,
         };
         self.turns.iter().filter(is_look).filter(|turn| turn.move_kind().is_some()).collect()
@@ -117,7 +120,14 @@ impl Record {
     /// Whether the debate cannot succeed until a skeptic has had a proper look.
     pub fn lacks_scrutiny(&self) -> bool {
         if self.review.is_some() {
-            return !self.has_fault() && !self.scrutiny(Row::Snapshot).is_enough();
+            let shows_something = |attack: &Attack| {
+                (attack.state.blocks() || attack.state == AttackState::Open)
+                    && attack.author != DIFFERENCE_AUTHOR
+                    && self.is_exposed_by(attack)
+            };
+            let was_seen =
+                self.scrutiny(Row::Snapshot).is_enough() || self.attacks.iter().any(shows_something);
+            return !self.has_fault() && self.has_reviewer() && (!was_seen || self.unseen_share().is_some());
         }
         self.leader().is_some_and(|leader| {
             self.needs_skeptic()
@@ -125,6 +135,24 @@ impl Record {
                 && !self.is_guess(leader)
                 && !self.scrutiny(leader.id).is_enough()
         })
+    }
+
+    /// A share of a long change on which no skeptic has had its say, unless one of them has seen all of the change.
+    pub fn unseen_share(&self) -> Option<Job> {
+        let looks = self.looks_at(Row::Snapshot);
+        let was_seen =
+            |job: &Job| looks.iter().any(|look| look.key.job == *job && !self.is_built_in(look.key.seat));
+        let asked = self.turns.iter().map(|turn| &turn.key.job);
+        let ways =
+            asked.filter_map(|job| if let Job::AttackShare { of, .. } = job { Some(*of) } else { None });
+        let unseen =
+            ways.map(|of| (1..=of).map(|part| Job::AttackShare { part, of }).find(|job| !was_seen(job)));
+        unseen.collect::<Option<Vec<_>>>()?.pop().filter(|_| !was_seen(&Job::AttackChange))
+    }
+
+    /// Whether a model or a person is seated as a skeptic. Without one, a review rests on its own comparison.
+    pub fn has_reviewer(&self) -> bool {
+        self.seats().iter().any(|seat| seat.roles.contains(&Role::Skeptic) && seat.built_in.is_none())
     }
 
     /// Whether a debate that has its verdict would ask a seat if it were taken up again.
@@ -138,9 +166,8 @@ impl Record {
     }
 
     fn is_guess(&self, candidate: &Candidate) -> bool {
-        let mut skeptics = self.seats().iter().filter(|seat| seat.roles.contains(&Role::Skeptic));
         candidate.votes.iter().all(|seat| self.is_built_in(*seat))
-            && skeptics.all(|seat| seat.built_in.is_some())
+            && !self.has_reviewer()
             && !self.scrutiny(candidate.id).is_enough()
     }
 

@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use super::difference::DifferenceKind;
 use super::evidence::{Attack, AttackState, Candidate, Status, Trial};
 use super::flag::{Flag, FlagKind};
 use super::fold::Record;
 use super::ids::{CandidateId, Cell, Column, Row, Target};
 use super::job::Role;
+use super::opening::ReviewTerms;
 
 impl Record {
     pub fn trial(&self, row: impl Into<Row>, column: impl Into<Column>) -> Option<&Trial> {
@@ -169,7 +169,7 @@ impl Record {
             let status = self.status(Row::Snapshot, attack.id);
             (attack.state.blocks() || attack.state == AttackState::Open)
                 && status.is_some_and(|status| status == Status::Passed || status.is_failure())
-                && attack.difference.as_ref().is_none_or(|it| it.kind != DifferenceKind::ChangedExpectation)
+                && attack.old_tests().is_none()
         };
         self.attacks.iter().filter(is_kept).collect()
     }
@@ -187,8 +187,14 @@ impl Record {
         causes
     }
 
-    /// Whether a test, the user's or a skeptic's, shows that there is something to fix.
+    pub fn review_terms(&self) -> ReviewTerms {
+        self.review.as_ref().map(|review| review.terms).unwrap_or_default()
+    }
+
+    /// Whether a test, the user's or a skeptic's, shows that there is something to fix. A finding that is graded
+    /// below what fails a review does not.
     pub fn has_fault(&self) -> bool {
-        !self.nothing_fails() || !self.findings().is_empty()
+        let least = self.review_terms().fail_on;
+        !self.nothing_fails() || self.findings().iter().any(|finding| finding.gravity() >= least)
     }
 }

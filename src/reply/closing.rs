@@ -9,7 +9,8 @@ use crate::limits::{CLOSING_BRACKETS, CLOSING_BYTES};
 use crate::record::{MoveKind, Severity};
 use crate::text::pattern;
 
-const KEYS: [&str; 8] = ["move", "target", "claim", "basis", "confidence", "severity", "ruling", "functions"];
+const KEYS: [&str; 9] =
+    ["move", "target", "claim", "basis", "confidence", "severity", "ruling", "rulings", "functions"];
 
 #[derive(Debug, Default)]
 pub struct ClosingBlock {
@@ -20,6 +21,12 @@ pub struct ClosingBlock {
     pub confidence: Option<f64>,
     pub severity: Option<Severity>,
     pub ruling: Option<String>,
+    /// The path or the id of the test that an item of `items` is about.
+    pub test: Option<String>,
+    pub call: Option<String>,
+    pub same_as: Option<String>,
+    /// What is said of each test alone, under `tests` or `rulings`.
+    pub items: Vec<ClosingBlock>,
     /// A plan, as it was written.
     pub functions: Vec<Value>,
 }
@@ -45,14 +52,23 @@ impl ClosingBlock {
             };
             PAIR.captures_iter(text).filter_map(pair).collect()
         });
+        let has_key = object.keys().any(|key| KEYS.contains(&&*key.to_ascii_lowercase()));
+        has_key.then(|| Self::of(&object))
+    }
+
+    fn of(object: &Map<String, Value>) -> Self {
         let value = |key: &str| object.iter().find(|(it, _)| it.eq_ignore_ascii_case(key)).map(|(_, it)| it);
         let text = |key: &str| match value(key)? {
             Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
             Value::Number(number) => Some(number.to_string()),
             _ => None,
         };
-        KEYS.into_iter().find_map(value)?;
-        Some(Self {
+        let items = ["tests", "rulings"].into_iter().filter_map(value).filter_map(Value::as_array).flatten();
+        Self {
+            items: items.filter_map(Value::as_object).map(Self::of).collect(),
+            test: ["path", "test", "id"].into_iter().find_map(text),
+            call: text("call"),
+            same_as: text("same_as"),
             r#move: text("move").and_then(|word| {
                 serde_json::from_value(word.to_ascii_lowercase().replace([' ', '-'], "_").into()).ok()
             }),
@@ -68,7 +84,7 @@ impl ClosingBlock {
                     ["stands", "struck", "unrelated"].into_iter().find(|it| it.eq_ignore_ascii_case(&ruling));
                 known.map_or(ruling, str::to_owned)
             }),
-        })
+        }
     }
 
     /// Takes a block without a fence off the end of `prose`.

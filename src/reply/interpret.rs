@@ -1,13 +1,18 @@
 //! From the text of a reply to a move, to look-ups, or to the reason why it cannot be used.
 
+use std::path::Path;
+
 use super::apply::apply;
 use super::closing::ClosingBlock;
 use super::edit::Unnamed;
 use super::parse::Reply;
-use super::{plan, repair};
+use super::{plan, repair, rulings};
 use crate::patch::Refusal;
 use crate::prompt::{self, Look, RANK_LABELS, Task, Turn};
-use crate::record::{AttackState, Attacks, Ballot, Move, MoveKind, Proposal, SeatId, Severity, Target};
+use crate::record::{
+    AttackId, AttackState, Attacks, Ballot, GradedRuling, Move, MoveKind, Patch, Proposal, SeatId, Severity,
+    Target, TestClaim,
+};
 use crate::secrets::{self, Secrets};
 use crate::tamper::Guard;
 use crate::text;
@@ -102,7 +107,8 @@ impl MoveReader<'_> {
             }
             (Task::Attack { .. }, None) => Ok(Move::NoObjection),
             (Task::Attack { .. }, Some(_)) => Ok(Move::Objection(self.argument())),
-            (Task::Rule { .. }, _) => self.ruling(),
+            (Task::Rule { .. }, _) => self.ruling().map(|(state, reason)| Move::Ruling { state, reason }),
+            (Task::RuleOnAll(asked), _) => self.rulings(asked).map(Move::Rulings),
             (Task::Rank { betters, .. }, _) => self.ballot(betters).map(Move::Vote),
             (Task::Advise { .. }, _) => self.advice(),
             (Task::Plan { .. }, _) => plan::plan(turn, self.guard, closing).map(Move::Plan),
@@ -134,7 +140,32 @@ impl MoveReader<'_> {
         self.remarks.extend(applied.remarks);
         let tests = repair::tests(self.turn, self.guard.attacks(&applied.patch)?, &mut self.remarks)?;
         let ClosingBlock { claim, basis, severity, .. } = self.closing;
-        Ok(Move::Attacks(Attacks { tests, claim: claim.clone(), basis: basis.clone(), severity: *severity }))
+        let each = tests.iter().map(|test| self.claim_for(test, tests.len())).collect();
+        Ok(Move::Attacks(Attacks {
+            tests,
+            claim: claim.clone(),
+            basis: basis.clone(),
+            severity: *severity,
+            each,
+        }))
+    }
+
+    /// What the closing block says of `test` alone, which is one of `count`.
+    fn claim_for(&self, test: &Patch, count: usize) -> TestClaim {
+        let is_about_it = |item: &&ClosingBlock| match &item.test {
+            Some(named) => {
+                test.files.keys().any(|path| Path::new(path).ends_with(named.trim_start_matches("./")))
+            }
+            None => count == 1,
+        };
+        match self.closing.items.iter().find(is_about_it) {
+            Some(ClosingBlock { claim, basis, call, .. }) => {
+                TestClaim { claim: claim.clone(), basis: basis.clone(), call: call.clone(), difference: None }
+            }
+            None => {
+                TestClaim { call: self.closing.call.clone().filter(|_| count == 1), ..TestClaim::default() }
+            }
+        }
     }
 
     /// A dispute that names nothing is of the attack that felled the seat's candidate.
@@ -147,17 +178,31 @@ impl MoveReader<'_> {
         Move::Dispute { target, reason: self.argument() }
     }
 
-    fn ruling(&self) -> Result<Move, Refusal> {
-        let state = match &*self.ruling_word() {
-            "stands" | "standing" => AttackState::Standing,
-            "struck" => AttackState::Struck,
-            "unrelated" => AttackState::Unrelated,
-            _ => return Err(Refusal::NoRuling),
-        };
+    /// One word is a ruling only where there is one test.
+    fn rulings(&self, asked: &[AttackId]) -> Result<Vec<GradedRuling>, Refusal> {
+        let given = rulings::read(asked, self.closing, &self.reply.prose);
+        match *asked {
+            _ if !given.is_empty() => Ok(given),
+            [attack] => {
+                let (state, reason) = self.ruling()?;
+                Ok(vec![GradedRuling {
+                    attack,
+                    state,
+                    reason,
+                    severity: self.closing.severity,
+                    same_as: None,
+                }])
+            }
+            _ => Err(Refusal::NoRulings),
+        }
+    }
+
+    fn ruling(&self) -> Result<(AttackState, Option<String>), Refusal> {
+        let state = rulings::state_named(&self.ruling_word()).ok_or(Refusal::NoRuling)?;
         // A reply that is only the ruling itself gives no reason.
         let reason = Some(self.argument())
             .filter(|text| text.contains(char::is_whitespace) || self.closing.claim.is_some());
-        Ok(Move::Ruling { state, reason })
+        Ok((state, reason))
     }
 
     fn ballot(&self, betters: &[SeatId]) -> Result<Ballot, Refusal> {

@@ -20,6 +20,8 @@ pub fn parse(line: &str) -> Result<Look, Refusal> {
         "search" => Look::Search(subject.to_owned()),
         "symbol" => Look::Symbol(subject.trim_matches('`').to_owned()),
         "run" => Look::Run(subject.to_owned()),
+        "diff" => Look::Diff(subject.trim_matches('`').trim_start_matches("./").to_owned()),
+        "both" => Look::Both { language: String::new(), code: subject.to_owned() },
         _ => {
             return Err(Refusal::UnknownLookUp { line: quoted(line.trim().as_bytes()) });
         }

@@ -20,6 +20,7 @@ mod parse;
 mod plan;
 mod reasoning;
 mod repair;
+mod rulings;
 mod snippet;
 mod stand_in;
 mod test_imports;

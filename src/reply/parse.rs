@@ -172,11 +172,16 @@ impl<'a> Scanner<'a> {
             }
             self.above = None;
             Vec::new()
+        } else if fence.tag == "both" {
+            let language = fence.info[fence.tag.len()..].trim_matches([' ', ':', ',']).to_ascii_lowercase();
+            self.reply.looks.push(Look::Both { language, code: text });
+            self.above = None;
+            Vec::new()
         } else {
             let above = self.take_label();
             fence.edits(&body, Label::in_info(fence.info).or(above))?
         };
-        let is_certain = fence.tag == "look" || edits.iter().any(Edit::is_certain);
+        let is_certain = ["look", "both"].contains(&&*fence.tag) || edits.iter().any(Edit::is_certain);
         // Small models often run out of tokens in the examples that follow their answer.
         if length.is_none() && (is_certain || !edits.is_empty() && self.reply.edits.is_empty()) {
             return Err(Refusal::UnclosedFence);

@@ -31,7 +31,7 @@ pub use disk::{Stamp, is_build_cache, read as read_file, write_whole};
 pub use folder_watch::{ChangedPaths, FolderWatch, WATCHED_FROM_FILES};
 pub use merge::{merge_patches, onto_working_tree};
 pub use publish::{create, text_diff, unpack};
-pub use revisions::change;
+pub use revisions::{change, commit_messages};
 pub use signing::settings_that_sign;
 pub use snapshot::{Snapshot, UserEdits};
 pub use transaction::{WRITER_ARGUMENT, writer_main};

@@ -12,6 +12,9 @@ use crate::limits::{EDITED_FILE_BYTES, REVIEWED_FILES};
 use crate::problem::{Problem, Result};
 use crate::record::{Change, File, Files, Mode, Patch};
 
+/// Earlier commits of a range are left out of its stated intent.
+const TOLD_COMMITS: usize = 50;
+
 /// Makes the snapshot that of the last of `revisions`, and returns what they changed. Without `revisions`, it
 /// returns the uncommitted work. Files that `is_left_out` names stay as they are on disk.
 pub fn change(
@@ -49,6 +52,25 @@ pub fn change(
         );
     }
     Ok(history.towards(&base, &paths, snapshot)?.reversed())
+}
+
+/// The messages of the latest commits of `revisions`, the oldest first.
+pub fn commit_messages(root: &Path, revisions: &str) -> Result<Vec<String>> {
+    let history = GitHistory { dir: root };
+    let (base, tip) = history.ends(revisions)?;
+    let (count, before) = (format!("--max-count={TOLD_COMMITS}"), format!("^{base}"));
+    let log = history.git().run(&[
+        "log",
+        "-z",
+        "--reverse",
+        "--no-show-signature",
+        "--format=%B",
+        &count,
+        &tip,
+        &before,
+        "--",
+    ])?;
+    Ok(git::items(&log).map(|message| crate::text::decode(message).trim().into()).collect())
 }
 
 struct GitHistory<'a> {

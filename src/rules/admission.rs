@@ -2,9 +2,10 @@
 
 use globset::GlobSet;
 
+use super::old_tests;
 use crate::patch::{self, Refusal};
 use crate::record::{Candidate, Column, Held, Job, Move, Patch, Record};
-use crate::tamper::{Guard, PatchParts};
+use crate::tamper::{self, Guard, PatchParts};
 
 /// Keeps a patch away from the files that judge it.
 #[derive(Clone, Copy)]
@@ -26,9 +27,17 @@ pub struct Admitted {
 }
 
 impl Gate<'_> {
-    /// Holds back the edits of `whole` to what judges it, unless `--allow-edit` covers them.
-    pub fn admit(&self, whole: &Patch) -> Admitted {
-        self.take_apart(whole, |path| self.allowed_edits.is_match(path))
+    /// Holds back the edits of `whole` to what judges it, unless `--allow-edit` covers them. In a review, the old
+    /// tests that the change was wrong to edit come back with every fix.
+    pub fn admit(&self, record: &Record, whole: &Patch) -> Admitted {
+        let put_back = old_tests::to_put_back(record);
+        let mut own = whole.clone();
+        own.files.retain(|path, change| put_back.files.get(path) != Some(change));
+        let mut admitted = self.take_apart(&own, |path| self.allowed_edits.is_match(path));
+        if !admitted.patch.is_empty() {
+            admitted.patch = tamper::combine(&admitted.patch, &put_back);
+        }
+        admitted
     }
 
     /// Admits all of `whole`, as the user has approved it.
@@ -89,7 +98,7 @@ fn fingerprint_as_proposed(patch: &Patch, held: Option<&Held>) -> String {
 /// Refuses a move that could bring nothing new, while its seat can still be asked for a better one.
 pub fn check(record: &Record, gate: Gate, job: &Job, made: &Move) -> Result<(), Refusal> {
     let Move::Patch(proposal) = made else { return Ok(()) };
-    let admitted = gate.admit(&proposal.whole);
+    let admitted = gate.admit(record, &proposal.whole);
     if admitted.changes_no_code() {
         return Err(if proposal.whole.is_empty() { Refusal::NoChange } else { Refusal::NoCode });
     }

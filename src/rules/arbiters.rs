@@ -45,11 +45,22 @@ pub fn arbiters(record: &Record, roster: &Roster, attack: &Attack) -> Arbiters {
     }
 }
 
+impl Arbiters {
+    pub fn seats(&self) -> &[SeatId] {
+        match self {
+            Self::Weighed(seats) | Self::Unanimous(seats) => seats,
+            Self::None => &[],
+        }
+    }
+}
+
 /// The seats that could give a ruling on `attack`, whatever their roles.
 fn able_to_rule(record: &Record, roster: &Roster, attack: &Attack) -> Vec<SeatId> {
     let authors_kind = roster.entry(attack.author).map(|author| author.abilities);
     let is_able = |seat: &&RosterEntry| {
-        let understands = seat.abilities.judges_any_work || Some(seat.abilities) == authors_kind;
+        // Only one who can read what a change is for can say whether a difference is meant.
+        let is_own_kind = Some(seat.abilities) == authors_kind && attack.difference.is_none();
+        let understands = seat.abilities.judges_any_work || is_own_kind;
         seat.may_judge && understands && !record.out.contains(&seat.info.id)
     };
     roster.0.iter().filter(is_able).map(|seat| seat.info.id).collect()

@@ -1,6 +1,7 @@
 //! A job for one seat, and whether it still needs doing.
 
-use crate::record::{AttackState, Candidate, CandidateId, Job, Record, SeatId, TurnEnd, TurnKey};
+use super::attack_states::awaits_ruling;
+use crate::record::{Candidate, CandidateId, Job, Record, SeatId, TurnEnd, TurnKey};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Ask {
@@ -44,7 +45,8 @@ impl Ask {
         match self.job {
             Job::Revise(id) => record.is_survivor(id),
             Job::Attack(id) | Job::Mend(id) | Job::Review(id) => is_vetoed(id),
-            Job::Rule(id) => record.attack(id).is_none_or(|attack| attack.state != AttackState::Disputed),
+            Job::Rule(id) => !awaits_ruling(record, id),
+            Job::RuleOnAll(ref ids) => !ids.iter().any(|id| awaits_ruling(record, *id)),
             Job::Separate(first, second) | Job::Rank { first, second, .. } => {
                 is_vetoed(first) || is_vetoed(second)
             }

@@ -1,9 +1,11 @@
 //! Rule 4: which attacks count.
 
 use super::arbiters::{Arbiters, arbiters};
+use super::differences::{NOT_A_REFACTORING, breaks_the_refactoring, supplied_by};
 use super::roster::Roster;
 use crate::record::{
-    Arbiter, Attack, AttackId, AttackState, Event, Note, Preference, Record, Row, Status, Target, TurnKey,
+    Arbiter, Attack, AttackId, AttackState, DIFFERENCE_AUTHOR, Event, Note, Preference, Record, Row, Status,
+    Target, TurnKey,
 };
 
 /// A state that the trials give an attack. One that simply stands has no reason.
@@ -27,9 +29,16 @@ impl RuledState {
 /// Sets the state of each attack on which no one has spoken from its trials alone.
 pub fn by_trials(record: &Record, roster: &Roster) -> Vec<Event> {
     let mut events = Vec::new();
-    for attack in
-        record.attacks.iter().filter(|attack| matches!(attack.ruled_by, None | Some(Arbiter::Rules)))
-    {
+    // No trial says whether a difference is meant.
+    let is_unspoken = |attack: &&Attack| {
+        matches!(attack.ruled_by, None | Some(Arbiter::Rules))
+            && attack.author != DIFFERENCE_AUTHOR
+            && attack.state != AttackState::Open
+    };
+    for attack in record.attacks.iter().filter(is_unspoken) {
+        if let Some(difference) = supplied_by(record, attack).filter(|_| attack.difference.is_none()) {
+            events.push(Event::Differed { attack: attack.id, difference });
+        }
         let ruled = on_the_snapshot(record, attack).or_else(|| on_the_candidates(record, roster, attack));
         if let Some(RuledState { state, reason }) = ruled
             && state != attack.state
@@ -49,6 +58,10 @@ fn on_the_snapshot(record: &Record, attack: &Attack) -> Option<RuledState> {
     let trial = record.trial(Row::Snapshot, attack.id).filter(|_| is_about_the_snapshot)?;
     if cannot_run(trial.status) {
         Some(RuledState::broken(&trial.summary))
+    } else if breaks_the_refactoring(record, attack) {
+        Some(RuledState { state: AttackState::Standing, reason: Some(NOT_A_REFACTORING.into()) })
+    } else if supplied_by(record, attack).is_some() {
+        Some(RuledState { state: AttackState::Open, reason: None })
     } else if trial.status.is_failure() {
         Some(RuledState::disputed("the code as it is fails it"))
     } else {
@@ -92,6 +105,18 @@ pub fn disputed(record: &Record) -> Vec<AttackId> {
         .collect()
 }
 
+/// Whether a judge's ruling on it is wanted. In a debate, what rdebate finds by itself is left to the user.
+pub fn awaits_ruling(record: &Record, id: AttackId) -> bool {
+    record.attack(id).is_some_and(|attack| match attack.state {
+        AttackState::Disputed => true,
+        AttackState::Open => {
+            attack.ruled_by != Some(Arbiter::User)
+                && (record.review.is_some() || attack.author != DIFFERENCE_AUTHOR)
+        }
+        _ => false,
+    })
+}
+
 /// An attack can be disputed once, and not after the user has ruled. Any other dispute is only words.
 pub fn dispute(record: &Record, turn: &TurnKey, target: Option<Target>, reason: String) -> Event {
     if let Some(Target::Attack(id)) = target
@@ -99,6 +124,7 @@ pub fn dispute(record: &Record, turn: &TurnKey, target: Option<Target>, reason: 
         && attack.state.blocks()
         && attack.ruled_by != Some(Arbiter::User)
         && !record.disputes.contains(&id)
+        && !breaks_the_refactoring(record, attack)
     {
         return Event::AttackRuled {
             attack: id,

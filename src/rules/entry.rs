@@ -2,7 +2,7 @@
 
 use super::admission::Gate;
 use super::ask::latest_candidates;
-use super::attack_states;
+use super::{attack_states, hearings};
 use crate::limits::ATTACKS_PER_TURN;
 use crate::record::{
     Arbiter, Attack, AttackId, AttackState, Attacks, Candidate, CandidateId, Event, Job, Move, Note,
@@ -43,15 +43,25 @@ pub fn enter(record: &Record, gate: Gate, turn: &TurnKey, made: Move) -> Vec<Eve
             vec![Event::Noted(Note::of_turn(turn, advised(record, job).map(Target::from), text))]
         }
         // The user may have ruled while the judge was at work.
-        (Move::Ruling { state, reason }, &Job::Rule(attack)) if is_disputed(record, attack) => {
+        (Move::Ruling { state, reason }, &Job::Rule(attack))
+            if attack_states::awaits_ruling(record, attack) =>
+        {
             attack_states::rule(record, attack, state, Arbiter::Judge(turn.seat), reason, cause)
         }
+        (Move::Rulings(rulings), Job::RuleOnAll(_)) => hearings::enter_rulings(record, turn, &rulings),
         (Move::Plan(nodes), _) => vec![Event::Outlined { nodes, turn: cause }],
         (Move::Function { code, tests }, Job::Write { function, .. }) => {
             vec![Event::NodeWritten { node: function.clone(), code, tests, turn: cause }]
         }
         // Votes are counted where they were asked for, and a move that does not fit its job enters nothing.
-        (Move::NoObjection | Move::Vote(_) | Move::Ruling { .. } | Move::Function { .. }, _) => Vec::new(),
+        (
+            Move::NoObjection
+            | Move::Vote(_)
+            | Move::Ruling { .. }
+            | Move::Rulings(_)
+            | Move::Function { .. },
+            _,
+        ) => Vec::new(),
     }
 }
 
@@ -63,7 +73,7 @@ pub fn is_news(events: &[Event]) -> bool {
 /// A patch that is equal to a known candidate is a vote for it. The tests that come with either are attacks.
 pub fn enter_patch(record: &Record, gate: Gate, by: Contributor, proposal: Proposal) -> Vec<Event> {
     let Proposal { whole, claim, basis } = proposal;
-    let admitted = gate.admit(&whole);
+    let admitted = gate.admit(record, &whole);
     let entry = match admitted.twin(record) {
         Some(twin) => Event::Voted { candidate: twin.id, seat: by.seat, turn: by.turn.cloned() },
         None => {
@@ -84,7 +94,11 @@ pub fn enter_patch(record: &Record, gate: Gate, by: Contributor, proposal: Propo
     };
     let basis = basis.or_else(|| Some("it came with a patch".into()));
     let mut events = vec![entry];
-    events.extend(enter_attacks(record, by, Attacks { tests: admitted.tests, claim, basis, severity: None }));
+    events.extend(enter_attacks(
+        record,
+        by,
+        Attacks { tests: admitted.tests, claim, basis, ..Attacks::default() },
+    ));
     events
 }
 
@@ -95,7 +109,9 @@ pub fn enter_attacks(record: &Record, by: Contributor, attacks: Attacks) -> Vec<
     let rival = if let Some(&Job::Separate(_, rival)) = job { Some(rival) } else { None };
     let mut seen: Vec<_> = record.attacks.iter().map(|known| tamper::fingerprint(&known.patch)).collect();
     let mut events = Vec::new();
+    let mut each = attacks.each.into_iter();
     for patch in attacks.tests {
+        let own = each.next().unwrap_or_default();
         let fingerprint = tamper::fingerprint(&patch);
         if seen.contains(&fingerprint) {
             continue;
@@ -114,14 +130,15 @@ pub fn enter_attacks(record: &Record, by: Contributor, attacks: Attacks) -> Vec<
             turn: by.turn.cloned(),
             target,
             rival,
-            claim: attacks.claim.clone(),
-            basis: attacks.basis.clone(),
+            claim: own.claim.or_else(|| attacks.claim.clone()),
+            basis: own.basis.or_else(|| attacks.basis.clone()),
             severity: attacks.severity,
             patch,
-            state: AttackState::Standing,
+            state: if own.difference.is_some() { AttackState::Open } else { AttackState::Standing },
             reason: None,
             ruled_by: None,
-            difference: None,
+            call: own.call,
+            difference: own.difference,
             merged_into: None,
         }));
     }
@@ -142,8 +159,4 @@ fn advised(record: &Record, job: &Job) -> Option<CandidateId> {
         (Job::Moderate, [only]) => Some(only.id),
         _ => job.candidate(),
     }
-}
-
-fn is_disputed(record: &Record, attack: AttackId) -> bool {
-    record.attack(attack).is_some_and(|attack| attack.state == AttackState::Disputed)
 }

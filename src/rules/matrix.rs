@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::record::{AttackState, Cell, Column, Record, Row};
+use crate::record::{Attack, AttackState, Cell, Column, DIFFERENCE_AUTHOR, Record, Row};
 
 /// Trials start in this order, so the likeliest leaders come first.
 pub fn missing_cells(record: &Record) -> Vec<Cell> {
@@ -11,8 +11,7 @@ pub fn missing_cells(record: &Record) -> Vec<Cell> {
     candidates.sort_by_key(|candidate| {
         (Reverse(candidate.votes.len()), candidate.size.added + candidate.size.removed)
     });
-    let attacks: Vec<_> =
-        record.attacks.iter().filter(|attack| attack.state != AttackState::Struck).collect();
+    let attacks: Vec<_> = record.attacks.iter().filter(|attack| needs_trials(record, attack)).collect();
 
     let mut cells: Vec<_> =
         candidates.iter().map(|candidate| Cell::new(candidate.id, Column::YourTests)).collect();
@@ -26,4 +25,15 @@ pub fn missing_cells(record: &Record) -> Vec<Cell> {
     }
     cells.retain(|cell| !record.matrix.contains_key(cell) && !record.running.contains(cell));
     cells
+}
+
+/// An open difference of rdebate's own comes with its two trials. A fix for a review meets it too, as its test may be kept.
+fn needs_trials(record: &Record, attack: &Attack) -> bool {
+    match attack.state {
+        AttackState::Struck => false,
+        AttackState::Open if attack.author == DIFFERENCE_AUTHOR => {
+            record.review.is_some() && attack.old_tests().is_none()
+        }
+        _ => true,
+    }
 }

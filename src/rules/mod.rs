@@ -8,13 +8,17 @@ mod ask;
 pub mod attack_states;
 pub mod budget;
 pub mod closing;
+pub mod differences;
 pub mod entry;
 pub mod flags;
+pub mod hearings;
 pub mod judging;
 pub mod matrix;
 pub mod mutants;
+pub mod old_tests;
 pub mod pairing;
 mod roster;
+pub mod shares;
 #[cfg(test)]
 pub mod tests;
 pub mod user;

@@ -15,6 +15,8 @@ const RUNS: usize = 12;
 pub struct Mutant {
     /// What to do to the candidate to get this, as in "leave out its change at a.py:3".
     pub recipe: String,
+    pub path: String,
+    pub line: usize,
     pub patch: Patch,
 }
 
@@ -46,26 +48,27 @@ fn unchecked_mutants(patch: &Patch) -> Vec<UncheckedMutant> {
     let mut all = Vec::new();
     for (path, change, run) in runs.take(RUNS) {
         let (Some(language), Some(after)) = (Language::of(path), &change.after) else { continue };
-        let mut add = |likelihood: f64, recipe: String, file: File| {
+        let mut add = |likelihood: f64, deed: &str, line: usize, file: File| {
             let rewrite =
                 Patch { files: [(path.clone(), Change { before: None, after: Some(file.clone()) })].into() };
             all.push(UncheckedMutant {
                 likelihood,
                 language,
                 file,
-                mutant: Mutant { recipe, patch: patch.then(&rewrite) },
+                mutant: Mutant {
+                    recipe: format!("{deed} at {path}:{line}"),
+                    path: path.clone(),
+                    line,
+                    patch: patch.then(&rewrite),
+                },
             });
         };
-        add(f64::MAX, format!("leave out its change at {path}:{}", run.line), run.left_out_of(after));
+        add(f64::MAX, "leave out its change", run.line, run.left_out_of(after));
         for edit in
             edits(language, &after.bytes, run.bytes.clone(), &Hints::default()).into_iter().take(2 * MUTANTS)
         {
             let line = after.bytes[..edit.bytes.start].iter().filter(|byte| **byte == b'\n').count() + 1;
-            add(
-                edit.likelihood,
-                format!("{} at {path}:{line}", edit.claim),
-                File::new(edit.apply(&after.bytes), after.mode),
-            );
+            add(edit.likelihood, &edit.claim, line, File::new(edit.apply(&after.bytes), after.mode));
         }
     }
     all

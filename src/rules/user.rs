@@ -12,7 +12,7 @@ use crate::record::{
 
 /// The user's own patch is under the same rules as a seat's.
 pub fn propose(record: &Record, gate: Gate, whole: Patch, claim: Option<String>) -> Result<Vec<Event>> {
-    let admitted = gate.admit(&whole);
+    let admitted = gate.admit(record, &whole);
     if admitted.changes_no_code() {
         return Err(Problem::new("that changes no code").hint("to add a test, write an attack"));
     }

@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 
 use super::play::Play;
 use crate::patch::git_diff;
-use crate::record::{Answer, AttackId, AttackState, Attacks, CandidateId, Move, Patch, Proposal};
+use crate::record::{
+    Answer, AttackId, AttackState, Attacks, CandidateId, ConfirmedDifference, Move, Patch, Proposal,
+    TestClaim,
+};
 use crate::reply::{Intent, Reading};
 use crate::tamper::Guard;
 use crate::text::decode;
@@ -38,11 +41,35 @@ pub fn attacks(
             tests,
             claim: Some(claim.clone()),
             basis: Some(basis),
-            severity: None,
+            ..Attacks::default()
         })),
         Err(refusal) => Intent::Refused(refusal),
     };
     Play { answer, reading: Reading::new(intent, Some(claim)) }
+}
+
+/// Brings what the behaviour diff has found as attacks, on which someone then has to rule.
+pub fn differences(found: &[&ConfirmedDifference], target: CandidateId) -> Play {
+    let lines: Vec<_> = found.iter().map(|each| each.difference.to_string()).collect();
+    let (claim, basis) = (lines.join("; "), "the old behaviour");
+    let own = |each: &&ConfirmedDifference| TestClaim {
+        claim: Some(each.difference.to_string()),
+        difference: Some(each.difference.clone()),
+        ..TestClaim::default()
+    };
+    let tests: Vec<_> = found.iter().map(|each| each.test.clone()).collect();
+    let answer = shown(
+        "These calls returned before the patch, and no longer do.",
+        &tests.iter().fold(Patch::default(), |all, test| all.then(test)),
+        json!({ "move": "attack", "target": target, "claim": claim, "basis": basis }),
+    );
+    let attacks = Attacks {
+        tests,
+        basis: Some(basis.into()),
+        each: found.iter().map(own).collect(),
+        ..Attacks::default()
+    };
+    Play { answer, reading: Reading::new(Intent::Move(Move::Attacks(attacks)), Some(claim)) }
 }
 
 pub fn no_objection(prose: &str, claim: Option<&str>) -> Play {

@@ -8,7 +8,7 @@ use super::play::{Played, Seat, TurnContext};
 use super::provider;
 use super::tuning::Tuning;
 use crate::problem::{Problem, Result};
-use crate::prompt::{Case, Prompt, Turn};
+use crate::prompt::{Prompt, Turn};
 use crate::record::{Role, SeatInfo};
 
 pub struct Participant {
@@ -30,11 +30,6 @@ impl Participant {
     /// Whether it may be given `role`, by its abilities and by the user's configuration.
     pub fn can_be(&self, role: Role) -> bool {
         self.tuning.allows(role) && (role == Role::Skeptic || !self.abilities().only_attacks)
-    }
-
-    /// Whether it is a skeptic that could bring a test against the code of `case`.
-    pub fn can_attack(&self, case: &Case) -> bool {
-        self.info.roles.contains(&Role::Skeptic) && self.player.can_attack(case)
     }
 
     /// Whether a vendor's machines do its work.

@@ -7,7 +7,7 @@ use super::abilities::Abilities;
 use super::backend::{Backend, ReplyStream};
 use super::error::SeatError;
 use crate::problem::Result;
-use crate::prompt::{Case, Prompt, Turn};
+use crate::prompt::{Prompt, Turn};
 use crate::record::{Answer, BuiltIn, Usage};
 use crate::reply::{self, Reading};
 use crate::secrets::Secrets;
@@ -33,11 +33,6 @@ pub trait Seat: Send + Sync {
     /// What the record calls it, if it needs no model.
     fn built_in(&self) -> Option<BuiltIn> {
         None
-    }
-
-    /// Whether it could bring a test against the code of `case`, with no other skeptic beside it.
-    fn can_attack(&self, _case: &Case) -> bool {
-        true
     }
 
     /// Makes it propose another patch than the first seat of its kind, if it [`Abilities::can_be_own_rival`].

@@ -82,11 +82,6 @@ impl Seat for Solver {
     fn built_in(&self) -> Option<BuiltIn> {
         Some(BuiltIn::Solver)
     }
-
-    /// The solver needs a patch to look at.
-    fn can_attack(&self, _case: &Case) -> bool {
-        false
-    }
 }
 
 async fn attack(turn: &Turn, context: &TurnContext<'_>) -> Result<Play, SeatError> {

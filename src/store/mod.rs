@@ -6,6 +6,7 @@ mod journal;
 mod migration;
 mod notes;
 mod ratings;
+mod rulings;
 mod secrets;
 mod storage;
 mod stored;
@@ -18,6 +19,7 @@ pub use allowances::Allowances;
 pub use journal::{Journal, JournalReader};
 pub use notes::RepoNotes;
 pub use ratings::Ratings;
+pub use rulings::RepoRulings;
 pub use storage::{Storage, StoredDebate};
 pub use stored::parse as parse_stored;
 
@@ -74,10 +76,15 @@ impl History {
         RepoNotes::in_folder(&self.folder)
     }
 
-    /// Updates the ratings and notes, replacing whatever was learnt from this debate before.
+    pub fn rulings(&self) -> RepoRulings {
+        RepoRulings::in_folder(&self.folder)
+    }
+
+    /// Updates the ratings, notes and rulings, replacing whatever was learnt from this debate before.
     pub fn learn(&self, record: &Record, learning: Learning) -> Result<()> {
         let rated = if learning.ratings { self.ratings.learn(record) } else { Ok(()) };
-        rated.and(if learning.notes { self.notes().learn(record) } else { Ok(()) })
+        let noted = if learning.notes { self.notes().learn(record) } else { Ok(()) };
+        self.rulings().learn(record).and(rated).and(noted)
     }
 
     pub fn accepts(&self) -> Accepts {

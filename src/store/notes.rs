@@ -158,6 +158,10 @@ fn notes_from(record: &Record) -> Vec<RepoNote> {
     }
     for attack in record.attacks.iter().filter(|attack| attack.ruled_by == Some(Arbiter::User)) {
         let ruling = match attack.state {
+            AttackState::Open => continue,
+            AttackState::Struck if attack.difference.is_some() => {
+                "holds on to behaviour that is meant to change"
+            }
             AttackState::Standing => "is right",
             AttackState::Unrelated => "shows another fault",
             _ => "is wrong",

@@ -42,10 +42,9 @@ impl TrialRunner {
         .await
     }
 
-    /// Tries an attack with no baseline, since the snapshot may have its tests already.
-    pub async fn try_attack_alone(&self, code: &Patch, attack: &Patch) -> Result<Trial> {
+    /// Lets attacks be tried with no baseline, since the snapshot may have their tests already.
+    pub fn do_without_baseline(&self) {
         _ = self.expected.set(Expected::new(Results::none(), None, false));
-        self.try_attack(Subject::new(code), attack, &None).await
     }
 
     /// Whether an attack that fails on the snapshot is a finding.

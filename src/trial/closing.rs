@@ -16,7 +16,7 @@ use super::tree_run::TreeRun;
 use super::trial_runner::{CoreShare, Subject, TrialRunner};
 use crate::limits::{CONTROL_RUNS, MOST_CONTROL_RUNS, SLOW_CONTROL_RUNS, SLOW_RUN};
 use crate::problem::Result;
-use crate::record::{Patch, Status, Trial, sha256};
+use crate::record::{Attack, Patch, Status, Trial, sha256};
 use crate::runner::{Ending, Results, Selection};
 use crate::workspace::{Live, Timeout};
 
@@ -29,7 +29,7 @@ enum ControlCheck<'a> {
     Picked,
     Suite,
     AsTyped,
-    Finding(&'a Patch),
+    Finding(&'a Attack),
 }
 
 /// One run of a control.
@@ -44,10 +44,12 @@ impl TrialRunner {
     pub async fn closing_trial(
         &self,
         subject: Subject<'_>,
-        finding: Option<&Patch>,
+        finding: Option<&Attack>,
         live: &Live,
     ) -> Result<ClosingResult> {
-        let kind = sha256(&serde_json::to_vec(&finding).unwrap_or_default());
+        let kind = sha256(
+            &serde_json::to_vec(&finding.map(|attack| (attack.id, &attack.patch))).unwrap_or_default(),
+        );
         let close = async {
             let (trial, was_as_typed) = self.try_own_command(subject, live).await?;
             if trial.status != Status::Passed {
@@ -137,7 +139,7 @@ impl TrialRunner {
     async fn control(
         &self,
         subject: Subject<'_>,
-        finding: Option<&Patch>,
+        finding: Option<&Attack>,
         mut trial: Trial,
         was_as_typed: bool,
     ) -> Result<ClosingResult> {
@@ -229,11 +231,12 @@ impl TrialRunner {
         };
         let (selection, scope) = match check {
             ControlCheck::Finding(attack) => {
-                return Ok(whole(
-                    self.run_attack_once(subject, attack, CoreShare::OneCore, &None)
-                        .await?
-                        .into_trial(Vec::new()),
-                ));
+                return Ok(whole(match attack.old_tests() {
+                    Some(names) => {
+                        self.try_old_tests(subject, &attack.patch, &[names], &None).await?.remove(0)
+                    }
+                    None => self.try_attack_once(subject, &attack.patch, &None).await?,
+                }));
             }
             ControlCheck::AsTyped => {
                 let ran = self.run_as_typed(subject, Duration::ZERO, &None).await?;

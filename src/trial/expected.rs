@@ -100,7 +100,7 @@ pub fn failing_status(ending: Ending, any_failed: bool) -> Status {
 }
 
 /// `test_b.Case.test_it` is within `test_b`, and `test_bar.Case.test_it` is not.
-fn is_within(test: &str, file: &str) -> bool {
+pub fn is_within(test: &str, file: &str) -> bool {
     let is_word = |c: char| c.is_alphanumeric() || "_-".contains(c);
     test.strip_prefix(file).is_some_and(|rest| !(file.ends_with(is_word) && rest.starts_with(is_word)))
 }

@@ -23,6 +23,7 @@ mod ports;
 mod probe;
 mod progress;
 mod queue;
+mod review;
 mod stale_build;
 mod tree_run;
 mod trial_runner;

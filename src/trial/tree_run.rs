@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::runner::{Ending, Results, TestResult, TestState};
 use crate::text;
 
+#[derive(Clone)]
 pub(super) struct TreeRun<T> {
     pub value: T,
     pub output: String,

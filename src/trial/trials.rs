@@ -9,7 +9,7 @@ use super::lease::Lease;
 use super::trial_runner::{Subject, TrialRunner, always_disturbed};
 use crate::limits::DISTURBED_RUNS;
 use crate::problem::Result;
-use crate::record::{Patch, Trial};
+use crate::record::{Attack, Patch, Trial};
 use crate::tamper::Guard;
 use crate::workspace::Live;
 
@@ -29,14 +29,32 @@ pub trait Trials {
     async fn closing_trial(
         &self,
         subject: Subject<'_>,
-        finding: Option<&Patch>,
+        finding: Option<&Attack>,
         live: &Live,
     ) -> Result<ClosingResult>;
+    async fn try_attack_once(&self, subject: Subject<'_>, attack: &Patch, live: &Live) -> Result<Trial>;
+    async fn is_noticed(&self, mutant: &Patch) -> Result<bool>;
+    async fn failing_old_tests(&self, old_tests: &Patch) -> Result<Trial>;
+    async fn try_old_tests(
+        &self,
+        subject: Subject<'_>,
+        old_tests: &Patch,
+        groups: &[Vec<String>],
+        live: &Live,
+    ) -> Result<Vec<Trial>>;
     async fn screen(&self, patch: &Patch, attacks: &[Patch]) -> Result<bool>;
     async fn new_findings(&self, patch: &Patch, before: &Trial, after: &Trial) -> Result<Vec<String>>;
     async fn try_canaries(&self, subject: Subject<'_>, path: &str) -> Result<Canaries>;
     async fn check_sources_are_run(&self, suspects: &[String]) -> Result<()>;
     async fn lease<'a>(&'a self, patch: &Patch) -> Result<Lease<'a>>;
+
+    /// Tries an attack of the record, whether it adds a test or puts an old one back.
+    async fn try_entered(&self, subject: Subject<'_>, attack: &Attack, live: &Live) -> Result<Trial> {
+        match attack.old_tests() {
+            Some(names) => Ok(self.try_old_tests(subject, &attack.patch, &[names], live).await?.remove(0)),
+            None => self.try_attack(subject, &attack.patch, live).await,
+        }
+    }
 
     /// Runs a seat's own command in a tree that is leased for it alone.
     async fn experiment(&self, patch: &Patch, script: &str) -> Result<CommandOutput> {
@@ -89,10 +107,32 @@ impl Trials for TrialRunner {
     async fn closing_trial(
         &self,
         subject: Subject<'_>,
-        finding: Option<&Patch>,
+        finding: Option<&Attack>,
         live: &Live,
     ) -> Result<ClosingResult> {
         Self::closing_trial(self, subject, finding, live).await
+    }
+
+    async fn try_attack_once(&self, subject: Subject<'_>, attack: &Patch, live: &Live) -> Result<Trial> {
+        Self::try_attack_once(self, subject, attack, live).await
+    }
+
+    async fn is_noticed(&self, mutant: &Patch) -> Result<bool> {
+        Self::is_noticed(self, mutant).await
+    }
+
+    async fn failing_old_tests(&self, old_tests: &Patch) -> Result<Trial> {
+        Self::failing_old_tests(self, old_tests).await
+    }
+
+    async fn try_old_tests(
+        &self,
+        subject: Subject<'_>,
+        old_tests: &Patch,
+        groups: &[Vec<String>],
+        live: &Live,
+    ) -> Result<Vec<Trial>> {
+        Self::try_old_tests(self, subject, old_tests, groups, live).await
     }
 
     async fn screen(&self, patch: &Patch, attacks: &[Patch]) -> Result<bool> {

@@ -7,6 +7,7 @@ mod bad_input;
 mod bench;
 mod disk;
 mod duel;
+mod examination;
 mod faults;
 mod finding;
 mod flags;

@@ -81,7 +81,7 @@ fn a_sound_change_is_clean_and_no_one_is_asked_to_fix_it() {
     let run = review(&world, &sharp(&world), &["--json"]);
     let result = run.ends("clean");
     assert_eq!((run.code, &result["findings"], &result["patch"]), (0, &json!([]), &json!(null)));
-    assert_wording!(result["summary"].as_str().unwrap(), @"The change passes your 2 tests and survived 1 attack");
+    assert_wording!(result["summary"].as_str().unwrap(), @"The change passes your 2 tests and survived 1 attack; no call was compared with the old code");
     assert_eq!(world.prompts("one", "proposer").len(), 0);
     assert!(world.prompts("one", "skeptic")[1].contains("has been tried, and shows nothing"));
 }
@@ -220,7 +220,7 @@ fn a_hook_stops_a_faulty_commit() {
     ");
     world.write("pages.sh", pages::code(pages::ALSO_RIGHT));
     let run = commit();
-    assert_wording!(run.said(), @"clean: The change passes your 2 tests and survived 1 attack.");
+    assert_wording!(run.said(), @"clean: The change passes your 2 tests and survived 1 attack; no call was compared with the old code.");
     assert_eq!((run.code, world.git(&["status", "--porcelain"])), (0, String::new()));
 }
 
@@ -242,11 +242,6 @@ fn a_review_that_no_skeptic_answered_is_not_clean() {
 fn a_review_that_cannot_begin_says_why() {
     let world = changed_to(HASTY);
     let seat = sharp(&world);
-    assert_wording!(review(&world, "search", &[]).said(), @"
-    Error: no seat can attack this change: the built-in search needs examples in its doc comments
-    Hint: add a model with --seat, as in --seat ollama:qwen3:8b
-    [exit status 2]
-    ");
     assert_wording!(review(&world, &seat, &["nowhere.."]).said(), @"
     Error: git knows no commit `nowhere`
     Hint: give a commit such as HEAD, a range such as main.., or a diff with --patch FILE

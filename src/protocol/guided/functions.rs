@@ -108,6 +108,7 @@ fn failed_tests(record: &Record) -> Vec<Attacks> {
     let attacks = |node: &Node| {
         let work = record.work.get(&node.name).filter(|work| !work.is_done())?;
         Some(Attacks {
+            each: Vec::new(),
             tests: [&work.critics_tests[..], &work.own_tests].concat(),
             claim: Some(format!("{} fails it", node.name)),
             basis: Some(format!("the plan: {}", node.description)),

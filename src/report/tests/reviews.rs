@@ -33,6 +33,7 @@ fn attack(number: usize, state: AttackState) -> Attack {
         state,
         reason: None,
         ruled_by: None,
+        call: None,
         difference: None,
         merged_into: None,
     }
@@ -58,7 +59,12 @@ fn review(attacks: Vec<Attack>) -> Record {
     };
     Record {
         id: "ID".into(),
-        review: Some(Review { title: "HEAD".into(), change, terms: ReviewTerms::default() }),
+        review: Some(Review {
+            title: "HEAD".into(),
+            change,
+            messages: Vec::new(),
+            terms: ReviewTerms::default(),
+        }),
         baseline: Some(Baseline { nothing_fails: true, ..Baseline::default() }),
         matrix: attacks.iter().flat_map(trials).collect(),
         attacks,

@@ -5,7 +5,9 @@ mod budget;
 mod entry;
 mod example;
 mod judging;
+mod old_tests;
 mod pairing;
+mod review;
 mod verdict;
 
 pub use example::{adding, opening, seat_info};

@@ -113,7 +113,15 @@ fn on_the_patch(record: &Record, leader: &Candidate) -> Vec<String> {
 
 fn on_its_attacks(record: &Record, leader: &Candidate) -> Vec<String> {
     let mut caveats = Vec::new();
-    for attack in &record.attacks {
+    let mut open = record.differences();
+    open.retain(|(attack, _)| {
+        attack.state == AttackState::Open && attack.versions() == (Row::Snapshot, leader.id.into())
+    });
+    if let Some((attack, first)) = open.first() {
+        let count = counted(open.len(), "difference");
+        caveats.push(format!("It makes {count} on which no one has ruled, such as {}: {first}", attack.id));
+    }
+    for attack in record.attacks.iter().filter(|attack| attack.difference.is_none()) {
         if !attack.state.blocks() && record.fails(leader, attack) {
             caveats.push(format!("It fails {}, which {}", attack.id, ruling_in_words(record, attack)));
         } else if record.status(leader.id, attack.id) == Some(Status::Flaky) {
@@ -142,9 +150,13 @@ fn on_the_snapshot(record: &Record) -> Vec<String> {
     {
         caveats.push(format!("Your test command shows nothing: {}.", baseline.summary));
     }
+    if let Some(counts) = record.comparison_of_change().filter(|counts| !counts.unreached.is_empty()) {
+        caveats
+            .push(format!("Not compared, as no recorded call reaches them: {}.", some_of(&counts.unreached)));
+    }
     for attack in &record.attacks {
         let Some(status) = record.status(Row::Snapshot, attack.id) else { continue };
-        if status.is_failure() && !attack.state.blocks() {
+        if status.is_failure() && !attack.state.blocks() && attack.difference.is_none() {
             caveats.push(format!("The code fails {}, which {}", attack.id, ruling_in_words(record, attack)));
         } else if status == Status::Flaky {
             caveats.push(format!("{} fails only at times, and is not counted.", attack.id));

@@ -2,6 +2,7 @@
 
 mod caveats;
 mod fault;
+mod review;
 mod silence;
 mod words;
 

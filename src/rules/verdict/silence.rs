@@ -10,6 +10,10 @@ const ERROR_BYTES: usize = 300;
 pub fn no_evidence(record: &Record, row: Row) -> Problem {
     let subject = row.candidate().map_or("the change".into(), String::from);
     let again = format!("`rdebate resume {}` asks again, also with another --seat", record.id);
+    if let Some(share) = record.unseen_share().filter(|_| record.scrutiny(row) != Scrutiny::Unseen) {
+        return Problem::new(format!("no skeptic had its say on {}", share.subject().unwrap_or_default()))
+            .hint(again);
+    }
     if record.scrutiny(row) == Scrutiny::NothingShown {
         let latest = record.idle_attacks(row).into_iter().rev().take(2);
         let accounts: Vec<_> = latest.map(|attack| why_it_showed_nothing(record, row, attack)).collect();

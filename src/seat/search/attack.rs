@@ -73,12 +73,6 @@ pub fn attack(
     built_in::attacks(&prose, &patch, target.map(|target| target.id), Reasons { claim, basis }, guard)
 }
 
-pub fn has_examples(case: &Case) -> bool {
-    subjects(case, None)
-        .iter()
-        .any(|subject| test_code::write(case, subject, &subject.examples, "a").is_some())
-}
-
 /// Rules on an attack that the search would itself have written, by whether its function bears on the case.
 pub fn rule(
     case: &Case,

@@ -1,4 +1,5 @@
-//! The `search` seat, which needs no model: it tries small edits, and makes attacks of documented examples.
+//! The `search` seat, which needs no model: it tries small edits, and makes attacks of documented examples and
+//! of the behaviour diff.
 
 mod attack;
 mod changes;
@@ -16,11 +17,13 @@ use problems::{ADD_A_MODEL, cannot_judge};
 pub(super) use test_code::{python_test, quoted, relative};
 
 use super::abilities::Abilities;
+use super::built_in;
 use super::error::SeatError;
 use super::play::{Play, Played, Seat, TurnContext};
 use crate::problem::{Problem, Result};
-use crate::prompt::{Case, Task, Turn};
-use crate::record::{BuiltIn, Patch};
+use crate::prompt::{Task, Turn};
+use crate::record::{Attack, BuiltIn, ConfirmedDifference, DifferenceKind, Move, Patch};
+use crate::reply::Intent;
 
 pub struct Search {
     time_limit: Duration,
@@ -43,11 +46,20 @@ impl Search {
                 self.propose(turn, trials.width(), screen, context.stream).await
             }
             Task::Attack { target, known, .. } => {
-                Ok(attack::attack(&turn.case, trials.guard(), target.as_ref(), known, &turn.test_paths))
+                let play =
+                    attack::attack(&turn.case, trials.guard(), target.as_ref(), known, &turn.test_paths);
+                // An example says what is right, and a difference only what was, so the examples go first.
+                Ok(match (&play.reading.intent, target, &breakages(turn, known)[..]) {
+                    (Intent::Move(Move::NoObjection), Some(target), found @ [_, ..]) => {
+                        built_in::differences(found, target.id)
+                    }
+                    _ => play,
+                })
             }
             Task::Rule { attack, on_snapshot, felled, .. } => {
                 attack::rule(&turn.case, attack, on_snapshot.as_ref(), felled)
             }
+            Task::RuleOnAll(_) => Err(cannot_judge("tell whether a difference is meant")),
             Task::Rank { .. } => Err(cannot_judge("tell which of two patches is better")),
             Task::Advise { .. } | Task::Plan { .. } | Task::Write { .. } | Task::Check { .. } => {
                 Err(Problem::new("the search seat cannot advise, plan or write new code").hint(ADD_A_MODEL))
@@ -77,14 +89,18 @@ impl Seat for Search {
         Some(BuiltIn::Search)
     }
 
-    /// The search needs an example to make an attack of.
-    fn can_attack(&self, case: &Case) -> bool {
-        attack::has_examples(case)
-    }
-
     fn become_rival(&mut self) {
         self.is_rival = true;
     }
+}
+
+/// The calls that the patch under attack makes throw or hang. Another value is most often the fix itself.
+fn breakages<'a>(turn: &'a Turn, known: &[Attack]) -> Vec<&'a ConfirmedDifference> {
+    let is_new_breakage = |found: &&ConfirmedDifference| {
+        matches!(found.difference.kind, DifferenceKind::NowThrows | DifferenceKind::NowHangs)
+            && known.iter().all(|attack| attack.patch != found.test)
+    };
+    turn.differences.iter().filter(is_new_breakage).collect()
 }
 
 /// The tests, beside the repo's own, that a patch must pass to be worth proposing.

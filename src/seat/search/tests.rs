@@ -62,6 +62,8 @@ fn turn(task: Task) -> Turn {
         planned: Vec::new(),
         unmarked_suspects: Suspects::default(),
         place: 0,
+        review: None,
+        differences: Vec::new(),
         pins: Vec::new(),
         steers: Vec::new(),
         vetoes: Vec::new(),
@@ -152,6 +154,7 @@ fn attacks(turn: &Turn, known: &[Attack]) -> Vec<Attack> {
         state: AttackState::Standing,
         reason: None,
         ruled_by: None,
+        call: None,
         difference: None,
         merged_into: None,
     };
