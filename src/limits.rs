@@ -78,6 +78,18 @@ pub const DISTURBED_RUNS: usize = 8;
 /// Failures kept by name for one trial.
 pub const KEPT_FAILURES: usize = 50;
 
+// Comparing behaviour
+
+/// The recorded calls that are read. Those that reach the change come first.
+pub const RECORDED_BYTES: usize = 12 * MIB;
+/// A varied call that takes longer is given up.
+pub const VARIED_CALL_TIME: Duration = Duration::from_millis(250);
+/// A call is said to hang only if it has once taken this long.
+pub const HANG_SECONDS: u64 = 1;
+pub const SHOWN_DIFFERENCES: usize = 10;
+/// Of a longer value, the part that differs is shown.
+pub const SHOWN_VALUE_BYTES: usize = 160;
+
 // Debates
 
 pub const NAMED_SEATS: usize = 5;

@@ -1,37 +1,33 @@
-//! Shows where two versions of the code behave differently.
+//! Shows where two versions of Python or JavaScript code behave differently.
+//!
+//! `change` puts probes into both, and `recording` notes the tests' calls as `program`s. `explore` has them varied
+//! and run side by side through `replay`. `refine` checks and shrinks what differs, and `ranking` orders it.
+//! `comparison` takes these steps in turn. The scripts that run inside the tests are in assets/behaviour.
 
-use std::time::Duration;
+mod change;
+mod comparison;
+mod divergence;
+mod edits;
+mod explore;
+mod helpers;
+mod hints;
+mod language;
+mod outcome;
+mod program;
+mod project;
+mod ranking;
+mod recording;
+mod refine;
+mod replay;
+mod shrink;
+mod snippet;
+mod source;
+mod statements;
+mod stock;
+mod test_file;
+mod vary;
+mod vary_text;
+mod watched_tests;
 
-use crate::problem::Result;
-use crate::record::{ComparisonCounts, Difference, Files, Patch};
-use crate::trial::Trials;
-
-#[derive(Default)]
-pub struct Compared {
-    pub differences: Vec<(Difference, Patch)>,
-    pub counts: ComparisonCounts,
-}
-
-/// No language has a recorder of calls yet, so nothing is compared.
-pub async fn compare(
-    _: &dyn Trials,
-    _: &dyn Files,
-    _: &Patch,
-    _: &Patch,
-    _: Duration,
-    _: &str,
-) -> Result<Compared> {
-    Ok(Compared::default())
-}
-
-/// Runs `code` as a shell script on each version.
-pub async fn run_on_both(
-    trials: &dyn Trials,
-    _: &dyn Files,
-    old: &Patch,
-    new: &Patch,
-    _: &str,
-    code: &str,
-) -> Result<[String; 2]> {
-    Ok([trials.experiment(old, code).await?.to_string(), trials.experiment(new, code).await?.to_string()])
-}
+pub use comparison::compare;
+pub use snippet::run_on_both;

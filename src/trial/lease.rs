@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::command_output::CommandOutput;
+use super::queue::Ticket;
 use super::trial_runner::{CoreShare, RECENT, TrialRunner, Unheard, take_output};
 use crate::problem::Result;
 use crate::record::Patch;
@@ -14,8 +15,8 @@ pub(super) const COMMAND_TIMEOUT: Timeout = Timeout::For(Duration::from_secs(60)
 
 /// Each command finds the files as the one before it left them. Dropping the lease throws the tree away.
 pub struct Lease<'a> {
-    trials: &'a TrialRunner,
-    tree: Tree,
+    pub(super) trials: &'a TrialRunner,
+    pub(super) tree: Tree,
     /// The patch that the seat asked for.
     patch: Patch,
     /// What took the withheld files out of the tree.
@@ -40,9 +41,9 @@ impl TrialRunner {
     }
 }
 
-impl Lease<'_> {
-    /// Runs `script` from the test command's folder.
-    pub async fn run(&mut self, script: &str) -> Result<CommandOutput> {
+impl<'a> Lease<'a> {
+    /// Waits for a core, and sets the tree up if that has not been done.
+    pub(super) async fn take_turn(&mut self) -> Result<Ticket<'a>> {
         let ticket = self.trials.queue.wait(CoreShare::OneCore).await?;
         self.tree.number = ticket.number;
         // A `setup` that fails shows in the output, and the command may still be of use.
@@ -51,6 +52,12 @@ impl Lease<'_> {
         {
             self.tree.output.clear();
         }
+        Ok(ticket)
+    }
+
+    /// Runs `script` from the test command's folder.
+    pub async fn run(&mut self, script: &str) -> Result<CommandOutput> {
+        let _ticket = self.take_turn().await?;
         let invocation =
             Invocation { script: script.into(), env: self.trials.overrides(), ..Invocation::default() };
         let exit = self.tree.run(&invocation, &mut Unheard).await?.exit;

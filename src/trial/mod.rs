@@ -14,6 +14,7 @@ mod early_start;
 mod expected;
 mod experiment;
 mod flaky;
+mod helped_run;
 mod keeping;
 mod kept;
 mod lease;
@@ -34,7 +35,8 @@ pub use baseline::Reproduction;
 pub use calls::CalledFunctions;
 pub use canary::Canaries;
 pub use closing_result::ClosingResult;
-#[cfg(test)]
+pub use command_output::CommandOutput;
+pub use helped_run::HelpedRun;
 pub use lease::Lease;
 pub use trial_runner::{Goal, Subject, TrialRunner};
 pub use trials::Trials;

@@ -1,5 +1,7 @@
 //! What a debate can have run, once its baseline is known. Protocols are tested against a stand-in for this.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 
 use super::canary::Canaries;
@@ -13,12 +15,26 @@ use crate::record::{Attack, Patch, Trial};
 use crate::tamper::Guard;
 use crate::workspace::Live;
 
+/// What the baseline has shown of the user's tests.
+#[derive(Default)]
+pub struct SuiteFacts {
+    /// The runner's name, if the command is driven.
+    pub runner: Option<&'static str>,
+    /// How long they take, if they have run to their end.
+    pub time: Option<Duration>,
+    /// Their names, if the runner can pick tests by name.
+    pub tests: Vec<String>,
+}
+
 /// The methods of [`TrialRunner`] that have the same names say what each does.
 #[async_trait(?Send)]
 pub trait Trials {
     fn guard(&self) -> &Guard;
     fn width(&self) -> usize;
     fn picks_first(&self) -> bool;
+    fn suite(&self) -> SuiteFacts {
+        SuiteFacts::default()
+    }
     /// A new file whose name has `stem` in it, in which the runner would find a test, near `beside` if it can be.
     fn attack_path(&self, stem: &str, beside: Option<&str>) -> String;
 
@@ -81,6 +97,16 @@ impl Trials for TrialRunner {
 
     fn picks_first(&self) -> bool {
         Self::picks_first(self)
+    }
+
+    fn suite(&self) -> SuiteFacts {
+        let expected = self.expected().ok();
+        let named = expected.filter(|_| self.test_command.can_choose());
+        SuiteFacts {
+            runner: self.test_command.name(),
+            time: expected.and_then(|expected| expected.suite_time),
+            tests: named.iter().flat_map(|expected| expected.baseline.tests.keys().cloned()).collect(),
+        }
     }
 
     fn attack_path(&self, stem: &str, beside: Option<&str>) -> String {
