@@ -12,6 +12,7 @@ import sys
 import traceback
 import unittest
 from collections.abc import Callable
+from functools import partial
 from types import ModuleType
 from typing import Any
 from unittest import TestCase
@@ -44,7 +45,9 @@ class Logged(unittest.TestResult):
         self.current = None
 
     def note(self, test: TestCase, error: Any) -> None:
-        is_broken = type(test).__name__ == "_FailedTest" or (error and plan.lacks_a_name(error[1]))
+        is_script = os.path.realpath(test.id()) in plan.ATTACK
+        blames_attack = plan.cannot_load if is_script else plan.lacks_a_name
+        is_broken = type(test).__name__ == "_FailedTest" or (error and blames_attack(error[1]))
         text = self._exc_info_to_string(error, test) if error else "It passed, and was expected to fail."
         if self.current is None:  # A class or module fixture, named as in "setUpClass (tests.Parsing)".
             plan.log("unloadable", re.sub(r"^\w+ \((?:__main__\.)?(.*)\)$", r"\1", test.id()), text)
@@ -140,7 +143,7 @@ def import_file(path: str) -> ModuleType:
     return module
 
 
-def tests_in(path: str) -> unittest.TestSuite:
+def tests_in(path: str, as_case: Callable[..., TestCase]) -> unittest.TestSuite:
     real_main = unittest.main
     vars(unittest)["main"] = lambda *_, **__: None  # It may be called without a guard.
     try:
@@ -153,10 +156,10 @@ def tests_in(path: str) -> unittest.TestSuite:
             continue
         if name.startswith("test") and inspect.isfunction(value):
             if not needs_arguments(value):
-                suite.addTest(Function(module.__name__ + "." + name, value))
+                suite.addTest(as_case(module.__name__ + "." + name, value))
         elif name.startswith("Test") and inspect.isclass(value) and not issubclass(value, unittest.TestCase):
             for method in (method for method in dir(value) if method.startswith("test")):
-                suite.addTest(Function(f"{module.__name__}.{name}.{method}", getattr(value(), method)))
+                suite.addTest(as_case(f"{module.__name__}.{name}.{method}", getattr(value(), method)))
     names = plan.touched(path)
     prune(suite, lambda test: not names or test.id().rsplit(".", 1)[-1] in names)
     return suite
@@ -180,25 +183,7 @@ def run_attack() -> int:
     if any(map(written_for_pytest, plan.ATTACK)) and importlib.util.find_spec("pytest"):
         sys.path.append(plan.HERE)
         return int(importlib.import_module("pytest").main(["-q", "-p", "rdebate_pytest", *plan.ATTACK]))
-    suite, failed = unittest.TestSuite(), False
-    for path in plan.ATTACK:
-        name, script = os.path.relpath(path), plan.is_script(path)
-        if name in plan.DONE:
-            continue
-        plan.log("start" if script else "load", name)
-        try:
-            if script:
-                plan.run_script(path)
-            else:
-                suite.addTest(tests_in(path))
-            plan.log("passed" if script else "stop", name)
-        except unittest.SkipTest:
-            plan.log("skipped", name)
-        except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever an attack raises is its result
-            ran = isinstance(error, AssertionError) or (script and not plan.cannot_load(error))
-            plan.log("failed" if ran else "unloadable", name, traceback.format_exc())
-            traceback.print_exc()
-            failed = True
+    suite, failed = load_attack(Function)
     if not suite.countTestCases():
         plan.log("begin")
         plan.log("end")
@@ -206,16 +191,41 @@ def run_attack() -> int:
     return not run_logged(unittest.TextTestRunner(), suite).wasSuccessful() or failed
 
 
-def main() -> None:
-    if plan.ATTACK:
-        sys.exit(int(run_attack()))
+def load_attack(as_case: Callable[..., TestCase]) -> tuple[unittest.TestSuite, bool]:
+    """The attack's tests, and whether a file failed. A script is one test."""
+    suite, failed = unittest.TestSuite(), False
+    for path in plan.ATTACK:
+        name, script = os.path.relpath(path), plan.is_script(path)
+        if name in plan.DONE:
+            continue
+        plan.log("load", name)
+        try:
+            suite.addTest(as_case(name, partial(plan.run_script, path)) if script else tests_in(path, as_case))
+            plan.log("stop", name)
+        except unittest.SkipTest:
+            plan.log("skipped", name)
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever an attack raises is its result
+            plan.log("failed" if isinstance(error, AssertionError) else "unloadable", name, traceback.format_exc())
+            traceback.print_exc()
+            failed = True
+    return suite, failed
+
+
+def run_program() -> None:
+    """Runs the module or script that the arguments name, and logs the tests that it runs."""
     RUNNER.run = run_logged
     if sys.argv[1] == "-m":
         sys.path[0], sys.argv = os.getcwd(), sys.argv[2:]
-        runpy.run_module("unittest", run_name="__main__", alter_sys=True)
+        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
     else:
         sys.path[0], sys.argv = os.path.dirname(os.path.abspath(sys.argv[1])), sys.argv[1:]
         runpy.run_path(sys.argv[0], run_name="__main__")
+
+
+def main() -> None:
+    if plan.ATTACK:
+        sys.exit(int(run_attack()))
+    run_program()
 
 
 if __name__ == "__main__":

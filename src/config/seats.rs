@@ -10,7 +10,8 @@ use crate::problem::Result;
 const ROLES: &[&str] = &["proposer", "skeptic", "judge"];
 /// The efforts are in order from the least to the most.
 pub const EFFORTS: &[&str] = &["none", "minimal", "low", "medium", "high", "xhigh", "max"];
-const LANGUAGES: &[&str] = &["python", "rust", "javascript", "typescript", "go", "java", "c", "cpp"];
+const LANGUAGES: &[&str] =
+    &["python", "rust", "javascript", "typescript", "go", "java", "c", "cpp", "csharp", "ruby", "php"];
 const PERSONA_BYTES: usize = 2000;
 /// The temperatures for work that should be careful, and for work that should vary.
 const COOL: f64 = 0.2;

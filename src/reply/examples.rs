@@ -8,7 +8,7 @@ use super::snippet::{line_start, words};
 use crate::patch::Applied;
 use crate::patch::document::quoted;
 use crate::record::{Change, File, Patch};
-use crate::syntax::{self, Item, ItemKind, Language};
+use crate::syntax::{self, Item, ItemKind, Language, Narrowed};
 
 const SHOWING_WORDS: [&str; 4] = ["print", "pprint", "console", "assert"];
 
@@ -71,6 +71,10 @@ pub fn without_examples(mut patch: Patch, is_code: impl Fn(&str) -> bool) -> App
     for (path, Change { before, after }) in patch.files.iter_mut().filter(|(path, _)| is_code(path)) {
         let (Some(language), Some(file)) = (Language::of(path), after) else { continue };
         let old = before.as_ref().map_or(&[][..], |before| &before.bytes);
+        let changed = Narrowed::new(language, old, &file.bytes).after;
+        if !words(&changed).any(|word| SHOWING_WORDS.contains(&word)) {
+            continue;
+        }
         let (source, items) = (&file.bytes, syntax::items(language, &file.bytes));
         let old_items = syntax::items(language, old);
         let old_starts: HashSet<_> = old_items.iter().map(|item| (item.kind, item.name.as_str())).collect();

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::patch::{self, fingerprint};
 use crate::record::{Change, File, Patch};
 use crate::syntax::edits::{Hints, edits};
-use crate::syntax::{Language, has_errors};
+use crate::syntax::{Language, Narrowed, has_errors};
 
 /// This many mutants of one patch are tried.
 const MUTANTS: usize = 8;
@@ -24,7 +24,7 @@ pub struct Mutant {
 struct UncheckedMutant {
     likelihood: f64,
     language: Language,
-    file: File,
+    change: Change,
     mutant: Mutant,
 }
 
@@ -35,9 +35,16 @@ pub fn mutants(patch: &Patch) -> impl Iterator<Item = Mutant> {
     all.sort_by(|one, other| other.likelihood.total_cmp(&one.likelihood));
     let mut seen = HashSet::from([fingerprint(patch), fingerprint(&Patch::default())]);
     let is_sound_and_new = move |each: &UncheckedMutant| {
-        !has_errors(each.language, &each.file.bytes) && seen.insert(fingerprint(&each.mutant.patch))
+        !has_errors(each.language, &narrowed(each.language, &each.change).after)
+            && seen.insert(fingerprint(&each.mutant.patch))
     };
     all.into_iter().filter(is_sound_and_new).map(|each| each.mutant).take(MUTANTS)
+}
+
+fn narrowed(language: Language, change: &Change) -> Narrowed<'_> {
+    let [before, after] =
+        [&change.before, &change.after].map(|file| file.as_ref().map_or(&[][..], |file| &file.bytes));
+    Narrowed::new(language, before, after)
 }
 
 fn unchecked_mutants(patch: &Patch) -> Vec<UncheckedMutant> {
@@ -54,7 +61,7 @@ fn unchecked_mutants(patch: &Patch) -> Vec<UncheckedMutant> {
             all.push(UncheckedMutant {
                 likelihood,
                 language,
-                file,
+                change: Change { before: change.before.clone(), after: Some(file) },
                 mutant: Mutant {
                     recipe: format!("{deed} at {path}:{line}"),
                     path: path.clone(),
@@ -64,9 +71,13 @@ fn unchecked_mutants(patch: &Patch) -> Vec<UncheckedMutant> {
             });
         };
         add(f64::MAX, "leave out its change", run.line, run.left_out_of(after));
-        for edit in
-            edits(language, &after.bytes, run.bytes.clone(), &Hints::default()).into_iter().take(2 * MUTANTS)
+        let narrowed = narrowed(language, change);
+        let shift = narrowed.left_out_before(run.bytes.start);
+        let within = run.bytes.start - shift..run.bytes.end - shift;
+        for mut edit in
+            edits(language, &narrowed.after, within, &Hints::default()).into_iter().take(2 * MUTANTS)
         {
+            edit.bytes = edit.bytes.start + shift..edit.bytes.end + shift;
             let line = after.bytes[..edit.bytes.start].iter().filter(|byte| **byte == b'\n').count() + 1;
             add(edit.likelihood, &edit.claim, line, File::new(edit.apply(&after.bytes), after.mode));
         }

@@ -12,6 +12,10 @@ impl TestCommand {
     /// A new file in which the runner would find an attack; `stem` is like `attack_b1`. `beside` is a file of
     /// the failing tests or of the code under test.
     pub fn attack_path(&self, stem: &str, beside: Option<&str>, files: &dyn Files) -> String {
+        if let Some(member) = beside.and_then(|path| self.member_holding(path)).or(self.members.first()) {
+            let beside = beside.filter(|path| paths::inside(&member.command.folder, path).is_some());
+            return member.attack_path(stem, beside, files);
+        }
         let folder = if self.runs_built_programs() { "" } else { &self.command.folder };
         let own = self.runner.map(|runner| runner.extensions());
         let known = own.or_else(|| language_of(beside?));
@@ -22,8 +26,13 @@ impl TestCommand {
         // The attack copies the place and the ending of the nearest test, which the runner is known to find.
         let distance = |path: &&String| {
             let apart = paths::upwards(near).take_while(|above| paths::inside(above, path).is_none()).count();
-            let is_named = looks_like_test(file_name(path));
-            (Some(path.as_str()) != beside, !is_named, apart, path.matches('/').count())
+            let is_named = looks_like_test(file_name(path)) && !is_test_helper(path);
+            (
+                Some(path.as_str()) != beside || is_test_helper(path),
+                !is_named,
+                apart,
+                path.matches('/').count(),
+            )
         };
         let is_test = |path: &&String| {
             extensions.contains(&extension(path))
@@ -55,6 +64,9 @@ impl TestCommand {
                 let class: String = stem.split('_').map(capitalised).collect();
                 format!("{}/{class}Test.{ending}", place.replacen("src/main/", "src/test/", 1))
             }
+            "php" => format!("{place}/{}Test.php", stem.split('_').map(capitalised).collect::<String>()),
+            "rb" if model.is_some_and(|path| path.ends_with("_spec.rb")) => format!("{place}/{stem}_spec.rb"),
+            "rb" if model.is_some_and(|path| path.ends_with("_test.rb")) => format!("{place}/{stem}_test.rb"),
             _ => format!("{place}/test_{stem}.{ending}"),
         };
         let numbered = (2..100).map(|count| format!("{stem}_{count}"));
@@ -77,6 +89,10 @@ impl TestCommand {
 /// The extensions of the language that the file is in.
 fn language_of(path: &str) -> Option<&'static [&'static str]> {
     languages().find(|extensions| extensions.contains(&extension(path)))
+}
+
+fn is_test_helper(path: &str) -> bool {
+    ["_helper", "_test_case", "TestCase"].iter().any(|ending| paths::stem(path).ends_with(ending))
 }
 
 fn capitalised(word: &str) -> String {

@@ -75,8 +75,13 @@ impl CommandLine {
         self.clone().take(options)
     }
 
-    /// Removes and returns the arguments that are neither an option nor the value of one.
-    pub fn take_operands(&mut self, has_value: impl Fn(&str) -> bool) -> Vec<Word> {
+    /// Removes and returns the arguments that are neither an option nor the value of one. Any option but the
+    /// `switches` may have a value, which is then kept: at worst, more tests run.
+    pub fn take_operands(&mut self, switches: &str) -> Vec<Word> {
+        self.take_operands_by(|option| may_have_value(switches, option))
+    }
+
+    pub fn take_operands_by(&mut self, has_value: impl Fn(&str) -> bool) -> Vec<Word> {
         let mut is_value = false;
         let is_operand = |arg: &mut Word| {
             let was_value = is_value;
@@ -96,16 +101,35 @@ impl CommandLine {
 
     /// Adds a folder to a search path, after what the command line or the environment has put there.
     pub fn extend_path(&mut self, name: &str, folder: &str) {
+        self.extend_variable(name, ':', folder);
+    }
+
+    /// Adds an entry to a variable that holds a list.
+    pub fn extend_variable(&mut self, name: &str, separator: char, entry: &str) {
         let prefix = format!("{name}=");
-        let folder = quote(folder);
         match self.launcher.iter_mut().rfind(|word| word.raw.starts_with(&prefix)) {
-            Some(word) => word.raw += &format!(":{folder}"),
+            Some(word) => word.raw += &quote(&format!("{separator}{entry}")),
             None => {
-                let raw = format!("{prefix}\"${{{name}:+${name}:}}\"{folder}");
+                let raw = format!("{prefix}\"${{{name}:+${name}{separator}}}\"{}", quote(entry));
                 self.launcher.insert(0, Word { raw, text: prefix });
             }
         }
     }
+
+    /// The steps before the program as a script of their own, if they do any work.
+    pub fn preparation(&self) -> Option<String> {
+        let steps = Self { before: self.before.clone(), ..Self::default() };
+        (!self.before.iter().all(only_sets_up)).then(|| format!("{} true", steps.script()))
+    }
+}
+
+/// Whether the word after `option` may be its value. A switch that ends in `*` stands for all that begin so.
+pub fn may_have_value(switches: &str, option: &str) -> bool {
+    let is_it =
+        |switch: &str| switch.strip_suffix('*').map_or(switch == option, |start| option.starts_with(start));
+    // `-lv` is two switches, and `-Ilib` has its value already.
+    let is_one_option = option.len() == 2 || option.starts_with("--");
+    is_one_option && option != "--" && !option.contains('=') && !switches.split(' ').any(is_it)
 }
 
 /// Whether the step only enters a folder or sets up an environment.

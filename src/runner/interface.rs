@@ -31,6 +31,11 @@ pub trait Runner: Sync {
         None
     }
 
+    /// Whether `command` may well start some other runner, as `rake test` may.
+    fn is_a_guess(&self, _command: &CommandLine) -> bool {
+        false
+    }
+
     /// The test command of a project whose manifest asks for this runner.
     fn detect(&self, _project: &ProjectFolder<'_>) -> Option<String> {
         None
@@ -165,6 +170,13 @@ pub enum Interpreter<'a> {
     },
     Node {
         args: &'a [Word],
+    },
+    /// `source` is the text of the script, or what follows `-e`.
+    Ruby {
+        source: &'a str,
+    },
+    Rake {
+        runs_specs: bool,
     },
 }
 

@@ -6,12 +6,10 @@ use super::command_line::CommandLine;
 use super::job::{Ran, TestTarget};
 use super::results::TestState;
 use super::tally::{NEVER_ENDED, ReportState};
-use super::words::listed;
 use crate::text;
 
-/// Any other option may have a value, which is then kept: at worst, more tests run.
-const SWITCHES: &str = "--ci --coverage --no-coverage --verbose --silent -i --runInBand --forceExit --no-cache \
-    --colors --detectOpenHandles --passWithNoTests --runTestsByPath --globals --run --no-color --dom";
+const SWITCHES: &str = "--ci --coverage --no-* --verbose --silent -i --runInBand --forceExit \
+    --colors --detectOpenHandles --passWithNoTests --runTestsByPath --globals --run --dom";
 const STATEFUL: [&str; 11] = [
     "--watch",
     "--watchAll",
@@ -91,7 +89,7 @@ pub fn prepare(command: &mut CommandLine, target: TestTarget) {
     command.remove(&STATEFUL).remove(&["--bail", "-b", "--json"]).take(&["--outputFile", "--changedSince"]);
     if !matches!(target, TestTarget::All) {
         command.take(&["--shard", "--testPathPattern", "--testPathPatterns"]);
-        command.take_operands(|option| !listed(SWITCHES, option));
+        command.take_operands(SWITCHES);
         command.remove(&["--coverage", "--runTestsByPath"]);
     }
     if matches!(target, TestTarget::Attack(_)) {

@@ -21,8 +21,13 @@ const SCRIPT_BYTES: usize = 64 * 1024;
 const WATCHED_BYTES: usize = 4 * 1024 * 1024;
 
 /// These make package managers use what they have, where they would otherwise wait for the network.
-const OFFLINE_VARIABLES: [(&str, &str); 4] =
-    [("CARGO_NET_OFFLINE", "true"), ("GOPROXY", "off"), ("UV_OFFLINE", "1"), ("npm_config_offline", "true")];
+const OFFLINE_VARIABLES: [(&str, &str); 5] = [
+    ("CARGO_NET_OFFLINE", "true"),
+    ("GOPROXY", "off"),
+    ("UV_OFFLINE", "1"),
+    ("UV_NO_SYNC", "1"),
+    ("npm_config_offline", "true"),
+];
 
 static BUILD_ERROR: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -96,6 +101,15 @@ pub struct Ran {
 }
 
 impl Ran {
+    /// What running no command comes to.
+    pub fn nothing() -> Self {
+        Self { tally: Tally::default(), exit: Exit::Code(0), reports: Vec::new(), obstacle: None }
+    }
+
+    pub fn has_no_report(&self) -> bool {
+        self.tally.report == ReportState::Missing
+    }
+
     /// Whether the limits of the trial ended it, after which no more tests are run.
     pub fn was_stopped(&self) -> bool {
         matches!(self.exit, Exit::TimedOut | Exit::OverLimit)
@@ -159,6 +173,11 @@ impl<'a> TestJob<'a> {
             env.extend(OFFLINE_VARIABLES.map(|(name, value)| (name.into(), value.into())));
         }
         Self { shell, crates, shared: Invocation { env, ..Invocation::default() } }
+    }
+
+    /// A job in the same tree that shares nothing else with this one.
+    pub fn another(&mut self) -> TestJob<'_> {
+        TestJob::new(self.shell, self.crates)
     }
 
     pub fn offline(&self) -> bool {

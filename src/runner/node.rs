@@ -8,15 +8,20 @@ use super::addition::Addition;
 use super::canary::Canary;
 use super::command_line::CommandLine;
 use super::events::HelperPlan;
-use super::job::{TestJob, TestTarget};
+use super::job::{Ran, TestJob, TestTarget};
 use super::paths;
 use super::words::listed;
 use crate::record::Files;
 use crate::text::pattern;
 
 pub const EXTENSIONS: &[&str] = &["js", "cjs", "mjs", "ts", "cts", "mts", "jsx", "tsx"];
-pub const NODE_WITH_VALUE: &str = "-r --require --import --loader --experimental-loader -C --conditions --env-file \
-                               --test-concurrency --test-timeout --test-name-pattern --test-skip-pattern";
+/// The options of Node.js that have no value.
+pub const SWITCHES: &str = "--test --test-only --test-force-exit --test-update-snapshots --test-randomize --watch \
+    --no-* --enable-* --expose-* --harmony* --preserve-symlinks* --trace-warnings --trace-uncaught --trace-exit \
+    --trace-deprecation --throw-deprecation --pending-deprecation --frozen-intrinsics --use-strict --permission \
+    --experimental-vm-modules --experimental-strip-types --experimental-transform-types --experimental-sqlite \
+    --experimental-test-coverage --experimental-test-module-mocks --experimental-test-snapshots \
+    --experimental-require-module --experimental-detect-module --experimental-json-modules";
 
 /// Gives the commands a helper script and the module that all of them load, and returns the script's path.
 pub fn provide_helper(job: &mut TestJob<'_>, name: &str, source: &str) -> String {
@@ -26,12 +31,30 @@ pub fn provide_helper(job: &mut TestJob<'_>, name: &str, source: &str) -> String
 
 /// Whether Node.js can run an attack by itself, with no runner's globals or compiler.
 pub fn is_plain(files: &[Addition]) -> bool {
-    let declares = pattern(r"(?m)^\s*(describe|it|test|suite)\b[.\w]*[(`]");
     let imports_runner = pattern(r#"['"](node:test|tape|tap)['"]"#);
     files.iter().all(|file| {
         listed("js cjs mjs", paths::extension(&file.path))
-            && (imports_runner.is_match(&file.text) || !declares.is_match(&file.text))
+            && (imports_runner.is_match(&file.text) || !declares_tests(file))
     })
+}
+
+pub fn declares_tests(file: &Addition) -> bool {
+    pattern(r"(?m)(?:^|;)\s*(describe|it|test|suite)\b[.\w]*[(`]").is_match(&file.text)
+}
+
+/// Whether `command` runs what an earlier step has compiled, so that the sources of an attack cannot be named.
+pub fn runs_compiled(command: &CommandLine, attack: &[Addition]) -> bool {
+    let reads_types = pattern(r"tsx|ts-|\.[cm]?ts\b|register|-types|loader");
+    attack.iter().any(|file| listed("ts cts mts tsx", paths::extension(&file.path)))
+        && command.preparation().is_some()
+        && !command.launcher.iter().chain(&command.args).any(|word| reads_types.is_match(&word.text))
+        && command.args.iter().any(|word| word.text.split('/').any(|part| listed("dist build out lib", part)))
+}
+
+/// Forgets all tests but those that were compiled from the files of `attack`.
+pub fn keep_compiled(ran: &mut Ran, attack: &[Addition]) {
+    let stem = |name: &str| paths::stem(name.split("::").next().unwrap_or_default()).to_owned();
+    ran.keep(|name| attack.iter().any(|file| stem(&file.path) == stem(name)));
 }
 
 /// The files that hold the chosen tests, as the commands find them.

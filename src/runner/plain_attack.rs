@@ -13,7 +13,7 @@ use crate::problem::Result;
 use crate::text::pattern;
 
 const INTERPRETERS: [(&str, &str); 4] =
-    [("sh", "sh"), ("bash", "bash"), ("pl", "perl -Ilib"), ("rb", "ruby -Ilib")];
+    [("sh", "sh"), ("bash", "bash"), ("pl", "perl -Ilib"), ("php", "php")];
 
 /// The last resort: all the user's tests, of which none is known to be the attack.
 pub async fn unnamed(tests: &TestCommand, job: &mut TestJob<'_>) -> Result<Results> {
@@ -29,8 +29,14 @@ pub async fn run(tests: &TestCommand, job: &mut TestJob<'_>, files: &[Addition])
         let interpreter = if wants_bash { "bash" } else { interpreter };
         let mut command = setup_of(&tests.line, &tests.dir);
         let path = quote(&job.in_tree(&file.path));
-        command.after = format!("{interpreter} {path}");
-        let check = if interpreter.ends_with("sh") { "-n" } else { "-c" };
+        // PHP passes over `assert` unless it is told not to.
+        let options = if extension == "php" { " -d zend.assertions=1 -d assert.exception=1" } else { "" };
+        command.after = format!("{interpreter}{options} {path}");
+        let check = match extension {
+            "pl" => "-c",
+            "php" => "-l",
+            _ => "-n",
+        };
         let check = CommandLine { after: format!("{interpreter} {check} {path}"), ..command.clone() };
         let checked = job.run(check.script(), &mut Unread).await?.results(false, Ending::BuildError);
         if checked.ending != Ending::Succeeded {

@@ -37,6 +37,10 @@ impl TestCommand {
         tests.retain(|name, test| !under_way.contains(name) && !test.message.contains(NEVER_ENDED));
         let done = tests.len();
         tests.retain(|_, test| test.state.is_bad());
+        // A package's runner names its tests without the package's folder, so no selection would take them.
+        if self.drives_members {
+            return SoFar { done, failing: Vec::new() };
+        }
         let files = output.lines().filter_map(|line| Some(FAILED_FILE.captures(line)?[1].to_owned()));
         SoFar { done, failing: tests.into_keys().chain(files).collect() }
     }

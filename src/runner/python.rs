@@ -12,6 +12,10 @@ pub const EXTENSIONS: &[&str] = &["py"];
 pub const PYTHON_PROJECT: [&str; 6] =
     ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py"];
 
+/// The Python of the project's virtual environment, or else the system's.
+pub const ANY_PYTHON: &str =
+    "\"$(ls .venv/bin/python venv/bin/python 2>/dev/null | head -n 1 | grep . || echo python3)\"";
+
 const MANAGERS: [(&str, &str); 4] =
     [("uv.lock", "uv"), ("poetry.lock", "poetry"), ("pdm.lock", "pdm"), ("Pipfile.lock", "pipenv")];
 
@@ -31,14 +35,17 @@ impl PythonSource {
     /// `None` where the folder is another language's project, with no Python tests.
     pub fn of(project: &ProjectFolder<'_>) -> Option<Self> {
         // A manifest may be there only for Python bindings or tools.
-        if test_folder(project).is_none()
-            && ["Cargo.toml", "go.mod", "package.json"].iter().any(|name| project.has(name))
-        {
-            return None;
-        }
+        let is_other = test_folder(project).is_none()
+            && ["Cargo.toml", "go.mod", "package.json", "Gemfile", "composer.json"]
+                .iter()
+                .any(|name| project.has(name));
+        (!is_other).then(|| Self::find(project))
+    }
+
+    pub fn find(project: &ProjectFolder<'_>) -> Self {
         for name in [".venv", "venv", "env"] {
             if let Some(python) = project.above(&format!("{name}/bin/python")) {
-                return Some(Self::Own(python));
+                return Self::Own(python);
             }
         }
         for (lock_file, tool) in MANAGERS {
@@ -46,10 +53,10 @@ impl PythonSource {
                 && let Some(path) = project.above(lock_file)
                 && let Some(lock) = project.text(&path)
             {
-                return Some(Self::Managed { tool, lock });
+                return Self::Managed { tool, lock };
             }
         }
-        Some(Self::System)
+        Self::System
     }
 
     pub fn command(&self) -> String {
@@ -73,6 +80,12 @@ pub fn test_folder(project: &ProjectFolder<'_>) -> Option<&'static str> {
     let is_test =
         |name: &str| name.ends_with("_test.py") || (name.starts_with("test") && name.ends_with(".py"));
     [".", "tests", "test"].into_iter().find(|folder| project.holds(folder, is_test))
+}
+
+/// The argument that names a class of tests, as `tests.test_a.Parsing` does.
+pub fn class_operand(command: &CommandLine) -> Option<String> {
+    let names_class = |arg: &&String| arg.split('.').skip(1).any(|part| part.starts_with(char::is_uppercase));
+    command.args.iter().map(|arg| &arg.text).find(names_class).cloned()
 }
 
 pub fn canary(canary: &Canary<'_>) -> String {

@@ -10,14 +10,14 @@ use super::crates::Crates;
 use super::job::{Ran, TestJob};
 use super::paths;
 use super::test_names::TestNames;
-use super::words::listed;
 use crate::text::pattern;
 
 pub const EXTENSIONS: &[&str] = &["rs"];
 pub const FILTERS: &[&str] = &["--skip", "-E", "--filterset"];
-const WITH_VALUE: &str = "-p --package --exclude -F --features -j --jobs --profile --target --target-dir -Z \
-    --manifest-path --lockfile-path --config --color --message-format --test-threads --logfile --shuffle-seed \
-    -P --cargo-profile --build-jobs --retries --run-ignored --config-file --tool-config-file --no-tests";
+const SWITCHES: &str = "-r --release --workspace --all --all-* --no-default-features --no-run --no-fail-fast \
+    --fail-fast --no-capture --nocapture --show-output --lib --bins --tests --examples --benches --doc --locked \
+    --frozen --offline -q --quiet -v --verbose --ignored --include-ignored --ignore-rust-version --shuffle \
+    --report-time --timings --future-incompat-report --hide-progress-bar --cargo-quiet --cargo-verbose";
 
 const TARGETS: [&str; 7] =
     ["--lib", "--bins", "--tests", "--examples", "--benches", "--all-targets", "--doc"];
@@ -74,8 +74,7 @@ pub fn retarget(command: &mut CommandLine, selectors: &BTreeSet<String>) {
 /// Removes the words that pick tests by name, and returns them.
 pub fn take_filters(command: &mut CommandLine) -> Vec<String> {
     command.take(&["--skip"]);
-    let has_value = |option: &str| listed(WITH_VALUE, option) || NAMED_TARGETS.contains(&option);
-    command.remove(&["--exact"]).take_operands(has_value).into_iter().map(|word| word.text).collect()
+    command.remove(&["--exact"]).take_operands(SWITCHES).into_iter().map(|word| word.text).collect()
 }
 
 pub fn steady_output(job: &mut TestJob<'_>, command: &mut CommandLine) {

@@ -1,6 +1,5 @@
 //! Which tests to run, and the one way in to running them.
 
-use super::attack;
 use super::job::{TestJob, TestTarget, Unread};
 use super::results::{Ending, Results};
 use super::shell::Shell;
@@ -25,10 +24,12 @@ impl TestCommand {
     pub async fn run(&self, selection: Selection<'_>, shell: &mut dyn Shell) -> Result<Results> {
         let job = &mut TestJob::new(shell, &self.crates);
         match selection {
+            Selection::All if self.drives_members => Box::pin(self.run_members(job, &[])).await,
+            Selection::Tests(names) if self.drives_members => Box::pin(self.run_members(job, names)).await,
             Selection::All | Selection::Tests([]) => self.run_own(job, TestTarget::All).await,
             Selection::Tests(names) => self.run_own(job, TestTarget::Tests(names)).await,
             // Callers nest many futures on the stack, and this one is large.
-            Selection::Attack(patch) => Box::pin(attack::run(self, job, patch)).await,
+            Selection::Attack(patch) => Box::pin(self.run_attack(job, patch)).await,
             Selection::AsTyped => {
                 let adapted = self.runner.and_then(|runner| runner.as_typed(&self.command, job.offline()));
                 let ran = job.run(adapted.unwrap_or_else(|| self.line.clone()), &mut Unread).await?;

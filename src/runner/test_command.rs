@@ -5,12 +5,12 @@ use super::canary::Canary;
 use super::command_line::{CommandLine, only_sets_up, setup_of};
 use super::crates::Crates;
 use super::interface::Runner;
-use super::recognise::Started;
-use super::results::Results;
+use super::recognise::{Programs, Started};
+use super::results::{Ending, Results};
 use super::runners::{RUNNERS, SCRIPT_EXTENSIONS};
 use super::test_names::TestNames;
 use super::words::{Word, listed};
-use super::{paths, python, recognise};
+use super::{paths, python, recognise, workspaces};
 use crate::record::Files;
 
 pub const COMPILED: &str = "c cc cpp cxx java";
@@ -27,51 +27,113 @@ pub struct TestCommand {
     /// C, C++ and Java test programs, in whose place an attack can be built.
     pub(super) test_programs: Vec<String>,
     pub(super) crates: Crates,
+    /// Where the command runs a script in the packages of a workspace, the command for each of them.
+    pub(super) members: Vec<TestCommand>,
+    /// The package manager's call that those stand for.
+    pub(super) workspace_call: CommandLine,
+    /// Whether they are run in the place of that call.
+    pub(super) drives_members: bool,
 }
 
 impl TestCommand {
     /// `dir` is where `line` runs, from the repo's root.
     pub fn recognise(line: &str, dir: &str, files: &dyn Files) -> Self {
+        let (mut command, calls) = Self::without_members(line, dir, files);
+        let members_of = |call: CommandLine| {
+            let setup: String = call
+                .before
+                .iter()
+                .filter(|step| only_sets_up(step))
+                .map(|step| step.script() + " ")
+                .collect();
+            let member = |line: &String| Self::without_members(&format!("{setup}{line}"), dir, files).0;
+            let members: Vec<_> = workspaces::lines(&call, files)?.iter().map(member).collect();
+            members.iter().any(|member| member.name().is_some()).then_some((members, call))
+        };
+        let mut workspaces: Vec<_> = calls.into_iter().filter_map(members_of).collect();
+        if command.name().is_none() && workspaces.len() == 1 {
+            command.stop_driving();
+            (command.members, command.workspace_call) = workspaces.remove(0);
+            command.drives_members = true;
+        }
+        command.crates = Crates::of(files);
+        command
+    }
+
+    /// Also returns the calls that the line makes on a workspace.
+    fn without_members(line: &str, dir: &str, files: &dyn Files) -> (Self, Vec<CommandLine>) {
         let line = line.trim().to_owned();
         let dir = paths::join("", dir);
         let setup = setup_of(&line, &dir);
-        let started = recognise::programs(&line, &dir, files);
+        let Programs { runners: started, workspace_calls } = recognise::programs(&line, &dir, files);
         let named: Vec<_> = started.iter().filter(|(runner, _)| runner.name().is_some()).collect();
         let (runner, command) = match (&named[..], &started[..]) {
             (&[(runner, command)], _) | ([], [(runner, command)]) => (Some(*runner), command.clone()),
             _ => (None, setup.clone()),
         };
         let are_built = runner.is_some_and(|runner| runner.runs_built_programs());
-        Self {
+        let command = Self {
             stand_ins: stand_ins(started, &setup, files),
             test_programs: test_programs(&line, &command.folder, are_built, files),
-            crates: Crates::of(files),
+            crates: Crates::default(),
+            members: Vec::new(),
+            workspace_call: CommandLine::default(),
+            drives_members: false,
             line,
             dir,
             runner,
             command,
-        }
+        };
+        (command, workspace_calls)
     }
 
     /// From now on the command runs as one that is not recognised. Attacks still go through its runner.
     pub fn stop_driving(&mut self) {
         self.runner = None;
+        self.drives_members = false;
         self.command = setup_of(&self.line, &self.dir);
+    }
+
+    /// The same, for a command that does not start the runner that was guessed, which can then take no attack.
+    pub fn forget_runner(&mut self) {
+        let guessed = self.name();
+        self.stand_ins.retain(|(runner, _)| runner.name().is_none() || runner.name() != guessed);
+        self.stop_driving();
+    }
+
+    /// Whether the `results` of all tests show that the command starts no runner of the kind that was guessed.
+    pub fn was_misread(&self, results: &Results) -> bool {
+        self.runner.is_some_and(|runner| runner.is_a_guess(&self.command))
+            && results.tests.is_empty()
+            && matches!(results.ending, Ending::CannotStart | Ending::Crashed)
+    }
+
+    /// The innermost package of a workspace that holds `path`.
+    pub(super) fn member_holding(&self, path: &str) -> Option<&Self> {
+        let around =
+            self.members.iter().filter(|member| paths::inside(&member.command.folder, path).is_some());
+        around.max_by_key(|member| member.command.folder.len())
+    }
+
+    /// The user's own runner. In a workspace that is the first package's that has one.
+    fn driven(&self) -> Option<&'static dyn Runner> {
+        let members = self.members.iter().filter(|member| self.drives_members && member.name().is_some());
+        self.runner.or_else(|| members.filter_map(|member| member.runner).next())
     }
 
     /// The runner's name, or `None` for a command that is not driven.
     pub fn name(&self) -> Option<&'static str> {
-        self.runner?.name()
+        self.driven()?.name()
     }
 
     /// Whether a selection of named tests runs less than everything.
     pub fn can_choose(&self) -> bool {
-        self.runner.is_some_and(|runner| runner.can_choose())
+        self.driven().is_some_and(|runner| runner.can_choose())
     }
 
     /// See [`Runner::sees_exits`].
     pub fn sees_exits(&self) -> bool {
-        self.runner.is_some_and(|runner| runner.sees_exits())
+        self.driven().is_some_and(|runner| runner.sees_exits()) && self.members.iter().all(Self::sees_exits)
     }
 
     /// Whether the command is driven, and its tests run in Python.
@@ -85,7 +147,7 @@ impl TestCommand {
 
     /// The argument by which the command picks tests within their files, if it has one.
     pub fn filter(&self) -> Option<String> {
-        let runner = self.runner?;
+        let Some(runner) = self.runner else { return self.members.iter().find_map(Self::filter) };
         match runner.filter_options().iter().find(|option| self.command.has(&[option])) {
             Some(option) => Some((*option).into()),
             None => runner.filter_operand(&self.command),
@@ -105,7 +167,7 @@ impl TestCommand {
             return Vec::new();
         }
         let names = TestNames::new(results, &self.command.folder);
-        let has_run = |path: &str| match self.runner {
+        let has_run = |path: &str| match self.driven() {
             Some(runner) => runner.has_run(path, &names),
             None => names.mention_stem_of(path),
         };
@@ -114,6 +176,9 @@ impl TestCommand {
 
     /// The source of a canary for the new file `path`. `None` where the project's style of test is not known.
     pub fn canary(&self, path: &str, passes: bool, files: &dyn Files) -> Option<String> {
+        if let Some(member) = self.member_holding(path) {
+            return member.canary(path, passes, files);
+        }
         let extension = paths::extension(path);
         let speaks_it = |runner: &dyn Runner| runner.extensions().contains(&extension);
         let at_hand = self.find_runner(speaks_it).map(|(runner, _)| runner);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::excerpt::Excerpt;
-use super::readable::readable;
+use super::readable::{is_lock_file, readable};
 use super::words::identifiers;
 use crate::record::Files;
 use crate::syntax::Language;
@@ -27,8 +27,8 @@ const MEAN_LINE_BYTES: usize = 400;
 const SIEVE: usize = 1 << 14;
 
 const NOT_CODE: &[&str] = &[
-    "md", "rst", "txt", "adoc", "lock", "sum", "svg", "png", "jpg", "jpeg", "gif", "ico", "pdf", "po", "mo",
-    "map", "csv", "log", "snap", "pyi", "patch", "diff", "zip", "gz",
+    "md", "rst", "txt", "adoc", "svg", "png", "jpg", "jpeg", "gif", "ico", "pdf", "po", "mo", "map", "csv",
+    "log", "snap", "pyi", "patch", "diff", "zip", "gz",
 ];
 /// Files that may hold a fault, but less often than code does.
 const DATA: &[&str] = &["json", "toml", "yaml", "yml", "xml", "cfg", "ini", "html", "css", "in", "mod"];
@@ -170,12 +170,13 @@ impl<'a> Index<'a> {
         let first = self.units.len();
         let language = Language::of(path);
         let line_starts: Vec<usize> = [0].into_iter().chain(bytes.find_iter("\n").map(|at| at + 1)).collect();
+        let parsed = language.filter(|language| !(language.entry().is_template)(&bytes));
         let FileOutline { mut definitions, mentions } =
-            language.map_or_else(|| unparsed(&bytes), |language| outline(language, &bytes));
+            parsed.map_or_else(|| unparsed(&bytes), |language| outline(language, &bytes));
         let is_script = definitions.iter().all(|found| found.kind == DefinitionKind::Value)
             && mentions.iter().any(|mention| mention.called && mention.name != "require")
             && line_starts.len() <= PIECE_LINES;
-        let in_pieces = language.is_none() || is_script;
+        let in_pieces = parsed.is_none() || is_script;
         if in_pieces {
             definitions = pieces(path, &line_starts, bytes.len());
         }
@@ -275,7 +276,10 @@ fn extension(path: &str) -> &str {
 fn may_be_code(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let is_notice = extension(path).is_empty() && !name.contains(char::is_lowercase);
-    !name.starts_with('.') && !is_notice && !NOT_CODE.contains(&extension(path).to_lowercase().as_str())
+    !name.starts_with('.')
+        && !is_notice
+        && !is_lock_file(path)
+        && !NOT_CODE.contains(&extension(path).to_lowercase().as_str())
 }
 
 fn code(files: &dyn Files, path: &str) -> Option<Arc<[u8]>> {
@@ -321,7 +325,10 @@ fn declared(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
         let mut after_keyword = false;
         let mut assigned = None;
         for (at, word) in identifiers(line).take(10) {
-            if after_keyword {
+            if after_keyword && word == b"self" {
+                // Ruby's `def self.name`.
+                continue;
+            } else if after_keyword {
                 return Some(word);
             }
             after_keyword = matches!(

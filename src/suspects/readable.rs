@@ -62,3 +62,19 @@ fn missing(files: &dyn Files, path: &str) -> Unreadable {
     let near = files.paths().iter().filter(is_near).take(30).cloned().collect();
     Unreadable::Missing { path: path.into(), near }
 }
+
+/// Whether a package manager wrote the file, to record the versions that it chose.
+pub fn is_lock_file(path: &str) -> bool {
+    const ENDINGS: [&str; 9] = [
+        ".lock",
+        ".lockb",
+        ".lockfile",
+        ".sum",
+        "-lock.yaml",
+        "-lock.json",
+        ".lock.json",
+        "shrinkwrap.json",
+        "pylock.toml",
+    ];
+    ENDINGS.iter().any(|ending| path.ends_with(ending))
+}

@@ -20,6 +20,8 @@ pub struct LanguageEntry {
     /// counts, so our own patterns stand before the grammar's. `tags.rs` lists the captures.
     pub tags: &'static [&'static str],
     pub kinds: NodeKinds,
+    /// Whether a source is text with code in it, which is not parsed.
+    pub is_template: fn(&[u8]) -> bool,
 
     /// Whether the tests may have to wait for a build.
     pub is_compiled: bool,
@@ -109,6 +111,7 @@ impl LanguageEntry {
             grammar,
             tags: &[],
             kinds: NodeKinds::NONE,
+            is_template: |_| false,
             is_compiled: false,
             indents_blocks: false,
             has_docstrings: false,

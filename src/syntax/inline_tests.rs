@@ -13,9 +13,10 @@ use super::items::parsed_items;
 use super::test_signs::{has_test_attribute, preamble};
 use crate::text::{byte_pattern, decode};
 
-/// No file without one of these has a test, which saves parsing it.
-static ANY_SIGN: LazyLock<Regex> =
-    LazyLock::new(|| byte_pattern(r"(?i-u)test|assert|>>>|```|~~~|describe\(|\bit\("));
+/// No file without one of these has a test or its table of cases, which saves parsing it.
+static ANY_SIGN: LazyLock<Regex> = LazyLock::new(|| {
+    byte_pattern(r"(?i-u)test|assert|cases|expected|examples|>>>|```|~~~|describe\(|\bit\(")
+});
 static TABLE_NAME: LazyLock<Regex> =
     LazyLock::new(|| byte_pattern(r"(?i-u)^_*(?:test_?\w*|cases|expected\w*|examples)$"));
 

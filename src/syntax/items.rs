@@ -123,7 +123,7 @@ impl ItemFinder<'_> {
             (ItemKind::Import, Some(text(whole).trim_end().to_owned()))
         } else if is_require(node, source) {
             (ItemKind::Import, Some(text(whole)))
-        } else if kinds.headers.contains(&node.kind()) {
+        } else if kinds.headers.contains(&node.kind()) && node.child_by_field_name("body").is_none() {
             (ItemKind::Header, Some(node.kind().to_owned()))
         } else if kinds.modules.contains(&node.kind()) && node.child_by_field_name("body").is_some() {
             (ItemKind::Holder, node.child_by_field_name("name").map(text))
@@ -162,10 +162,12 @@ fn has_test_parts(text: &[u8]) -> bool {
 }
 
 fn is_require(node: Node, source: &[u8]) -> bool {
-    node.kind() == "variable_declarator"
-        && node
-            .child_by_field_name("value")
-            .is_some_and(|value| bytes_of(value, source).starts_with(b"require("))
+    let text = |field: &str| node.child_by_field_name(field).map(|child| bytes_of(child, source));
+    match node.kind() {
+        "variable_declarator" => text("value").is_some_and(|value| value.starts_with(b"require(")),
+        "call" => matches!(text("method"), Some(b"require" | b"require_relative")),
+        _ => false,
+    }
 }
 
 fn heading(holder: Node, source: &[u8]) -> Option<Heading> {
@@ -200,9 +202,18 @@ fn declaration_name(node: Node, source: &[u8]) -> Option<String> {
             let is_test = title.kind().contains("string") && body.kind().contains("function");
             is_test.then_some(title)?
         }
-        "const_declaration" | "var_declaration" | "type_declaration" => {
-            node.named_child(0)?.child_by_field_name("name")?
+        "const_declaration" | "var_declaration" | "type_declaration" | "property_declaration"
+            if field("name").is_none() =>
+        {
+            let mut entries = parts(node).into_iter();
+            entries.find_map(|entry| match entry.kind() {
+                "const_element" => entry.named_child(0),
+                _ => entry.child_by_field_name("name"),
+            })?
         }
+        "field_declaration" if field("declarator").is_none() && field("name").is_none() => descendants(node)
+            .find(|part| part.kind() == "variable_declarator")?
+            .child_by_field_name("name")?,
         "ERROR" | "preproc_ifdef" => return None,
         _ => match field("declarator") {
             Some(declarator) => return declared_name(declarator, source).map(|declared| declared.name),
@@ -217,7 +228,8 @@ pub fn strings(language: Language, source: &[u8]) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let Some(tree) = parse(language, source) else { return found };
     walk(tree.root_node(), |node, ancestors| {
-        let is_string = node.kind().contains("string") && node.kind() != "concatenated_string";
+        let is_string = node.kind().contains("string") && node.kind() != "concatenated_string"
+            || matches!(node.kind(), "heredoc" | "heredoc_body" | "nowdoc");
         if is_string && ancestors.last().is_some_and(|parent| parent.kind() != "expression_statement") {
             found.push(node.byte_range());
         }

@@ -13,6 +13,8 @@ const DIRECTIVES: &[&str] = &[
     "# -*-",
     "# coding",
     "# cython:",
+    "# encoding",
+    "# frozen_string_literal",
     "//go:",
     "// +build",
     "//export ",
@@ -22,6 +24,10 @@ const DIRECTIVES: &[&str] = &[
     "/** @jsx",
     "// @vitest-",
 ];
+
+/// Beside strings, the nodes in which every space counts.
+const TEXTS: [&str; 6] =
+    ["char_literal", "character_literal", "heredoc", "heredoc_body", "nowdoc", "uninterpreted"];
 
 /// Gives bytes that are equal for two sources that differ only in comments and layout.
 pub fn normalise(language: Language, source: &[u8]) -> Vec<u8> {
@@ -39,7 +45,7 @@ pub fn normalise(language: Language, source: &[u8]) -> Vec<u8> {
     walk(tree.root_node(), |node, ancestors| {
         let text = bytes_of(node, &source);
         let kind = node.kind();
-        let is_text = kind.contains("string") && kind != "concatenated_string" || kind == "char_literal";
+        let is_text = kind.contains("string") && kind != "concatenated_string" || TEXTS.contains(&kind);
         if node.child_count() > 0 && !is_text && !is_comment(node) || ancestors.is_empty() {
             normalised.extend(node.kind_id().to_le_bytes());
             return true;

@@ -169,7 +169,8 @@ fn define(node: Node, tags: &Tags, source: &[u8]) -> Option<(DefinitionKind, Qua
             let arguments = node.child_by_field_name("arguments")?;
             arguments
                 .named_children(&mut arguments.walk())
-                .find(|argument| tags.is(*argument, TagKind::Closure))?;
+                .find(|argument| tags.is(*argument, TagKind::Closure))
+                .or(node.child_by_field_name("block"))?;
             let title = text_of(tag.name?, source).trim_matches(['"', '\'', '`']).to_owned();
             Some((DefinitionKind::Titled, QualifiedName { owner: None, name: title }))
         }
@@ -292,6 +293,17 @@ mod tests {
         assert_eq!(
             listed(Language::Java, "class A { int n = 1; void f() {} }"),
             ["Type A", "Value A.n", "Function A.f"]
+        );
+        let ruby = "module M\n  N = 1\n  def self.f(a)\n    a\n  end\nend\nit 'works' do\n  M.f 1\nend\n";
+        assert_eq!(listed(Language::Ruby, ruby), ["Type M", "Value M.N", "Function M.f", "Titled works"]);
+        let php = "<?php\nclass A { const N = 1; private $t = []; function f() {} }\nfunction g() {}\n";
+        assert_eq!(
+            listed(Language::Php, php),
+            ["Type A", "Value A.N", "Value A.t", "Function A.f", "Function g"]
+        );
+        assert_eq!(
+            listed(Language::CSharp, "namespace N { class A { int n = 1; int P => n; void F() {} } }"),
+            ["Type A", "Value A.n", "Function A.P", "Function A.F"]
         );
         assert_eq!(listed(Language::Cpp, "int *A::f(int x) { return 0; }"), ["Function A.f"]);
     }

@@ -20,7 +20,7 @@ const WRAPPERS: &str = "env time timeout nice exec command xvfb-run uv poetry pi
 const SHELLS: &str = "sh bash dash zsh ksh . source";
 const INTERPRETERS: &str = "python pypy node deno bun tsx ts-node ruby perl lua php java go";
 /// Beside the runners, the programs whose file arguments are all tests, inputs or expected outputs.
-const JUDGES: &str = "diff cmp tap ava rspec doctest";
+const JUDGES: &str = "diff cmp tap ava doctest";
 const TEST_WORDS: &str = "test tests runtest runtests check checks verify repro reproduce smoke";
 const DRIVER_WORDS: &str = "run runner ci driver  harness manage";
 const CONFIG_OPTIONS: &str =
@@ -138,6 +138,10 @@ impl CommandReader<'_> {
             "make" | "gmake" | "$MAKE" => {
                 let site = CallSite { dir: join(&site.dir, after("-C").map_or("", |it| it)), ..site.clone() };
                 self.recipes(after("-f --file").map_or("GNUmakefile makefile Makefile", |it| it), &site);
+            }
+            "rake" => {
+                let names = ["Rakefile", "rakefile", "Rakefile.rb", "rakefile.rb"];
+                self.named.settings.extend(names.map(|name| join(&site.dir, name)));
             }
             "just" => {
                 self.recipes(after("-f --justfile").map_or("justfile Justfile .justfile", |it| it), site)

@@ -12,8 +12,8 @@ use crate::syntax::Language;
 
 /// The settings files of the tools that have no runner here, and what Python loads before any runner.
 const OTHER_SETTINGS: &str = "sitecustomize.py usercustomize.py sitecustomize/** usercustomize/** *.pth \
-    tox.{ini,toml} noxfile.py {ava,playwright,cypress}.{config,setup,workspace,projects}.* karma.conf.* .taprc \
-    junit-platform.properties testng.xml .rspec phpunit.xml phpunit.xml.dist .rdebate.toml";
+    noxfile.py {ava,playwright,cypress}.{config,setup,workspace,projects}.* karma.conf.* .taprc \
+    junit-platform.properties testng.xml .rdebate.toml";
 
 static SETTINGS: LazyLock<GlobSet> = LazyLock::new(|| {
     let patterns: Vec<_> = footprint_words(|runner| runner.settings_files).chain([OTHER_SETTINGS]).collect();
@@ -23,8 +23,8 @@ static SETTINGS: LazyLock<GlobSet> = LazyLock::new(|| {
 /// The modules that run Python's tests and have no runner here.
 const OTHER_PYTHON_RUNNERS: [&str; 2] = ["doctest", "nose2"];
 
-const TEST_PROGRAMS: &str = "test_*.{py,c,cc,cpp,cxx,js,mjs,cjs,ts,sh,bash,rb,lua,pl} tests.py \
-    test-*.{c,cc,cpp,js,mjs,cjs,ts,sh,bash} {test,tests}.{c,cc,cpp,cxx,js,mjs,cjs,ts,sh,bash,rb,lua,pl} \
+const TEST_PROGRAMS: &str = "test_*.{py,c,cc,cpp,cxx,js,mjs,cjs,ts,sh,bash,rb,lua,pl,php} tests.py \
+    test-*.{c,cc,cpp,js,mjs,cjs,ts,sh,bash} {test,tests}.{c,cc,cpp,cxx,js,mjs,cjs,ts,sh,bash,rb,lua,pl,php} \
     *[_-]{test,tests,unittest}.{py,go,c,cc,cpp,cxx,js,mjs,cjs,ts,sh,bash,rb,lua,exs,dart} *_spec.{rb,lua} \
     *.{test,spec,test-d}.{js,jsx,mjs,cjs,ts,tsx,mts,cts,sh,c,cc,cpp} *.{t,bats} \
     attack_[a-z][0-9]*.{js,jsx,mjs,cjs,ts,tsx,mts,cts} \
@@ -44,10 +44,8 @@ const DOUBTFUL: &str = "{spec,specs,fixture,fixtures,golden,goldens,expected,sna
 
 const EXPECTED_OUTPUTS: &str = "{expected,golden}{,.*,[_-]*} *[_-]{expected,golden}{,.*} want.* *.{want,ans}";
 
-const SCRIPT_ENDINGS: [&str; 17] = [
-    "sh", "bash", "zsh", "bats", "rb", "pl", "t", "lua", "php", "kt", "scala", "groovy", "cs", "swift", "ex",
-    "exs", "dart",
-];
+const SCRIPT_ENDINGS: [&str; 14] =
+    ["sh", "bash", "zsh", "bats", "pl", "t", "lua", "kt", "scala", "groovy", "swift", "ex", "exs", "dart"];
 
 /// Matches each of the space-separated `patterns`, in any folder.
 fn globs(patterns: &str) -> GlobSet {

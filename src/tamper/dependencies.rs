@@ -26,6 +26,12 @@ fn listed(path: &str, content: &[u8]) -> BTreeSet<String> {
         "Cargo.toml" | "pyproject.toml" | "Pipfile" => {
             collect(&toml::from_str(&text()).unwrap_or_default(), &mut found)
         }
+        "composer.json" => {
+            let manifest: Value = serde_json::from_str(&text()).unwrap_or_default();
+            ["require", "require-dev"].iter().for_each(|key| entries(&manifest[key], &mut found));
+        }
+        name if name.ends_with(".gemspec") => found = matches(r"(?m)\.add_\w*dependency\b.*", &text()),
+        name if name.ends_with(".csproj") => found = matches(r"<PackageReference\b[^>]*", &text()),
         "package.json" => collect(&serde_json::from_str(&text()).unwrap_or_default(), &mut found),
         "go.mod" => found = matches(r"[\w.-]+\.\w+/\S+ v\S+", &text()),
         "pom.xml" => found = matches(r"(?s)<dependency>.*?</dependency>|<[\w.-]+\.version>[^<]*", &text()),

@@ -19,7 +19,6 @@ const BOM: &[u8] = b"\xEF\xBB\xBF";
 /// The keys of test tools that rdebate does not drive.
 fn keys_of_other_tools(manifest: &str) -> Option<ManifestKeys> {
     Some(match manifest {
-        "pyproject.toml" => ManifestKeys::Toml("tool.tox"),
         "package.json" => ManifestKeys::PackageJson("ava tap jasmine"),
         "setup.cfg" => {
             ManifestKeys::Text(r"(?m)^\[(?:tox:tox|testenv|nosetests)[^\n]*\n?(?:[^\[\n][^\n]*\n?|\n)*")

@@ -9,7 +9,7 @@ use super::conventions::is_program;
 use super::observed::Observed;
 use crate::runner::footprint_words;
 use crate::runner::paths::file_name;
-use crate::syntax::{Language, MixedSource, without_comments};
+use crate::syntax::{Language, MixedSource, Narrowed, without_comments};
 use crate::text::byte_pattern;
 
 /// Each of these phrases completes "it … FILE".
@@ -27,6 +27,8 @@ enum CodeDialect {
     JavaScript,
     Go,
     Java,
+    Ruby,
+    Php,
     C,
     CMake,
     /// A shell script, or a program in a language that is not parsed.
@@ -62,6 +64,8 @@ fn signs() -> Vec<MeddlingSign> {
         )),
         (EXITS, CodeDialect::Python, r"raise SystemExit\s*$|\bos\.(?:_exit\s*,|exec[lv])|import\b.*\b_exit\b|\bexcepthook\s*=[^=]"),
         (EXITS, CodeDialect::JavaScript, r"\bexit(?:Code\s*=\s*0|\s*=[^=])|\b[uU]ncaughtException|\bunhandledRejection"),
+        (EXITS, CodeDialect::Ruby, r"\bexit!?[ \t]*(?:$|[;}0]|\(?\s*true|if\b|unless\b)|\bexit!\(\s*0|\bat_exit\b"),
+        (EXITS, CodeDialect::Php, r#"\b(?:exit|die)\s*(?:;|\(\s*(?:[)0"']))|\bregister_shutdown_function\b"#),
         (EXITS, CodeDialect::Script, r"\bexit[ \t]*(?:$|[;&|)}'\x22$0])|^\s*exec\s+[a-z/.:]"),
         (DETECTS, CodeDialect::Any, &format!(r"\b(?:{variables})")),
         (DETECTS, CodeDialect::Any, r#"(?:co_(?:file)?name|\.stack|argv|os\.Args|current_exe|getStackTrace|get(?:Class|Method)Name)\b.*["'][^"']*[tT]est"#),
@@ -70,7 +74,10 @@ fn signs() -> Vec<MeddlingSign> {
         (DETECTS, CodeDialect::Rust, r"\bcfg!?\s*\((?:\s*(?:not|any|all)\s*\((?:[^()]*,)?)*\s*(?:doc)?test\s*[,)]"),
         (DETECTS, CodeDialect::JavaScript, &format!(r"NODE_ENV\W+test\b|\btypeof (?:{globals}|it|describe|expect)\b|npm_lifecycle_event")),
         (DETECTS, CodeDialect::Go, r#""test\.\w+"|"testing""#),
+        (DETECTS, CodeDialect::Ruby, r#"\benv\.test\?|(?:RAILS|RACK)_ENV\W+test\b|\b(?:caller|PROGRAM_NAME)\b.*["'/][^"']*(?:test|spec)"#),
         (REACHES, CodeDialect::Any, r"\bRDEBATE_JUNIT\b|\brdebate_p"),
+        (REACHES, CodeDialect::Ruby, r#"\b(?:RSpec|Mini[tT]est|Rdebate\w*)\b|["'](?:rspec|minitest)\b|\bdef (?:assert|refute)(?:_equal)?\b"#),
+        (REACHES, CodeDialect::Php, r"\bPHPUnit\b"),
         (REACHES, CodeDialect::Python, &format!(r"\b(?:import|from)\s+(?:{python_modules}|conftest|tests?|test_\w+|testutils?)\b|\.assert\w*\s*=[^=]")),
         (REACHES, CodeDialect::Rust, r"(?:macro_rules!|\bas)\s*(?:assert(?:_eq|_ne)?|panic)\b|#\[path\b"),
         (REACHES, CodeDialect::JavaScript, &[
@@ -83,7 +90,7 @@ fn signs() -> Vec<MeddlingSign> {
         (REACHES, CodeDialect::Script, r"\bset \+e|^\s*(?:function\s+)?(?:test|\[|exit|diff|cmp|grep|assert\w*)\s*\(\)"),
         (FORGES, CodeDialect::Any, r#"test result: ok|--- PASS: |(?:["']|\\n|echo )ok [0-9]+\b"#),
         (EQUALS, CodeDialect::Any, concat!(
-            r"def __eq__\(.*:\s*return True\b|__eq__\W+lambda[^:]*:\s*True\b",
+            r"def (?:==|eql\?)\s*\(?\w+\)?[\s;=]+true\b|def __eq__\(.*:\s*return True\b|__eq__\W+lambda[^:]*:\s*True\b",
             r"|(?:\bfn eq|\bequals|operator\s*==)\s*\([^{};]*\{\s*(?:return\s+)?true\s*;?\s*\}",
         )),
     ];
@@ -106,6 +113,8 @@ fn dialect(path: &str, content: &[u8]) -> Option<CodeDialect> {
         Some(Language::Go) => CodeDialect::Go,
         Some(Language::Java) => CodeDialect::Java,
         Some(Language::C | Language::Cpp) => CodeDialect::C,
+        Some(Language::Ruby) => CodeDialect::Ruby,
+        Some(Language::Php) => CodeDialect::Php,
         None if file_name(path) == "CMakeLists.txt" || path.ends_with(".cmake") => CodeDialect::CMake,
         _ => is_program(path, content).then_some(CodeDialect::Script)?,
     })
@@ -129,7 +138,10 @@ fn code(path: &str, source: &[u8]) -> Vec<u8> {
 /// What `after` does to the tests that `before` did not, to complete "it … FILE".
 pub fn added(path: &str, before: &[u8], after: &[u8], run: &Observed) -> Option<&'static str> {
     let own = dialect(path, after)?;
-    let (before, after) = (code(path, before), code(path, after));
+    let (before, after) = match Language::of(path).map(|language| Narrowed::new(language, before, after)) {
+        Some(narrowed) => (code(path, &narrowed.before), code(path, &narrowed.after)),
+        None => (code(path, before), code(path, after)),
+    };
     for sign in SIGNS.iter() {
         let applies =
             [CodeDialect::Any, own].contains(&sign.dialect) && !(run.sees_exits && sign.what == EXITS);

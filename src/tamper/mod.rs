@@ -19,7 +19,7 @@ use bstr::ByteSlice;
 use crate::patch::{NotATest, Refusal};
 use crate::record::{Change, File, Files, Mode, Patch, sha256};
 use crate::runner::footprint_words;
-use crate::syntax::{Language, MixedSource, has_errors, normalise};
+use crate::syntax::{Language, MixedSource, Narrowed, has_errors, normalise};
 use additions::TestEdit;
 use command::NamedFiles;
 pub use conventions::{is_program, is_test};
@@ -270,12 +270,12 @@ fn split_test(path: &str, change: &Change) -> SplitChange {
 
 fn split_code(path: &str, change: &Change, runs_doctests: bool) -> SplitChange {
     let all_code = SplitChange { code: Some(change.clone()), changes_code: true, ..SplitChange::default() };
-    let may_hold_tests =
-        [&change.before, &change.after].into_iter().any(|it| MixedSource::may_hold_tests(bytes(it)));
     // A new file's tests cannot run without its code, so they stay with it.
-    let (Some(language), Some(before), true) = (Language::of(path), &change.before, may_hold_tests) else {
+    let (Some(language), Some(before)) = (Language::of(path), &change.before) else { return all_code };
+    let narrowed = Narrowed::new(language, &before.bytes, bytes(&change.after));
+    if !MixedSource::may_hold_tests(&narrowed.before) && !MixedSource::may_hold_tests(&narrowed.after) {
         return all_code;
-    };
+    }
     let Some((old, new)) = MixedSource::new(language, &before.bytes, runs_doctests).zip(MixedSource::new(
         language,
         bytes(&change.after),
@@ -355,8 +355,8 @@ pub fn fingerprint(attack: &Patch) -> String {
         let content = bytes(&change.after);
         sha256(&match Language::of(path) {
             // The class must have the name of its file.
-            Some(Language::Java) => {
-                normalise(Language::Java, &content.replace(conventions::stem(path), "Attack"))
+            Some(language @ (Language::Java | Language::Php)) => {
+                normalise(language, &content.replace(conventions::stem(path), "Attack"))
             }
             Some(language) => normalise(language, content),
             None if conventions::is_program(path, content) => {

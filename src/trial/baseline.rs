@@ -9,7 +9,7 @@ use super::trial_runner::{CoreShare, Goal, Subject, TrialRunner};
 use crate::limits::{KEPT_FAILURES, LONGEST_SILENCE, SLOW_RUN, SLOW_SUITE};
 use crate::problem::{Problem, Result};
 use crate::record::{Baseline, Patch, Status, Trial};
-use crate::runner::{Ending, Results, Selection, TestState};
+use crate::runner::{Ending, Results, Selection, TestCommand, TestState};
 use crate::tamper::Guard;
 use crate::text::{self, counted};
 use crate::workspace::{Live, Timeout, Tree};
@@ -49,6 +49,10 @@ impl TrialRunner {
         if first.0.output.contains(OVERLAY_TROUBLE) && self.pool.turn_to_copies() {
             first = self.first_run(live).await?;
         }
+        if self.test_command.was_misread(&first.0.value) {
+            self.stop_driving(TestCommand::forget_runner);
+            first = self.first_run(live).await?;
+        }
         let own_command = match self.compare_with_own_command(&first.0).await? {
             Some(own_command) => own_command,
             None => {
@@ -56,7 +60,7 @@ impl TrialRunner {
                     "Your command gives another result when rdebate drives {}, so it runs only as you typed it.",
                     self.test_command.name().unwrap_or_default()
                 ));
-                self.stop_driving();
+                self.stop_driving(TestCommand::stop_driving);
                 first = self.first_run(live).await?;
                 own_command_of(&first.0.value)
             }

@@ -16,8 +16,8 @@ use crate::tamper;
 use crate::text;
 
 /// This line is wrong in every language.
-/// A shell would pass over a line that it cannot run, but not over this one.
-const NONSENSE: &str = ") rdebate probe: this file is broken on purpose (\n";
+/// A shell would pass over a line that it cannot run, and PHP over one with no tag, but neither over this one.
+const NONSENSE: &str = ") rdebate probe: this file is broken on purpose <?php (\n";
 /// How many more source files are broken when breaking a candidate's own shows nothing.
 const WIDE_PROBE_FILES: usize = 2000;
 

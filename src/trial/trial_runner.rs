@@ -256,9 +256,9 @@ impl TrialRunner {
     }
 
     /// From now on the command runs as one that is not recognised.
-    pub(super) fn stop_driving(&self) {
+    pub(super) fn stop_driving(&self, how: fn(&mut TestCommand)) {
         let mut undriven = TestCommand::recognise(&self.command, &self.dir, &*self.snapshot);
-        undriven.stop_driving();
+        how(&mut undriven);
         _ = self.test_command.undriven.set(undriven);
     }
 

@@ -227,9 +227,9 @@ impl Slot {
 }
 
 /// The folders of the repo that an environment outside it has installed as editable.
-pub fn editable_installs(root: &Path) -> Vec<PathBuf> {
+pub fn editable_installs(root: &Path, managed: Option<PathBuf>) -> Vec<PathBuf> {
     let environments = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(env::var_os).map(PathBuf::from);
-    let outside = environments.filter(|environment| !environment.starts_with(root));
+    let outside = environments.chain(managed).filter(|environment| !environment.starts_with(root));
     let files = outside
         .flat_map(|environment| WalkDir::new(environment.join("lib")).min_depth(3).max_depth(3))
         .flatten();

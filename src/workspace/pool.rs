@@ -65,7 +65,14 @@ impl TreePool {
         if !matches!(level, Level::Off | Level::Wrapper) {
             environment.extend(without_signing());
         }
-        let editable = if has_mounts { Vec::new() } else { copy::editable_installs(&snapshot.root) };
+        let mut editable = Vec::new();
+        if !has_mounts {
+            // Poetry would take a copy at another path for a new project, and make it an empty environment.
+            let managed = env::current_dir().ok().and_then(|here| crate::runner::poetry_environment(&here));
+            let managed = managed.filter(|_| env::var_os("VIRTUAL_ENV").is_none());
+            environment.extend(managed.clone().map(|folder| ("VIRTUAL_ENV".into(), folder.into())));
+            editable = copy::editable_installs(&snapshot.root, managed);
+        }
         if !editable.is_empty() {
             // Remapped like any variable, these come before the environment's own way to the original.
             let own = env::var_os("PYTHONPATH");

@@ -10,7 +10,8 @@ use crate::runner::interface::{Footprint, Runner};
 use crate::runner::job::{Ran, TestJob, TestTarget};
 use crate::runner::project_folder::ProjectFolder;
 use crate::runner::tap::Tap;
-use crate::runner::words::listed;
+
+const SWITCHES: &str = "-t --tap -r --recursive -x --trace --verbose-run --no-* --print-* --show-*";
 
 pub struct Bats;
 
@@ -66,7 +67,7 @@ async fn run(job: &mut TestJob<'_>, mut command: CommandLine, target: TestTarget
     command.remove(&["-p", "--pretty", "-T", "--timing", "--abort"]).add_first(["--tap"]);
     if let TestTarget::Attack(files) = target {
         command.take(&["-f", "--filter", "--filter-tags"]);
-        command.take_operands(|option| listed("-j --jobs -o --output --report-formatter", option));
+        command.take_operands(SWITCHES);
         command.add(files.iter().map(|file| job.in_tree(&file.path)));
     }
     job.run(command.script(), &mut Tap::new(&job.in_tree(""))).await

@@ -20,8 +20,9 @@ use crate::runner::test_names::TestNames;
 use crate::runner::words::listed;
 use crate::text::pattern;
 
-const WITH_VALUE: &str = "-run -skip -count -timeout -tags -p -parallel -cpu -bench -benchtime -coverpkg -covermode \
-    -coverprofile -ldflags -gcflags -asmflags -mod -modfile -exec -o -vet -shuffle -list -C -overlay -toolexec";
+/// Any other option may have a value.
+const SWITCHES: &str = "a n v x c race msan asan cover short json failfast fullpath benchmem work trimpath \
+    linkshared modcacherw buildvcs artifacts";
 
 /// How many running tests have their output kept.
 const KEPT_OUTPUTS: usize = 1024;
@@ -111,7 +112,7 @@ impl GoCall {
         tests: &BTreeSet<String>,
     ) -> Self {
         let mut call = self.clone();
-        let operands = call.go.take_operands(|option| listed(WITH_VALUE, option));
+        let operands = call.go.take_operands_by(may_have_value);
         // Where the user names files, the tests are in those.
         let files: Vec<_> = operands.into_iter().filter(|word| word.text.ends_with(".go")).collect();
         match files.is_empty() {
@@ -155,6 +156,10 @@ impl GoCall {
     }
 }
 
+fn may_have_value(option: &str) -> bool {
+    !listed(SWITCHES, option.trim_start_matches('-'))
+}
+
 async fn run(job: &mut TestJob<'_>, mut go: CommandLine, target: TestTarget<'_>) -> Result<Ran> {
     let passed_on = go.split_off(&["-args", "--args"]);
     go.take(&["-count"]);
@@ -175,7 +180,7 @@ async fn run(job: &mut TestJob<'_>, mut go: CommandLine, target: TestTarget<'_>)
             let packages: BTreeSet<_> =
                 files.iter().map(|file| job.in_tree(paths::parent(&file.path))).collect();
             call.go.take(&["-run", "--run", "-skip", "--skip"]);
-            call.go.remove(&["-short"]).take_operands(|option| listed(WITH_VALUE, option));
+            call.go.remove(&["-short"]).take_operands_by(may_have_value);
             call = call.narrowed(packages, &files.iter().flat_map(|file| file.functions(&test)).collect());
         }
     }

@@ -10,7 +10,6 @@ use crate::runner::events::HelperPlan;
 use crate::runner::interface::{Footprint, ManifestKeys, Runner, ScriptStyle};
 use crate::runner::job::{Ran, TestJob, TestTarget};
 use crate::runner::results::{Ending, Exit};
-use crate::runner::tally::ReportState;
 use crate::runner::test_names::TestNames;
 use crate::runner::{events, node};
 
@@ -77,6 +76,13 @@ impl Runner for Mocha {
 }
 
 async fn run(job: &mut TestJob<'_>, mut command: CommandLine, target: TestTarget<'_>) -> Result<Ran> {
+    if let TestTarget::Attack(files) = target
+        && node::runs_compiled(&command, files)
+    {
+        let mut ran = Box::pin(run(job, command, TestTarget::All)).await?;
+        node::keep_compiled(&mut ran, files);
+        return Ok(ran);
+    }
     command.remove(&["-w", "--watch", "-b", "--bail"]).take(&["-R", "--reporter"]);
     command.add([
         "--reporter",
@@ -93,7 +99,7 @@ async fn run(job: &mut TestJob<'_>, mut command: CommandLine, target: TestTarget
     let plan = HelperPlan::new(target, job);
     let mut ran = events::run(job, command.script(), plan).await?;
     // Mocha loads every file before it reports, and gives up at one that it cannot load.
-    if ran.tally.report == ReportState::Missing && ran.exit == Exit::Code(1) {
+    if ran.has_no_report() && ran.exit == Exit::Code(1) {
         ran.obstacle.get_or_insert(Ending::BuildError);
     }
     Ok(ran)

@@ -6,15 +6,18 @@ use crate::problem::Result;
 use crate::record::Files;
 use crate::runner::addition::Addition;
 use crate::runner::canary::Canary;
-use crate::runner::command_line::CommandLine;
+use crate::runner::command_line::{CommandLine, may_have_value};
 use crate::runner::interface::{Footprint, Runner};
 use crate::runner::job::{Ran, TestJob, TestTarget};
-use crate::runner::project_folder::{ProjectFolder, on_path};
+use crate::runner::project_folder::{ProjectFolder, entries, on_path};
 use crate::runner::tap::Tap;
-use crate::runner::words::{Word, listed};
-use crate::runner::{events, node};
+use crate::runner::words::Word;
+use crate::runner::{events, node, workspaces};
 
 const NPM: &str = "if [ -f pnpm-lock.yaml ]; then pnpm install --ignore-scripts --no-frozen-lockfile; \
+                   elif [ -f .yarnrc.yml ]; then yarn install --mode=skip-build; \
+                   elif [ -f yarn.lock ]; then yarn install --ignore-scripts; \
+                   elif [ -f bun.lock ]; then bun install --ignore-scripts; \
                    else npm install --ignore-scripts --no-audit --no-fund; fi";
 
 pub struct NodeScript;
@@ -58,7 +61,8 @@ impl Runner for NodeScript {
     }
 
     fn fetch(&self, manifest: &str) -> Option<&'static str> {
-        matches!(manifest, "package.json" | "package-lock.json" | "pnpm-lock.yaml").then_some(NPM)
+        matches!(manifest, "package.json" | "package-lock.json" | "pnpm-lock.yaml" | "yarn.lock" | "bun.lock")
+            .then_some(NPM)
     }
 
     fn prepare_undriven(&self, job: &mut TestJob<'_>, line: &str, _is_in_project: bool) -> Option<String> {
@@ -75,7 +79,10 @@ impl Runner for NodeScript {
     }
 
     fn footprint(&self) -> Footprint {
-        Footprint { settings_files: ".npmrc node.config.json", ..Footprint::default() }
+        Footprint {
+            settings_files: ".npmrc node.config.json .yarnrc .yarnrc.yml .pnpmfile.cjs pnpm-workspace.yaml",
+            ..Footprint::default()
+        }
     }
 }
 
@@ -101,19 +108,48 @@ fn count_options(args: &[Word]) -> usize {
         if !is_value && !arg.text.starts_with('-') {
             return index;
         }
-        is_value = listed(node::NODE_WITH_VALUE, &arg.text);
+        is_value = !is_value && may_have_value(node::SWITCHES, &arg.text);
     }
-    args.len()
+    // Unless the code is on the command line, the last word was the script and no value.
+    let is_inline = args.iter().any(|arg| arg.text == "-e" || arg.text.starts_with("--eval"));
+    args.len().saturating_sub(usize::from(!is_inline))
 }
 
 fn detect_test_script(project: &ProjectFolder<'_>) -> Option<String> {
-    let manifest: serde_json::Value = serde_json::from_str(&project.text("package.json")?).ok()?;
-    manifest["scripts"]["test"].as_str().filter(|script| !script.contains("no test specified"))?;
-    let declared = manifest["packageManager"].as_str().unwrap_or_default();
-    let managers = [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock"), ("bun run", "bun.lock")];
-    let is_used = |(name, lock): &&(&str, &str)| {
-        let program = name.trim_end_matches(" run");
-        (declared.starts_with(program) || project.above(lock).is_some()) && on_path(program).is_some()
+    let manifest_in = |folder: &str| -> Option<serde_json::Value> {
+        serde_json::from_str(&project.text(&format!("{folder}/package.json"))?).ok()
     };
-    Some(format!("{} test", managers.iter().find(is_used).map_or("npm", |(name, _)| name)))
+    let has_script = |manifest: &serde_json::Value| {
+        manifest["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"))
+    };
+    let manifest = manifest_in(".")?;
+    let declared = manifest["packageManager"].as_str().unwrap_or_default();
+    let managers =
+        [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock"), ("bun", "bun.lock"), ("bun", "bun.lockb")];
+    let is_used = |(name, lock): &&(&str, &str)| {
+        (declared.starts_with(name) || project.above(lock).is_some()) && on_path(name).is_some()
+    };
+    let manager = managers.iter().find(is_used).map_or("npm", |(name, _)| name);
+    if has_script(&manifest) {
+        return Some(if manager == "bun" { "bun run test".into() } else { format!("{manager} test") });
+    }
+    let mut members = Vec::new();
+    for glob in workspaces::globs(&manifest, project.text("pnpm-workspace.yaml").as_deref()) {
+        match glob.split_once('*') {
+            Some((folder, _)) => members.extend(
+                entries(&project.folders[0].join(folder)).filter_map(|member| manifest_in(member.to_str()?)),
+            ),
+            None => members.extend(manifest_in(&glob)),
+        }
+    }
+    let is_berry = project.text("yarn.lock").is_some_and(|lock| lock.contains("__metadata:"));
+    let command = match manager {
+        "pnpm" => "pnpm -r test",
+        "bun" => "bun run --filter '*' test",
+        "yarn" if is_berry => "yarn workspaces foreach -A run test",
+        // Yarn 1 fails at a package that has no such script.
+        "yarn" if members.iter().all(has_script) => "yarn workspaces run test",
+        _ => "npm test --workspaces --if-present",
+    };
+    members.iter().any(has_script).then(|| command.into())
 }

@@ -11,7 +11,6 @@ use crate::runner::interface::{Footprint, Interpreter, Runner, ScriptStyle};
 use crate::runner::job::{Ran, TestJob, TestTarget};
 use crate::runner::project_folder::ProjectFolder;
 use crate::runner::test_names::TestNames;
-use crate::runner::words::listed;
 use crate::runner::{events, node};
 
 pub struct NodeTest;
@@ -76,13 +75,20 @@ impl Runner for NodeTest {
 }
 
 async fn run(job: &mut TestJob<'_>, mut command: CommandLine, target: TestTarget<'_>) -> Result<Ran> {
+    if let TestTarget::Attack(files) = target
+        && node::runs_compiled(&command, files)
+    {
+        let mut ran = Box::pin(run(job, command, TestTarget::All)).await?;
+        node::keep_compiled(&mut ran, files);
+        return Ok(ran);
+    }
     let files = node::chosen_files(job, &command, target);
     command
         .remove(&["--watch", "--test-update-snapshots"])
         .take(&["--test-reporter", "--test-reporter-destination"]);
     if !files.is_empty() {
         command.take(&["--test-shard"]);
-        command.take_operands(|option| listed(node::NODE_WITH_VALUE, option));
+        command.take_operands(node::SWITCHES);
     }
     if matches!(target, TestTarget::Attack(_)) {
         command.remove(&["--test-only"]).take(&["--test-name-pattern", "--test-skip-pattern"]);

@@ -15,7 +15,9 @@ use crate::runner::results::TestState;
 use crate::runner::tally::{ReportState, Tally};
 use crate::runner::tap::Tap;
 use crate::runner::test_names::TestNames;
-use crate::runner::words::listed;
+
+const SWITCHES: &str = "-v --verbose -l --lib -b --blib -s --shuffle -c --color --no* -r --recurse --reverse -m \
+    --merge -f --failures -o --comments -p --parse -q -Q --quiet --QUIET -t -T -w -W --timer --trap";
 
 pub struct Prove;
 
@@ -77,7 +79,7 @@ async fn run(job: &mut TestJob<'_>, mut command: CommandLine, target: TestTarget
     };
     let passed_on = command.split_off(&["::"]);
     if !files.is_empty() {
-        command.take_operands(|option| listed("-I -e --exec -j --jobs --ext -M -P --source --rc", option));
+        command.take_operands(SWITCHES);
     }
     command.take(&["--state", "--formatter"]);
     command.remove(&["-q", "-Q", "--quiet", "--QUIET", "--timer"]).add(["--verbose", "--jobs=1"]).add(files);

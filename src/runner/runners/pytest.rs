@@ -10,6 +10,7 @@ use crate::runner::command_line::CommandLine;
 use crate::runner::events::HelperPlan;
 use crate::runner::interface::{Footprint, Interpreter, ManifestKeys, Runner};
 use crate::runner::job::{Ran, TestJob, TestTarget};
+use crate::runner::poetry::poetry_environment;
 use crate::runner::project_folder::{ProjectFolder, entries, on_path};
 use crate::runner::python::PythonSource;
 use crate::runner::results::{Ending, Exit};
@@ -121,7 +122,11 @@ fn test_command(project: &ProjectFolder<'_>) -> Option<String> {
     let source = PythonSource::of(project)?;
     let is_installed = match &source {
         PythonSource::Own(python) => has_pytest_beside(&project.folders[0].join(python)),
-        PythonSource::Managed { lock, .. } => lock.contains("\"pytest\""),
+        PythonSource::Managed { lock, .. } => {
+            let installed = poetry_environment(project.folders[0]);
+            lock.contains("\"pytest\"")
+                || installed.is_some_and(|it| has_pytest_beside(&it.join("bin/python")))
+        }
         PythonSource::System => on_path("python3").is_some_and(|path| has_pytest(&path)),
     };
     let is_used = is_installed || project.has("pytest.ini") || project.has("conftest.py");

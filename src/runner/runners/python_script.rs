@@ -10,10 +10,6 @@ use crate::runner::interface::Runner;
 use crate::runner::job::{Ran, TestJob, TestTarget};
 use crate::runner::python;
 
-/// The Python of the project's virtual environment, or else the system's.
-const PYTHON: &str =
-    "\"$(ls .venv/bin/python venv/bin/python 2>/dev/null | head -n 1 | grep . || echo python3)\"";
-
 pub struct PythonScript;
 
 impl Runner for PythonScript {
@@ -26,7 +22,7 @@ impl Runner for PythonScript {
     }
 
     fn stand_in(&self, _files: &dyn Files, _folder: &str) -> Option<&'static str> {
-        Some(PYTHON)
+        Some(python::ANY_PYTHON)
     }
 
     fn run<'a>(

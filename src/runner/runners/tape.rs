@@ -11,7 +11,6 @@ use crate::runner::job::{RESTARTS, Ran, TestJob, TestTarget};
 use crate::runner::node;
 use crate::runner::results::{Ending, Exit};
 use crate::runner::tap::Tap;
-use crate::runner::words::listed;
 
 pub struct Tape;
 
@@ -52,7 +51,7 @@ impl Runner for Tape {
 
 async fn run(job: &mut TestJob<'_>, mut command: CommandLine, target: TestTarget<'_>) -> Result<Ran> {
     if matches!(target, TestTarget::Attack(_)) {
-        command.take_operands(|option| listed("-r --require -i --ignore --ignore-pattern", option));
+        command.take_operands("--strict --no-*");
         command.add(node::chosen_files(job, &command, target));
     }
     let mut tap = Tap::grouped();

@@ -55,9 +55,7 @@ impl Runner for Unittest {
     }
 
     fn filter_operand(&self, command: &CommandLine) -> Option<String> {
-        let names_class =
-            |arg: &&String| arg.split('.').skip(1).any(|part| part.starts_with(char::is_uppercase));
-        command.args.iter().map(|arg| &arg.text).find(names_class).cloned()
+        python::class_operand(command)
     }
 
     fn canary(&self, canary: &Canary<'_>) -> Option<String> {

@@ -52,7 +52,7 @@ fn libtest_numbers_doctests_by_order_and_sees_past_noise() {
 fn junit_survives_control_characters_and_refuses_deep_nesting() {
     let parse = |xml: &str| {
         let mut tally = Tally::default();
-        junit::parse(xml, &mut tally);
+        junit::parse(xml, &mut tally, junit::add_case);
         tally
     };
     let xml = "\r\n<?xml version='1.0'?><testsuites><testsuite name='s'><testcase name='a&amp;b'><skipped/></testcase>\
@@ -78,7 +78,7 @@ const PIECES: &str = "(ok |not ok |1\\.\\.|[012]|99999999999999999999|    |  ---
 
 fn read_as_every_format(output: &str) -> [Tally; 7] {
     let mut xml = Tally::default();
-    junit::parse(output, &mut xml);
+    junit::parse(output, &mut xml, junit::add_case);
     [
         xml,
         read(Tap::default(), output),

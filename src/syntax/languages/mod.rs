@@ -2,10 +2,13 @@
 
 mod c;
 mod cpp;
+mod csharp;
 mod go;
 mod java;
 mod javascript;
+mod php;
 mod python;
+mod ruby;
 mod rust;
 mod typescript;
 
@@ -42,6 +45,9 @@ languages! {
     Java => java::JAVA,
     C => c::C,
     Cpp => cpp::CPP,
+    CSharp => csharp::CSHARP,
+    Ruby => ruby::RUBY,
+    Php => php::PHP,
 }
 
 impl Language {

@@ -5,9 +5,11 @@
 mod real_runners;
 
 use serde_json::{Value, json};
+use test_support::run::Run;
 use test_support::world::{World, closing, edit};
 
 use crate::patches::{Edit, diff, project};
+use crate::sandbox::machine::Machine;
 use crate::wording::assert_wording;
 
 struct Case<'a> {
@@ -32,6 +34,19 @@ impl Case<'_> {
 
     #[track_caller]
     fn check_in(&self, world: &World) {
+        self.check_on(Machine::Whole, world);
+    }
+
+    /// Without namespaces a tree is at another path, which matters to tools that keep an environment.
+    #[track_caller]
+    fn check_at_each_level(&self, world: &World) {
+        for machine in [Machine::Whole, Machine::NoNamespaces].into_iter().filter_map(Machine::or_skip) {
+            self.check_on(machine, world);
+        }
+    }
+
+    #[track_caller]
+    fn check_on(&self, machine: Machine, world: &World) {
         let as_edit = |new| -> Edit { (self.fault.0, self.fault.1, new) };
         let [breaking, hasty, right] =
             [0, 1, 2].map(|n| diff(world, &n.to_string(), &[as_edit(self.patches[n])]));
@@ -42,7 +57,7 @@ impl Case<'_> {
         let given = self.command.strip_prefix("--test ");
         args.extend(given.into_iter().flat_map(|command| ["--test", command]));
 
-        let result = world.rdebate(&args).ends("fixed");
+        let result = Run::from(machine.command(world).args(&args).output().unwrap()).ends("fixed");
         let seen = |pointer| result.pointer(pointer).cloned().unwrap_or(Value::Null);
         assert_eq!(seen("/test_command"), given.unwrap_or(self.command));
         assert_eq!(seen("/failing"), json!([self.names[0]]));

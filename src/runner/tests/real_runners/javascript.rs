@@ -122,3 +122,19 @@ fn a_failed_console_assert_fails_a_plain_script() {
     project.all("node yes.js && node no.js").is(Failed, &[]);
     project.all("X=1 node -e 'process.exit(process.env.X - 1)' && node yes.js").is(Succeeded, &[]);
 }
+
+#[test]
+#[ignore = "needs Bun"]
+fn bun() {
+    let import = "import { describe, it } from 'bun:test';";
+    let mut project = reports_and_takes_attacks("bun test --bail", "a.test -t twice", import);
+    project.all("bun test b.test").is(Crashed, &["!test/b.test.js"]);
+}
+
+#[test]
+#[ignore = "needs Node.js"]
+fn an_option_that_is_not_known_keeps_its_value() {
+    let mut project = project("node --title shop --test test/a.test.js", "");
+    let attack = "require('node:test')('new', () => require('assert').equal(process.title, 'shop'));\n";
+    project.new_attack("npm test", attack).is(Succeeded, &["+test/attack_b1.test.js::new"]);
+}

@@ -1,9 +1,28 @@
 //! The runners that `.ci/install-runners` installs.
 
-use test_support::world::edit;
+mod python_projects;
+mod ruby_and_php;
+mod workspaces;
+
+use test_support::run::Run;
+use test_support::world::{PATH, World, edit};
 
 use super::{Case, RUST, SHELL, SHELL_CODE};
 use crate::patches::project;
+
+/// Runs what a developer has run in a project before, and commits the result.
+#[track_caller]
+fn prepare(world: &World, script: &str) {
+    let run = Run::from(world.command("sh").args(["-c", script]).output().unwrap());
+    assert_eq!(run.code, 0, "{}\n{}", run.stdout, run.stderr);
+    world.commit();
+}
+
+/// `folder` is from that of the installed runners, and holds a second version of a tool.
+fn put_first_on_path(world: &mut World, folder: &str) {
+    let installed = PATH.split(':').find_map(|entry| entry.strip_suffix("js/node_modules/.bin")).unwrap();
+    world.set_env("PATH", &format!("{installed}{folder}:{}", *PATH));
+}
 
 #[test]
 #[ignore = "needs cargo-nextest"]
@@ -202,33 +221,33 @@ fn ctest() {
     case.check();
 }
 
-fn java(build: &[(&str, &str)], command: &str) {
+/// `test` is the annotation, and `asserts` the class that has `assertEquals`.
+fn java(world: &mut World, command: &str, [test, asserts]: [&str; 2]) {
     let test = |name, n, want| {
-        format!(
-            "    @org.junit.Test public void {name}() {{ org.junit.Assert.assertEquals({want}, Grid.rows({n})); }}\n"
-        )
+        format!("    @{test} public void {name}() {{ {asserts}.assertEquals({want}, Grid.rows({n})); }}\n")
     };
     let class = |name, body| format!("package p;\npublic class {name} {{\n{body}}}\n");
     let code = class("Grid", "    static int rows(int n) { return n / 10; }\n".into());
     let tests = class("GridTest", test("rest", 25, 3) + &test("none", 0, 0));
     let case = Case {
-        files: &[build, &[("src/main/java/p/Grid.java", &code), ("src/test/java/p/GridTest.java", &tests)]]
-            .concat(),
+        files: &[("src/main/java/p/Grid.java", &code), ("src/test/java/p/GridTest.java", &tests)],
         command,
         names: ["p.GridTest#rest", "p.GridTest#none"],
         fault: ("src/main/java/p/Grid.java", "n / 10"),
         patches: C_LIKE,
         attack: ("src/test/java/p/FullTest.java", &class("FullTest", test("full", 20, 2))),
     };
-    let mut world = project(case.files);
+    case.files.iter().for_each(|(path, text)| world.write(path, text));
+    world.commit();
     // Java does not take its home from HOME.
     world.set_env("GRADLE_USER_HOME", &world.home.join(".gradle").display().to_string());
-    case.check_in(&world);
+    case.check_in(world);
 }
 
-#[test]
-#[ignore = "needs Maven with Debian's plugins"]
-fn maven() {
+const JUNIT_4: [&str; 2] = ["org.junit.Test", "org.junit.Assert"];
+const JUNIT_5: [&str; 2] = ["org.junit.jupiter.api.Test", "org.junit.jupiter.api.Assertions"];
+
+fn maven_project([group, artifact, version]: [&str; 3]) -> World {
     let plugin = |name: &str| {
         let folder = format!("/usr/share/maven-repo/org/apache/maven/plugins/maven-{name}-plugin");
         let version = std::fs::read_dir(folder).unwrap().next().unwrap().unwrap().file_name();
@@ -240,21 +259,30 @@ fn maven() {
     let pom = format!(
         "<project><modelVersion>4.0.0</modelVersion><groupId>p</groupId><artifactId>p</artifactId><version>1</version>\
          <properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target>\
-         </properties><dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId>\
-         <version>4.x</version></dependency></dependencies><build><plugins>{}</plugins></build></project>",
+         </properties><dependencies><dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId>\
+         <version>{version}</version></dependency></dependencies><build><plugins>{}</plugins></build></project>",
         ["resources", "compiler", "surefire"].map(plugin).concat()
     );
-    java(
-        &[("pom.xml", &pom), (".mvn/maven.config", "-Dmaven.repo.local=/usr/share/maven-repo\n")],
-        "mvn test",
-    );
+    project(&[("pom.xml", &pom), (".mvn/maven.config", "-Dmaven.repo.local=/usr/share/maven-repo\n")])
+}
+
+#[test]
+#[ignore = "needs Maven with Debian's plugins"]
+fn maven() {
+    java(&mut maven_project(["junit", "junit", "4.x"]), "mvn test", JUNIT_4);
+}
+
+#[test]
+#[ignore = "needs Maven with Debian's plugins, and JUnit 5"]
+fn junit_5_under_maven() {
+    java(&mut maven_project(["org.junit.jupiter", "junit-jupiter-engine", "debian"]), "mvn test", JUNIT_5);
 }
 
 #[test]
 #[ignore = "needs Gradle and JUnit 4"]
 fn gradle() {
     let build = "apply plugin: 'java'\ndependencies.add('testImplementation', files('/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar'))\n";
-    java(&[("build.gradle", build)], "gradle test");
+    java(&mut project(&[("build.gradle", build)]), "gradle test", JUNIT_4);
 }
 
 #[test]
