@@ -24,6 +24,7 @@ mod repos;
 mod reproduce;
 mod resume;
 mod review;
+mod review_output;
 mod runners;
 mod samples;
 mod sandbox;

@@ -4,6 +4,7 @@
 //! their terminal has a light background.
 
 mod deciding;
+mod differences;
 mod editing;
 mod looking;
 mod reviewing;
