@@ -1,5 +1,6 @@
 //! What the black-box tests, the tests of the model clients and the benchmarks share.
 
+pub mod agents;
 pub mod mock;
 pub mod pty;
 pub mod run;

@@ -1,0 +1,3 @@
+//! rdebate as a coding agent's tool.
+
+mod real_agents;
