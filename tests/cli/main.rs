@@ -5,6 +5,7 @@
 mod accept;
 mod agent_tools;
 mod bad_input;
+mod behaviour;
 mod bench;
 mod disk;
 mod duel;
