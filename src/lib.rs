@@ -12,6 +12,7 @@ pub mod engine;
 mod fuzz;
 mod limits;
 mod logging;
+mod mcp;
 mod patch;
 mod problem;
 mod prompt;

@@ -114,6 +114,23 @@ pub const KEPT_RULINGS: usize = 1000;
 /// The first prompt of a turn, unless the model's window is smaller.
 pub const PROMPT_TOKENS: usize = 12_000;
 
+// Coding agents
+
+/// One turn of an agent in a seat.
+pub const AGENT_TURN_TIME: Duration = Duration::from_secs(20 * 60);
+pub const AGENT_TOOL_CALLS: usize = 100;
+/// The share of the budget that one turn may spend, where the agent takes such a limit.
+pub const AGENT_BUDGET_SHARE: f64 = 0.5;
+/// One message of an agent, which may hold a whole file twice.
+pub const AGENT_MESSAGE_BYTES: usize = 64 * MIB;
+/// After this long, a call over MCP answers with an id to wait on.
+pub const TOOL_CALL_TIME: Duration = Duration::from_secs(45);
+pub const AGENTS_DEBATES_AT_ONCE: usize = 4;
+/// The patches and tests of one `try`.
+pub const HANDED_IN_BY_AGENT: usize = 32;
+/// The review of a stop hook, which agents end after ten minutes.
+pub const HOOK_TIME: Duration = Duration::from_secs(9 * 60);
+
 #[test]
 fn the_manual_states_the_sizes() {
     let mib = |bytes: usize| format!("{} MiB", bytes / MIB);

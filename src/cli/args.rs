@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::agent_setup::CallingAgent;
 use super::bench::BenchArgs;
 use super::options::Options;
 use super::output_mode::{FormatFlags, OutputMode, ResultFormat};
@@ -158,12 +159,23 @@ pub enum CliCommand {
         #[command(flatten)]
         options: Options,
     },
-    /// Write a commented file of your settings
+    /// Write a commented file of your settings, or set a coding agent up to call rdebate
     Init {
-        /// Write this repo's .rdebate.toml instead
+        /// Write this repo's files instead of your own
         #[arg(long)]
         repo: bool,
+        /// Give this agent the MCP server and the stop hook
+        #[arg(long, value_name = "NAME", ignore_case = true)]
+        agent: Option<CallingAgent>,
+        /// Take those two out of the agent's settings again
+        #[arg(long, requires = "agent")]
+        undo: bool,
     },
+    /// Serve the tools review, debate, try and wait to a coding agent, over MCP
+    Mcp,
+    /// Be a coding agent's stop hook: review its work, and send it back for a grave finding
+    #[command(after_help = "It reads the hook's JSON on standard input. Exit status: always 0.")]
+    Hook,
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
     /// Print the man page

@@ -1,5 +1,6 @@
 //! From arguments to a debate, and from its outcome to an exit status.
 
+mod agent_setup;
 mod apply;
 mod args;
 mod bench;
@@ -7,6 +8,7 @@ mod console;
 mod debate;
 mod demo;
 mod doctor;
+mod hook;
 mod init;
 mod manual;
 mod memory;
@@ -31,7 +33,7 @@ use workplace::here;
 
 use crate::problem::{Problem, Result};
 use crate::tui::ScreenMode;
-use crate::{repo, report, workspace};
+use crate::{mcp, repo, report, workspace};
 
 const CANNOT_BEGIN: u8 = 2;
 
@@ -108,7 +110,10 @@ async fn act(cli: Cli) -> Result<u8> {
             apply::apply(&here()?, &id, candidate, &args::accept_as(keep_attacks, commit, save)).await
         }
         Some(CliCommand::Doctor { options }) => doctor::doctor(&options).await,
-        Some(CliCommand::Init { repo }) => init::init(repo),
+        Some(CliCommand::Init { repo, agent: None, .. }) => init::init(repo),
+        Some(CliCommand::Init { repo, agent: Some(agent), undo }) => agent_setup::set_up(agent, repo, undo),
+        Some(CliCommand::Mcp) => mcp::serve(|given| spec::for_agent(&here()?, given)).await.map(|()| 0),
+        Some(CliCommand::Hook) => Ok(hook::hook().await),
         Some(CliCommand::Bench(args)) => bench::bench(args).await,
         Some(CliCommand::Export(args)) => training::export(args).await,
         Some(CliCommand::Score(args)) => training::score(args).await,

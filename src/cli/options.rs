@@ -28,8 +28,8 @@ pub struct Options {
     /// you give "none"; repeat for more
     #[arg(long = "service", value_name = "PORT", value_parser = port, help_heading = "Tests")]
     services: Vec<PortArgument>,
-    /// A debater: PROVIDER:MODEL[@URL], cli:NAME, cmd:COMMAND, fusion:MODELS, search, solver, human or a
-    /// seat of your own; repeat for more [default: discovered]
+    /// A debater: PROVIDER:MODEL[@URL], agent:NAME, acp:COMMAND, cli:NAME, cmd:COMMAND, fusion:MODELS, search,
+    /// solver, human or a seat of your own; repeat for more [default: discovered]
     #[arg(long = "seat", value_name = "SPEC", help_heading = "Debate")]
     seats: Vec<String>,
     /// Who rules on disputes and ranks survivors; repeat for up to three [default: a seat, in a fresh
@@ -42,6 +42,9 @@ pub struct Options {
     /// Enter a diff from anywhere as a candidate; repeat for more
     #[arg(long = "patch", value_name = "FILE", help_heading = "Debate")]
     pub patches: Vec<PathBuf>,
+    /// Enter a diff that adds tests as an attack; repeat for more
+    #[arg(long = "attack", value_name = "FILE", help_heading = "Debate")]
+    pub attacks: Vec<PathBuf>,
     /// The order of turns: duel, turns, loop, panel, solo, guided, micro, greedy or vote [default: duel]
     #[arg(long = "protocol", value_name = "NAME", help_heading = "Debate")]
     pub protocols: Vec<String>,

@@ -19,8 +19,7 @@ pub fn spec(
     let folder = place.history.find(name)?;
     let record = Journal::record(&folder)?;
     let start_anew = |cause: String| Problem::new(cause).hint("start a new debate");
-    let opening =
-        record.opening.filter(|opening| record.attack_path.is_some() || !opening.terms.has_patch_files);
+    let opening = record.opening.filter(|opening| record.attack_path.is_some() || !opening.terms.has_diffs());
     let opening =
         opening.ok_or_else(|| start_anew(format!("debate {} ended before it had begun", record.id)))?;
     let mut flags = options.layer();
@@ -44,9 +43,10 @@ pub fn spec(
     let is_other_failing = flags.failing.as_ref().is_some_and(|failing| *failing != terms.failing);
     let is_other_protocol = record.review.is_none()
         && flags.protocol.as_ref().is_some_and(|it| !it.eq_ignore_ascii_case(&opening.protocol));
-    if is_other_test || is_other_failing || is_other_protocol || !options.patches.is_empty() {
+    let has_diffs = !options.patches.is_empty() || !options.attacks.is_empty();
+    if is_other_test || is_other_failing || is_other_protocol || has_diffs {
         return Err(start_anew(
-            "a resumed debate keeps its --test, --failing, --protocol and --patch".into(),
+            "a resumed debate keeps its --test, --failing, --protocol, --patch and --attack".into(),
         ));
     }
     let test_command = match kept_command {

@@ -1,14 +1,14 @@
 //! Gathers what a debate needs before it can begin.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 
 use super::args::Cli;
 use super::options::Options;
 use super::workplace::Workplace;
-use crate::config::{self, Settings};
+use crate::config::{self, Sandbox, Settings, SettingsLayer};
 use crate::engine::{DebateSpec, Start};
 use crate::limits::{COMPLAINT_BYTES, PATCH_BYTES};
 use crate::problem::{Attempt, Problem, Result};
@@ -38,14 +38,35 @@ pub fn of_new_debate(
     options: &Options,
     is_attended: bool,
 ) -> Result<DebateSpec> {
-    let root = &place.history.repo.root;
-    let mut settings = Settings::load(Some(root), options.layer())?;
+    let settings = Settings::load(Some(&place.history.repo.root), options.layer())?;
     if options.step && !is_attended {
         return Err(Problem::new("--step needs the screen").hint("use `rdebate --step` in a terminal"));
     }
     if options.protocols.len() > 1 {
         return Err(Problem::new("a debate has one --protocol").hint("`rdebate bench` compares several"));
     }
+    let spec = of_settings(place, settings, is_attended)?;
+    Ok(DebateSpec {
+        patch_files: read_diffs(&options.patches, "--patch")?,
+        attack_files: read_diffs(&options.attacks, "--attack")?,
+        complaint,
+        ..spec
+    })
+}
+
+/// A debate that a coding agent has asked for. No one is there to agree to a bill, so no seat is discovered.
+pub fn for_agent(place: &Workplace, given: SettingsLayer) -> Result<DebateSpec> {
+    let has_own_command = given.test.is_some();
+    let settings = Settings::load(Some(&place.history.repo.root), given)?;
+    if has_own_command && settings.sandbox != Sandbox::On {
+        return Err(Problem::new("a test command of your own needs the sandbox, which the user has opened")
+            .hint("leave `test` out"));
+    }
+    of_settings(place, Settings { discover: false, ..settings }, false)
+}
+
+fn of_settings(place: &Workplace, mut settings: Settings, is_attended: bool) -> Result<DebateSpec> {
+    let root = &place.history.repo.root;
     settings.step &= is_attended;
     place.history.allowances().apply(&mut settings)?;
     let is_settled = !is_attended
@@ -66,17 +87,9 @@ pub fn of_new_debate(
             })?
         }
     };
-    let read = |path: &std::path::PathBuf| {
-        let name = path.display().to_string();
-        let file = std::fs::File::open(path).cannot(|| format!("read {name}"));
-        let file = file.map_err(|problem| problem.hint("--patch takes the path of a diff file"))?;
-        Ok((name.clone(), read_at_most(file, PATCH_BYTES, &name)?))
-    };
     Ok(DebateSpec {
         start: if is_settled { Start::Afresh } else { Start::AfterConfirmation },
-        patch_files: options.patches.iter().map(read).collect::<Result<_>>()?,
         test_dir: test_dir.strip_prefix(root).unwrap_or(test_dir).to_string_lossy().into_owned(),
-        complaint,
         is_attended,
         ..DebateSpec::new(settings, place.folders.clone(), place.history.clone(), test_command)
     })
@@ -97,7 +110,17 @@ fn folder_for<'a>(command: &str, started_in: &'a Path, root: &Path) -> &'a Path 
     folders().find(fits).unwrap_or(started_in)
 }
 
-fn read_at_most(source: impl Read, limit: usize, what: &str) -> Result<Vec<u8>> {
+fn read_diffs(paths: &[PathBuf], flag: &str) -> Result<Vec<(String, Vec<u8>)>> {
+    let read = |path: &PathBuf| {
+        let name = path.display().to_string();
+        let file = std::fs::File::open(path).cannot(|| format!("read {name}"));
+        let file = file.map_err(|problem| problem.hint(format!("{flag} takes the path of a diff file")))?;
+        Ok((name.clone(), read_at_most(file, PATCH_BYTES, &name)?))
+    };
+    paths.iter().map(read).collect()
+}
+
+pub fn read_at_most(source: impl Read, limit: usize, what: &str) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.take(limit as u64 + 1).read_to_end(&mut bytes).cannot(|| format!("read {what}"))?;
     if bytes.len() > limit {

@@ -124,6 +124,10 @@ impl Settings {
         self.trial_jobs.unwrap_or_else(|| if shares_servers { 1 } else { cores() })
     }
 
+    pub fn names_a_seat(&self) -> bool {
+        !self.seats.is_empty() || self.judge.is_some() || !self.routes.is_empty()
+    }
+
     /// Whether the user has set a limit on tokens, and so agreed to models that the budget cannot hold.
     pub fn has_own_token_limit(&self) -> bool {
         self.max_tokens.is_some() && !self.is_only_repos_token_limit

@@ -10,6 +10,7 @@ mod commands;
 mod comparison;
 mod debate;
 mod examination;
+mod handed_in;
 mod handle;
 mod human;
 mod inbox;

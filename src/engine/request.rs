@@ -45,6 +45,7 @@ pub async fn request(
         sink.emit(Event::TurnBegan { turn: key.clone(), prompt: prompt.to_string(), parts, ceiling });
         let context = TurnContext {
             seat_name: &seat.info.name,
+            key,
             prompt: &prompt,
             output_limit,
             stream: &stream,

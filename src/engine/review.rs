@@ -14,9 +14,10 @@ use crate::trial::{Goal, Subject, TrialRunner, Trials};
 /// Gives the snapshot, which is stored in `folder`, the change to be reviewed if it lacks it.
 pub fn gather(what: &Reviewed, terms: ReviewTerms, snapshot: &mut Snapshot, folder: &Path) -> Result<Review> {
     let (title, change) = match what {
-        Reviewed::Uncommitted => ("uncommitted work", repo::change(snapshot, folder, None, is_secret_file)?),
+        Reviewed::Uncommitted => ("uncommitted work", repo::uncommitted_change(snapshot, is_secret_file)?),
+        Reviewed::Recent(work) => ("the agent's work", work.change(snapshot, is_secret_file)?),
         Reviewed::Revisions(names) => {
-            (&**names, repo::change(snapshot, folder, Some(names), is_secret_file)?)
+            (&**names, repo::committed_change(snapshot, folder, names, is_secret_file)?)
         }
         Reviewed::PatchFile(name, diff) => {
             let mut applied = crate::patch::from_diff(diff, snapshot).map_err(|refusal| {
@@ -34,15 +35,17 @@ pub fn gather(what: &Reviewed, terms: ReviewTerms, snapshot: &mut Snapshot, fold
     }
     let messages = match what {
         Reviewed::Revisions(names) => repo::commit_messages(&snapshot.root, names)?,
-        Reviewed::Uncommitted | Reviewed::PatchFile(..) => Vec::new(),
+        Reviewed::Uncommitted | Reviewed::Recent(_) | Reviewed::PatchFile(..) => Vec::new(),
     };
     Ok(Review { title: title.into(), change, messages, terms })
 }
 
 /// What the debate in `record` has asked of the baseline.
 pub fn goal(record: &Record) -> Goal {
-    let may_reproduce =
-        record.opening.as_ref().is_some_and(|opening| opening.complaint.is_some() && opening.rounds > 0);
+    let may_reproduce = record.opening.as_ref().is_some_and(|opening| match opening.rounds {
+        0 => opening.terms.has_diffs(),
+        _ => opening.complaint.is_some() || opening.terms.has_attack_files,
+    });
     match &record.review {
         Some(review) => Goal::Review { undo: review.change.reversed() },
         None if may_reproduce => Goal::Reproduce,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use globset::{Glob, GlobSet};
 
 use super::baseline;
+use super::handed_in::HandedIn;
 use super::protocol::Protocol;
 use super::replay::Replay;
 use super::review;
@@ -15,13 +16,11 @@ use super::sink::{EventSink, snapshot_folder};
 use super::spec::DebateSpec;
 use super::state::{Engine, RunState};
 use crate::config::Settings;
-use crate::patch;
 use crate::problem::{Problem, Result};
 use crate::prompt::{Case, Templates};
-use crate::record::{Event, Opening, PATCH_FILE_AUTHOR, Proposal, Record, Trial, Verdict};
+use crate::record::{Event, Opening, Record, Trial, Verdict};
 use crate::repo::Snapshot;
 use crate::rules::Roster;
-use crate::rules::entry::{self, Contributor};
 use crate::seat::Panel;
 use crate::suspects::{Excerpt, Missing, Signs, Suspects};
 use crate::trial::TrialRunner;
@@ -67,8 +66,8 @@ pub async fn prepare(
         notices.push("An earlier accept or undo had been cut off, and is now finished.".into());
     }
     let snapshot = Arc::new(snapshot(&spec, folder, &sink)?);
-    let patches = read_patches(&spec.patch_files, &snapshot, &templates)?;
     let mut trials = TrialRunner::open(snapshot.clone(), test_command, test_dir, settings, folders).await?;
+    let handed_in = HandedIn::read(&spec, &snapshot, &trials.guard, &templates)?;
 
     let opening = Opening {
         repo: snapshot.root.clone(),
@@ -114,16 +113,7 @@ pub async fn prepare(
         replay,
         progress: RunState { rest_of_baseline, ..RunState::default() },
     });
-    for proposal in patches {
-        engine.apply(|record| {
-            entry::enter_patch(
-                record,
-                engine.gate(),
-                Contributor::outside_a_turn(PATCH_FILE_AUTHOR),
-                proposal,
-            )
-        });
-    }
+    handed_in.enter(&engine);
     engine.emit(Event::AttackPathChosen { path: engine.attack_path("u1") });
     Ok(Prepared::Ready { engine, snapshot })
 }
@@ -163,6 +153,7 @@ async fn case(spec: &DebateSpec, trials: &TrialRunner, baseline: Trial, sink: &E
         complaint: complaint.clone(),
         test_command: test_command.clone(),
         test_dir: spec.test_dir.clone(),
+        setup: settings.setup.clone(),
         runner: trials.test_command.name(),
         baseline,
         nothing_fails: sink.read(Record::nothing_fails),
@@ -195,16 +186,3 @@ fn globs(patterns: &[String]) -> Result<GlobSet> {
     })
 }
 
-/// Each of `files` is a name and a diff. The name becomes the claim of its candidate.
-fn read_patches(
-    files: &[(String, Vec<u8>)],
-    snapshot: &Snapshot,
-    templates: &Templates,
-) -> Result<Vec<Proposal>> {
-    let read = |(name, diff): &(String, Vec<u8>)| match patch::from_diff(diff, snapshot) {
-        Ok(applied) => Ok(Proposal { whole: applied.patch, claim: Some(name.clone()), basis: None }),
-        Err(refusal) => Err(Problem::new(format!("{name} cannot be used: {}", templates.explain(&refusal)))
-            .hint("give a diff against the files as they are now, with paths from the repo's root")),
-    };
-    files.iter().map(read).collect()
-}

@@ -7,6 +7,7 @@ use crate::config::{Folders, Settings};
 use crate::record::{
     Command, Event, Mark, Outcome, Plan, Record, ReviewTerms, Sequel, Steer, Suspect, Terms,
 };
+use crate::repo::RecentWork;
 use crate::secrets::Secrets;
 use crate::store::History;
 
@@ -23,6 +24,8 @@ pub struct DebateSpec {
     pub test_dir: String,
     /// The name and content of each `--patch` file.
     pub patch_files: Vec<(String, Vec<u8>)>,
+    /// The same for `--attack`.
+    pub attack_files: Vec<(String, Vec<u8>)>,
     /// The change, if the debate is a new review.
     pub review: Option<Reviewed>,
     /// A resumed review has these in its journal.
@@ -39,6 +42,8 @@ pub struct DebateSpec {
 #[derive(Clone)]
 pub enum Reviewed {
     Uncommitted,
+    /// A part of the work in hand, and the commits that came with it.
+    Recent(RecentWork),
     /// A commit or a range, as git names them.
     Revisions(String),
     /// The name and content of a diff that the files lack.
@@ -81,6 +86,7 @@ impl DebateSpec {
             test_command,
             test_dir: String::new(),
             patch_files: Vec::new(),
+            attack_files: Vec::new(),
             review: None,
             review_terms: ReviewTerms::default(),
             steer: None,
@@ -88,6 +94,14 @@ impl DebateSpec {
             is_attended: false,
             wants_another_round: false,
         }
+    }
+
+    /// Makes this a review that a coding agent has asked for. It asks no seat unless the user has named one.
+    pub fn for_agents_review(mut self, change: Reviewed) -> Self {
+        if !self.settings.names_a_seat() {
+            self.settings.rounds = 0;
+        }
+        Self { review: Some(change), ..self }
     }
 
     pub(super) fn is_fresh(&self) -> bool {
@@ -121,6 +135,7 @@ impl DebateSpec {
             budget: settings.budget,
             max_tokens: settings.max_tokens,
             has_patch_files: !self.patch_files.is_empty(),
+            has_attack_files: !self.attack_files.is_empty(),
         }
     }
 
@@ -209,10 +224,11 @@ impl DebateSpec {
         };
         let is_over = record.verdict.as_ref().is_some_and(|verdict| verdict.outcome != Outcome::Stopped);
         self.wants_another_round = is_over && sequel.branch_at.is_none() && record.can_go_on();
-        // The record has the marks already, and the patch files once the set-up is complete.
+        // The record has the marks already, and the diffs that were handed in once the set-up is complete.
         self.marks.clear();
         if record.attack_path.is_some() {
             self.patch_files.clear();
+            self.attack_files.clear();
         }
         if !sequel.seats.is_empty() {
             self.settings.choose_seats(sequel.seats.iter().map(restore).collect());

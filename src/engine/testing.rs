@@ -28,7 +28,7 @@ use crate::seat::{Abilities, Participant, Play, Played, Seat, TurnContext};
 use crate::secrets::Secrets;
 use crate::tamper::Guard;
 use crate::text::decode;
-use crate::trial::{Canaries, ClosingResult, Lease, Subject, Trials};
+use crate::trial::{AgentCopy, Canaries, ClosingResult, Lease, Subject, Trials};
 use crate::workspace::Live;
 
 pub fn patch(words: &str) -> Move {
@@ -206,6 +206,10 @@ impl Trials for WordTrials {
     }
 
     async fn lease<'a>(&'a self, _: &Patch) -> Result<Lease<'a>> {
+        Err(Problem::new("these trials have no trees"))
+    }
+
+    async fn agent_copy(&self) -> Result<AgentCopy> {
         Err(Problem::new("these trials have no trees"))
     }
 }

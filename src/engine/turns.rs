@@ -100,6 +100,7 @@ fn enter(engine: &Engine, MadeMove { turn, made }: MadeMove) -> bool {
 pub async fn take_turn(engine: &Engine, ask: &Ask, options: TurnOptions) -> Result<Option<MadeMove>> {
     let mut key = engine.read(|record| ask.key(record));
     let Some(seat) = engine.seats.iter().find(|seat| seat.info.id == ask.seat) else { return Ok(None) };
+    let options = if seat.abilities().has_tools { options.with_tools() } else { options };
     if let Some(stored) = engine.replay.take_reply(&key) {
         return Ok(recall(engine, ask, options, stored));
     }

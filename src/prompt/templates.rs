@@ -99,7 +99,8 @@ impl Templates {
         for (reply, feedback) in &turn.exchanges {
             let told = match feedback {
                 Feedback::Refused(reason) => {
-                    self.text("refused.md", &json!({ "reason": text::head_and_tail(reason, share) }))
+                    let reason = text::head_and_tail(reason, share);
+                    self.text("refused.md", &json!({ "reason": reason, "tools": turn.options.has_tools }))
                 }
                 Feedback::Looked(looks) => {
                     let fit = |(look, result): &(String, String)| {

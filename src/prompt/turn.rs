@@ -24,6 +24,8 @@ pub struct Case {
     pub test_command: String,
     /// Where the test command runs, from the repo's root.
     pub test_dir: String,
+    /// The command that has to run before the tests, from the repo's root.
+    pub setup: Option<String>,
     /// The name of the test runner, such as "pytest" or "cargo test".
     pub runner: Option<&'static str>,
     pub baseline: Trial,
@@ -67,6 +69,8 @@ pub struct TurnOptions {
     pub tries: usize,
     pub looks: usize,
     pub extra: Option<Extra>,
+    /// Whether the seat works in a copy of the repo, where it edits files and runs commands itself.
+    pub has_tools: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
@@ -83,8 +87,13 @@ pub enum Extra {
 }
 
 impl TurnOptions {
-    pub const USUAL: Self = Self { tries: TRIES_PER_TURN, looks: LOOKS_PER_TURN, extra: None };
-    pub const ONE_REPLY: Self = Self { tries: 1, looks: 0, extra: None };
+    pub const USUAL: Self = Self { tries: TRIES_PER_TURN, looks: LOOKS_PER_TURN, extra: None, has_tools: false };
+    pub const ONE_REPLY: Self = Self { tries: 1, looks: 0, extra: None, has_tools: false };
+
+    /// A seat with tools of its own needs no look-ups.
+    pub fn with_tools(self) -> Self {
+        Self { has_tools: true, looks: 0, ..self }
+    }
 
     pub fn with(self, extra: Extra) -> Self {
         Self { extra: Some(extra), ..self }

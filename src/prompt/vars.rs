@@ -1,5 +1,6 @@
 //! The values that the prompt templates are given, cut to fit.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -18,7 +19,8 @@ use crate::text;
 const WHOLE_FILE_BYTES: usize = 3000;
 const SHOWN_FAILURES: usize = 3;
 const OUTLINED: usize = 25;
-const GUIDANCE: &str = "AGENTS.md";
+/// Where a repo has both, one is mostly a link or a pointer to the other, so the longer is shown.
+const GUIDANCE: [&str; 2] = ["CLAUDE.md", "AGENTS.md"];
 /// No proposer is sent to a suspect that is less likely than this beside the first.
 const LEAST_START_WEIGHT: f64 = 0.1;
 
@@ -80,6 +82,8 @@ impl TemplateVars<'_> {
             "notes": text::head_and_tail(&case.notes.join("\n"), self.bytes / 15),
             "missing": case.missing.as_ref().map(|it| json!({ "path": it.path, "signature": it.signature })),
             "part": self.turn.part.as_ref().map(Part::to_string),
+            "tools": self.turn.options.has_tools,
+            "setup": case.setup,
             "may_look": self.turn.options.looks > 0,
             "extra": self.turn.options.extra,
             "test_paths": self.turn.test_paths,
@@ -206,12 +210,11 @@ impl TemplateVars<'_> {
     /// What the repo tells those who work on it.
     fn guidance(&self) -> Option<Value> {
         let files = &*self.turn.case.files;
-        let path = files
-            .paths()
-            .iter()
-            .find(|path| path.eq_ignore_ascii_case(GUIDANCE))
-            .filter(|_| !self.is_small)?;
-        let words = decoded(&readable(files, path).ok()?);
+        let is_guidance =
+            |path: &&String| !self.is_small && GUIDANCE.iter().any(|name| path.eq_ignore_ascii_case(name));
+        let read = |path| Some((path, decoded(&readable(files, path).ok()?)));
+        let all = files.paths().iter().filter(is_guidance).map(String::as_str).filter_map(read);
+        let (path, words) = all.min_by_key(|(_, words)| Reverse(words.trim().len()))?;
         Some(json!({ "path": path, "text": text::head_and_tail(words.trim(), self.bytes / 10) }))
     }
 

@@ -27,10 +27,18 @@ impl Protocol for FromTheFault {
     }
 
     async fn run(&self, debate: &Debate) -> Result<()> {
+        let has_given_tests = debate
+            .read(|record| record.opening.as_ref().is_some_and(|opening| opening.terms.has_attack_files));
+        if has_given_tests && debate.read(Record::seeks_faults) {
+            debate.try_everything().await?;
+        }
         if debate.case().change.is_some() {
             return review(debate).await;
         }
-        if debate.case().nothing_fails && !expose(debate).await? {
+        let is_shown = !debate.case().nothing_fails
+            || (has_given_tests && debate.read(Record::has_fault))
+            || (debate.case().complaint.is_some() && expose(debate).await?);
+        if !is_shown {
             return Ok(());
         }
         // With no seats, all that is left of any protocol is the trial of the patches given.

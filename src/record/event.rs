@@ -222,7 +222,7 @@ impl Event {
             self,
             Self::TrialPrinted { .. }
                 | Self::TrialProgressed { .. }
-                | Self::TurnStreamed { piece: Piece::Answer(_) | Piece::Reasoning(_), .. }
+                | Self::TurnStreamed { piece: Piece::Answer(_) | Piece::Reasoning(_) | Piece::Edits(_), .. }
         )
     }
 
@@ -235,6 +235,7 @@ impl Event {
             Self::AttackEntered(attack) => vec![&mut attack.patch],
             Self::NodeWritten { code, tests, .. } => tests.iter_mut().chain([code]).collect(),
             Self::NodeChecked { tests, .. } => tests.iter_mut().collect(),
+            Self::TurnStreamed { piece: Piece::Edits(patch), .. } => vec![patch],
             Self::TurnEnded { made: Some(made), .. } => made.patches_mut(),
             _ => Vec::new(),
         }

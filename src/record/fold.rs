@@ -224,6 +224,8 @@ impl Record {
             parts,
             answer: Answer::default(),
             dissents: Vec::new(),
+            edits: Default::default(),
+            edit_count: 0,
             ceiling,
             usage: Usage::default(),
             end: None,
@@ -238,6 +240,7 @@ impl Record {
             Piece::Answer(text) => turn.answer.text += &text,
             Piece::Reasoning(text) => turn.answer.reasoning += &text,
             Piece::Dissent(text) => turn.dissents.push(text),
+            Piece::Edits(patch) => (turn.edits, turn.edit_count) = (patch, turn.edit_count + 1),
             Piece::Retry { .. } => turn.answer = Answer::default(),
         }
     }

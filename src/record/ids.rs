@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// A seat's letter: `A`, `B`, … for debaters and `J` for a judge of its own.
 pub type SeatId = char;
 
-/// The author of candidates that come from `--patch`.
+/// The author of what comes from `--patch` and `--attack`.
 pub const PATCH_FILE_AUTHOR: SeatId = 'P';
 /// The author of the differences that rdebate finds by itself.
 pub const DIFFERENCE_AUTHOR: SeatId = 'R';

@@ -63,6 +63,15 @@ pub struct Terms {
     pub max_tokens: Option<u64>,
     /// They become candidates only once the baseline is known.
     pub has_patch_files: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_attack_files: bool,
+}
+
+impl Terms {
+    /// Whether the user has handed in a patch or a test.
+    pub fn has_diffs(&self) -> bool {
+        self.has_patch_files || self.has_attack_files
+    }
 }
 
 /// A model's ability in one role, in the language of the case.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::evidence::Severity;
+use super::files::Patch;
 use super::ids::{AttackId, CandidateId, Target};
 use super::job::TurnKey;
 use super::moves::MoveKind;
@@ -17,6 +18,8 @@ pub enum Piece {
     Reasoning(String),
     /// A member of a `fusion` seat objects to a token.
     Dissent(String),
+    /// What an agent has changed in its copy so far.
+    Edits(Patch),
     /// The request failed and will be sent again; the text so far is void.
     Retry {
         reason: String,
@@ -75,6 +78,10 @@ pub struct TurnRecord {
     pub answer: Answer,
     /// What the members of a `fusion` seat objected to.
     pub dissents: Vec<String>,
+    /// What an agent has changed in its copy so far.
+    pub edits: Patch,
+    /// How often `edits` has changed.
+    pub edit_count: usize,
     /// The most that the request can use.
     pub ceiling: Usage,
     pub usage: Usage,

@@ -1,7 +1,7 @@
 //! What `rdebate review` looks at: uncommitted work, a commit or a range.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
@@ -15,43 +15,59 @@ use crate::record::{Change, File, Files, Mode, Patch};
 /// Earlier commits of a range are left out of its stated intent.
 const TOLD_COMMITS: usize = 50;
 
-/// Makes the snapshot that of the last of `revisions`, and returns what they changed. Without `revisions`, it
-/// returns the uncommitted work. Files that `is_left_out` names stay as they are on disk.
-pub fn change(
+/// Files that `is_left_out` names are no part of the change.
+pub fn uncommitted_change(snapshot: &Snapshot, is_left_out: impl Fn(&str) -> bool) -> Result<Patch> {
+    let checkout = Checkout::open(&snapshot.root, "".into());
+    let mut paths = names(checkout.modified()?);
+    paths.extend(names(checkout.untracked()?));
+    change_from(checkout.head.as_deref(), paths, snapshot, is_left_out)
+}
+
+/// Makes the snapshot that of the last of `revisions`, and returns what they changed. Files that `is_left_out` names
+/// stay as they are on disk.
+pub fn committed_change(
     snapshot: &mut Snapshot,
     folder: &Path,
-    revisions: Option<&str>,
+    revisions: &str,
     is_left_out: impl Fn(&str) -> bool,
 ) -> Result<Patch> {
     let checkout = Checkout::open(&snapshot.root, "".into());
     let history = GitHistory { dir: &checkout.dir };
-    let names =
-        |paths: Vec<std::path::PathBuf>| paths.into_iter().filter_map(|path| path.to_str().map(String::from));
-    let mut modified: BTreeSet<_> = names(checkout.modified()?.into_iter().collect()).collect();
     let head = checkout.head.clone().map_or_else(|| history.empty_tree(), Ok)?;
-    let (base, mut paths) = match revisions {
-        None => {
-            let is_kept = |path: &String| snapshot.paths().binary_search(path).is_ok();
-            modified.extend(names(checkout.untracked()?).filter(is_kept));
-            (head, modified)
-        }
-        Some(revisions) => {
-            let (base, tip) = history.ends(revisions)?;
-            modified.extend(history.differing(&head, &tip)?);
-            modified.retain(|path| !is_left_out(path));
-            snapshot.lay(&history.towards(&tip, &modified, snapshot)?, folder)?;
-            let paths = history.differing(&base, &tip)?;
-            (base, paths)
-        }
+    let (base, tip) = history.ends(revisions)?;
+    let mut to_lay = names(checkout.modified()?);
+    to_lay.extend(history.differing(&head, &tip)?);
+    to_lay.retain(|path| !is_left_out(path));
+    snapshot.lay(&history.towards(&tip, &to_lay, snapshot)?, folder)?;
+    change_from(Some(&base), history.differing(&base, &tip)?, snapshot, is_left_out)
+}
+
+/// What leads from the commit `base` to the snapshot, in `paths`.
+pub(super) fn change_from(
+    base: Option<&str>,
+    mut paths: BTreeSet<String>,
+    snapshot: &Snapshot,
+    is_left_out: impl Fn(&str) -> bool,
+) -> Result<Patch> {
+    // The snapshot lacks what tools have installed, even if git does not ignore that.
+    let is_known = |path: &String| {
+        snapshot.paths().binary_search(path).is_ok() || snapshot.root.join(path).symlink_metadata().is_err()
     };
     paths.retain(|path| !is_left_out(path));
-    if paths.len() > REVIEWED_FILES {
-        let cause = format!("the change is to {} files, and a review takes {REVIEWED_FILES}", paths.len());
+    let count = paths.iter().filter(|path| is_known(path)).count();
+    if count > REVIEWED_FILES {
+        let cause = format!("the change is to {count} files, and a review takes {REVIEWED_FILES}");
         return Err(
             Problem::new(cause).hint("review it commit by commit, or have git ignore what is generated")
         );
     }
+    let history = GitHistory { dir: &snapshot.root };
+    let base = base.map_or_else(|| history.empty_tree(), |base| Ok(base.into()))?;
     Ok(history.towards(&base, &paths, snapshot)?.reversed())
+}
+
+pub(super) fn names(paths: impl IntoIterator<Item = PathBuf>) -> BTreeSet<String> {
+    paths.into_iter().filter_map(|path| path.into_os_string().into_string().ok()).collect()
 }
 
 /// The messages of the latest commits of `revisions`, the oldest first.
@@ -73,8 +89,8 @@ pub fn commit_messages(root: &Path, revisions: &str) -> Result<Vec<String>> {
     Ok(git::items(&log).map(|message| crate::text::decode(message).trim().into()).collect())
 }
 
-struct GitHistory<'a> {
-    dir: &'a Path,
+pub(super) struct GitHistory<'a> {
+    pub dir: &'a Path,
 }
 
 impl GitHistory<'_> {
@@ -113,7 +129,7 @@ impl GitHistory<'_> {
         Ok((parent.map_or_else(|| self.empty_tree(), |parent| self.commit(parent).map_err(missing))?, tip))
     }
 
-    fn differing(&self, one: &str, other: &str) -> Result<BTreeSet<String>> {
+    pub fn differing(&self, one: &str, other: &str) -> Result<BTreeSet<String>> {
         let listing =
             self.git().run(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", one, other])?;
         Ok(git::items(&listing).filter_map(|path| path.to_str().ok().map(String::from)).collect())

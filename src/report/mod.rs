@@ -1,5 +1,6 @@
 //! A record as text, JSON, Markdown or SARIF.
 
+mod agent;
 mod entry;
 mod findings;
 mod json;
@@ -13,6 +14,7 @@ mod summary;
 mod tests;
 mod values;
 
+pub use agent::{FailingTest, failing_tests, for_agent};
 pub use entry::LogEntry;
 pub use findings::{differences, raised};
 pub use json::{json, json_of_failure};

@@ -4,6 +4,8 @@
 pub struct Abilities {
     /// It works from the text of a prompt, so it gains from being told of mutants, and its tests may need repair.
     pub reads_prompts: bool,
+    /// It works in a copy of the repo, and what it leaves there is its move.
+    pub has_tools: bool,
     /// Its turns wait for a reply from the user, and it has no rating.
     pub needs_user: bool,
     /// A turn without a move is its own choice, and no sign that the seat is broken.
@@ -24,6 +26,7 @@ impl Abilities {
     /// Those of a model, and of anything else that answers a prompt with text.
     pub const MODEL: Self = Self {
         reads_prompts: true,
+        has_tools: false,
         needs_user: false,
         may_give_up: false,
         only_attacks: false,
@@ -32,6 +35,8 @@ impl Abilities {
         needs_two_patches: false,
         can_be_own_rival: false,
     };
+
+    pub const AGENT: Self = Self { has_tools: true, ..Self::MODEL };
 
     pub const HUMAN: Self = Self { needs_user: true, may_give_up: true, ..Self::MODEL };
 }

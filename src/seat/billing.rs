@@ -19,6 +19,8 @@ pub enum Billing {
     AtMost(Price),
     /// The requests are billed by whatever plan the user's login has.
     Login,
+    /// The seat is told to spend at most so many dollars on a request.
+    Capped(f64),
     Unknown,
 }
 
@@ -152,6 +154,10 @@ impl Billing {
                 let dearest = price.input.max(price.cache_write).max(price.cached);
                 usage.unreported_cost = read(unreported.input, dearest) + written(unreported.output);
             }
+            Self::Capped(most) => match told {
+                Some(dollars) => usage.cost = dollars,
+                None => usage.unreported_cost = *most,
+            },
             Self::Unknown if told.is_some() => usage.cost = told.unwrap_or_default(),
             Self::Unknown => usage.unpriced_requests = 1,
             Self::Login => usage.login_requests = 1,
@@ -190,6 +196,7 @@ impl Display for Billing {
                  a [price] table in your configuration replaces that"
             ),
             Self::Login => f.write_str("billed to your login"),
+            Self::Capped(most) => write!(f, "at most ${most} a request"),
             Self::Unknown => f.write_str("price unknown, so only the limit on tokens holds it"),
         }
     }

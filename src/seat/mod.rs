@@ -1,4 +1,4 @@
-//! Who answers a turn: a model, a coding client, a program, a person, or the built-in search or solver.
+//! Who answers a turn: a model, a coding agent or client, a program, a person, or the built-in search or solver.
 //!
 //! `spec` reads the text that names a seat, and is the only file that knows the kinds apart. Every other file asks
 //! a [`Participant`] for its [`Abilities`]. A new kind implements [`Seat`] in a file of its own, or only
@@ -6,11 +6,13 @@
 
 mod abilities;
 mod address;
+mod agent;
 mod backend;
 mod billing;
 mod built_in;
 mod cast;
 mod catalog;
+mod client_failure;
 mod coding_cli;
 mod discovery;
 mod draft;
@@ -38,6 +40,7 @@ mod tuning;
 
 pub use abilities::Abilities;
 pub use address::without_credentials;
+pub use agent::is_agent;
 pub use backend::{ReplyStream, Response, THIS_MACHINE};
 #[cfg(test)]
 pub use billing::{Billing, Bound};
@@ -46,4 +49,5 @@ pub use cast::Casting;
 pub use error::SeatError;
 pub use panel::Panel;
 pub use participant::{Participant, secrets};
+pub use process::{ROLE_VARIABLE, installed, is_inside_a_seat};
 pub use play::{Play, Played, Seat, TurnContext};

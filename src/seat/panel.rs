@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 use super::cast::{self, Cast, Casting};
 use super::discovery::discover;
 use super::participant::Participant;
-use super::spec;
+use super::{agent, spec};
 use crate::config::{self, Environment, Settings};
 use crate::problem::Result;
 use crate::prompt::Case;
@@ -97,7 +97,7 @@ impl Panel {
     fn cast(settings: &Settings, env: Environment, casting: &Casting) -> Result<Self> {
         let Cast { seats, dropped, notices: left_out } = cast::cast(settings, env, casting)?;
         let known = settings.seats.iter().chain(settings.named_seats.keys()).cloned();
-        let offers = distinct(known.chain([spec::SEARCH, spec::HUMAN].map(Into::into)));
+        let offers = distinct(known.chain(agent::offers(settings, env)).chain([spec::SEARCH, spec::HUMAN].map(Into::into)));
         let notices = [notices(&seats, settings), left_out].concat();
         Ok(Self { notices, seats, offers, dropped, chosen: Some(settings.clone()), background: Vec::new() })
     }

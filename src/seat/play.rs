@@ -8,7 +8,7 @@ use super::backend::{Backend, ReplyStream};
 use super::error::SeatError;
 use crate::problem::Result;
 use crate::prompt::{Prompt, Turn};
-use crate::record::{Answer, BuiltIn, Usage};
+use crate::record::{Answer, BuiltIn, TurnKey, Usage};
 use crate::reply::{self, Reading};
 use crate::secrets::Secrets;
 use crate::trial::Trials;
@@ -43,6 +43,7 @@ pub trait Seat: Send + Sync {
 pub struct TurnContext<'a> {
     /// The seat's name as the user gave it, for error messages.
     pub seat_name: &'a str,
+    pub key: &'a TurnKey,
     /// The turn as text, with its secrets masked.
     pub prompt: &'a Prompt,
     /// The most tokens that the reply may have.

@@ -1,6 +1,6 @@
 //! Runs a seat's program for one request, and leaves no process of it behind.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -12,8 +12,12 @@ use tokio::time::timeout;
 
 use super::address::without_credentials;
 use super::error::SeatError;
+use crate::config::{self, Environment};
 use crate::problem::{Attempt, Problem};
 use crate::text::{Decoder, decode, plain};
+
+/// Tells a seat's program its role.
+pub const ROLE_VARIABLE: &str = "RDEBATE_ROLE";
 
 const SILENCE: Duration = Duration::from_secs(30 * 60);
 const WHOLE_REPLY: Duration = Duration::from_secs(2 * 60 * 60);
@@ -122,6 +126,18 @@ impl Process {
                 .hint("check that it is not waiting for a login or a key, or raise `seat_timeout`"),
         )
     }
+}
+
+/// A relative folder on PATH would let the repo supply the program.
+pub fn installed(name: &str, env: Environment) -> Option<PathBuf> {
+    let path = env("PATH")?;
+    let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
+    folders.map(|folder| folder.join(name)).find(|program| is_runnable(program))
+}
+
+/// Whether this rdebate was started by a program that has a seat in another.
+pub fn is_inside_a_seat() -> bool {
+    config::variable(ROLE_VARIABLE).is_some()
 }
 
 pub fn is_runnable(path: &Path) -> bool {

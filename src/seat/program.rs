@@ -66,7 +66,7 @@ impl UserProgram {
 
     async fn run(&self, prompt: &Prompt, stream: ReplyStream<'_>) -> Result<Answer, SeatError> {
         let mut command = Command::new(&self.program);
-        command.args(&self.arguments).env("RDEBATE_ROLE", prompt.role.to_string());
+        command.args(&self.arguments).env(super::process::ROLE_VARIABLE, prompt.role.to_string());
         let mut draft = ReplyDraft::new(stream);
         let hear = |text: &str| draft.text(text).map_err(SeatError::passing);
         let exit = self.process.run(command, &format!("{prompt}\n"), hear).await?;

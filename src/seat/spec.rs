@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::address::{Address, without_credentials};
+use super::agent::{self, Agent};
 use super::backend::{Backend, THIS_MACHINE};
 use super::coding_cli::{self, CodingCli};
 use super::family::family_of;
@@ -112,6 +113,16 @@ impl SpecReader<'_> {
                 keys_taken = cli.model_keys_taken();
                 (cli.name(), TextSeat::boxed(cli))
             }
+            agent::KNOWN => {
+                let agent = Agent::known(rest, self.settings, self.env)?;
+                (agent.name.clone(), Box::new(agent))
+            }
+            agent::ANY => {
+                let key_variable = tuning.seat.key_variable.as_deref();
+                let agent = Agent::of_command(rest, key_variable, self.settings, self.env)?;
+                keys_taken.push("key_variable");
+                (agent.name.clone(), Box::new(agent))
+            }
             FUSION => {
                 let fusion = Fusion::new(rest, |member| self.fusion_member(member))?;
                 (format!("{kind}:{}", fusion.name), TextSeat::boxed(fusion))
@@ -181,19 +192,21 @@ fn unknown(kind: &str, settings: &Settings) -> Problem {
     // What follows an `@` may be an address with a password.
     let kind: String = plain(kind).chars().take_while(|&c| c != '@').take(60).collect();
     let forms = format!(
-        "a seat is PROVIDER:MODEL[@URL], cli:NAME, cmd:COMMAND, fusion:MODELS, search, solver, human or a \
-         [seat.NAME] of your configuration, and the providers are {}",
+        "a seat is PROVIDER:MODEL[@URL], agent:NAME, acp:COMMAND, cli:NAME, cmd:COMMAND, fusion:MODELS, search, solver, \
+         human or a [seat.NAME] of your configuration, and the providers are {}",
         providers.join(", ")
     );
     let by_example =
         || provider::all().iter().find(|provider| family_of(provider.example()) == family_of(&kind));
     let words = settings.named_seats.keys().map(String::as_str).chain([SEARCH, SOLVER, HUMAN]);
-    let meant = closest(&kind, providers.iter().copied().chain(words).chain([PROGRAM, CODING_CLI, FUSION]));
+    let kinds = [PROGRAM, CODING_CLI, FUSION, agent::KNOWN];
+    let meant = closest(&kind, providers.iter().copied().chain(words).chain(kinds));
     let hint = match meant.or_else(|| by_example().map(|provider| provider.name.as_str())) {
+        _ if agent::names().any(|name| name == kind) => format!("did you mean `{}:{kind}`?", agent::KNOWN),
         _ if coding_cli::names().any(|name| name == kind) => format!("did you mean `cli:{kind}`?"),
         Some(PROGRAM) => format!("did you mean `{PROGRAM}:COMMAND`?"),
         Some(FUSION) => format!("did you mean `{FUSION}:MODELS`?"),
-        Some(CODING_CLI) => format!("did you mean `{CODING_CLI}:NAME`?"),
+        Some(kind @ (CODING_CLI | agent::KNOWN)) => format!("did you mean `{kind}:NAME`?"),
         Some(provider) if providers.contains(&provider) => {
             format!("did you mean `{provider}:MODEL`? ({forms})")
         }

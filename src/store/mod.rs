@@ -2,6 +2,7 @@
 
 mod allowances;
 mod contents;
+mod hook_memory;
 mod journal;
 mod migration;
 mod notes;
@@ -16,6 +17,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 pub use allowances::Allowances;
+pub use hook_memory::{HookMemory, HookVisit};
 pub use journal::{Journal, JournalReader};
 pub use notes::RepoNotes;
 pub use ratings::Ratings;
@@ -70,6 +72,10 @@ impl History {
     /// The file in which a slow suite's baseline waits for the next debate.
     pub fn kept_baseline(&self) -> PathBuf {
         self.folder.join("baseline.json")
+    }
+
+    pub fn hook_memory(&self) -> HookMemory {
+        HookMemory::in_folder(&self.folder)
     }
 
     pub fn notes(&self) -> RepoNotes {

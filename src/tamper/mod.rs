@@ -21,6 +21,7 @@ use crate::record::{Change, File, Files, Mode, Patch, sha256};
 use crate::runner::footprint_words;
 use crate::syntax::{Language, MixedSource, Narrowed, has_errors, normalise};
 use additions::TestEdit;
+pub use additions::looks_like_a_test;
 use command::NamedFiles;
 pub use conventions::{is_program, is_test};
 use observed::Observed;

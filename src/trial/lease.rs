@@ -77,7 +77,7 @@ impl<'a> Lease<'a> {
 }
 
 /// A seat has not deleted the files that it was never shown, so they stay as the leased `patch` has them.
-fn without_removal(mut changes: Patch, patch: &Patch, removal: &Patch) -> Patch {
+pub(super) fn without_removal(mut changes: Patch, patch: &Patch, removal: &Patch) -> Patch {
     let is_withheld = |path: &str| paths::upwards(path).any(|above| removal.files.contains_key(above));
     changes.files.retain(|path, _| !is_withheld(path));
     for (path, change) in patch.files.iter().filter(|(path, _)| is_withheld(path)) {

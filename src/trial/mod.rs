@@ -1,6 +1,7 @@
 //! Runs tests on a candidate in an isolated tree, and says what they came to.
 
 mod active_command;
+mod agent_copy;
 mod analysers;
 mod attack;
 mod baseline;
@@ -31,6 +32,7 @@ mod trial_runner;
 mod trials;
 mod withheld;
 
+pub use agent_copy::AgentCopy;
 pub use baseline::Reproduction;
 pub use calls::CalledFunctions;
 pub use canary::Canaries;

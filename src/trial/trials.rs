@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
+use super::agent_copy::AgentCopy;
 use super::canary::Canaries;
 use super::closing_result::ClosingResult;
 use super::command_output::CommandOutput;
@@ -63,6 +64,7 @@ pub trait Trials {
     async fn try_canaries(&self, subject: Subject<'_>, path: &str) -> Result<Canaries>;
     async fn check_sources_are_run(&self, suspects: &[String]) -> Result<()>;
     async fn lease<'a>(&'a self, patch: &Patch) -> Result<Lease<'a>>;
+    async fn agent_copy(&self) -> Result<AgentCopy>;
 
     /// Tries an attack of the record, whether it adds a test or puts an old one back.
     async fn try_entered(&self, subject: Subject<'_>, attack: &Attack, live: &Live) -> Result<Trial> {
@@ -179,5 +181,9 @@ impl Trials for TrialRunner {
 
     async fn lease<'a>(&'a self, patch: &Patch) -> Result<Lease<'a>> {
         Self::lease(self, patch).await
+    }
+
+    async fn agent_copy(&self) -> Result<AgentCopy> {
+        Self::agent_copy(self).await
     }
 }

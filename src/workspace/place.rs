@@ -65,7 +65,7 @@ impl<'a> Placer<'a> {
     }
 
     /// Leaves nothing at `path`, and real folders above it.
-    fn clear(&self, path: &Path) -> io::Result<PathBuf> {
+    pub fn clear(&self, path: &Path) -> io::Result<PathBuf> {
         let mut place = self.top.to_owned();
         for name in path.parent().into_iter().flatten() {
             place.push(name);

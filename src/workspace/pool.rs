@@ -136,9 +136,10 @@ impl TreePool {
 
     /// A copy that is equal to the disk, or `None` where trees are overlays.
     pub(super) fn take_slot(&self) -> Result<Option<Slot>> {
-        if !self.uses_copies.load(Relaxed) {
-            return Ok(None);
-        }
+        self.uses_copies.load(Relaxed).then(|| self.take_copy()).transpose()
+    }
+
+    pub(super) fn take_copy(&self) -> Result<Slot> {
         let free = self.free_slots.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let seen_at = if self.has_mounts { Some(&self.snapshot.root) } else { self.container_path.as_ref() };
         let mut slot = match free {
@@ -146,7 +147,7 @@ impl TreePool {
             None => self.new_slot(self.new_folder(), seen_at)?,
         };
         slot.refresh(&self.snapshot)?;
-        Ok(Some(slot))
+        Ok(slot)
     }
 
     pub(super) fn new_folder(&self) -> PathBuf {

@@ -1,9 +1,10 @@
 //! One private tree, in which commands run one after another.
 
-use std::fs;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
+use std::{fs, io};
 
 use futures_util::future::BoxFuture;
 
@@ -20,6 +21,7 @@ use crate::runner::{Finished, Invocation, Listener, Shell};
 
 /// The scratch folder of a wrapper's tree, which is all that its container sees.
 pub(super) const INNER_SCRATCH: &str = ".rdebate-scratch";
+const SCRATCH: &str = "scratch";
 
 pub struct Tree {
     pub(super) pool: Arc<TreePool>,
@@ -48,10 +50,41 @@ impl Tree {
     /// The disk as it is, with `user_edits` undone and `patch` applied. A copy can take a while.
     pub fn create(pool: &Arc<TreePool>, user_edits: &UserEdits, patch: &Patch) -> Result<Self> {
         let tree = Self::new(pool.clone(), pool.new_folder(), pool.take_slot()?);
-        let written = tree.written();
-        let placer = place::Placer::new(&written, &pool.snapshot.root, tree.slot.is_none());
-        placer.lay(user_edits, patch).cannot(|| format!("make a tree in {}", pool.folder.display()))?;
-        Ok(tree)
+        tree.lay(user_edits, patch).map(|()| tree)
+    }
+
+    /// The same, but never an overlay, through which the user's later edits would show.
+    pub fn create_copy(pool: &Arc<TreePool>, user_edits: &UserEdits, patch: &Patch) -> Result<Self> {
+        let tree = Self::new(pool.clone(), pool.new_folder(), Some(pool.take_copy()?));
+        tree.lay(user_edits, patch).map(|()| tree)
+    }
+
+    pub fn lay(&self, user_edits: &UserEdits, patch: &Patch) -> Result<()> {
+        let written = self.written();
+        let placer = place::Placer::new(&written, &self.pool.snapshot.root, self.slot.is_none());
+        placer.lay(user_edits, patch).cannot(|| format!("make a tree in {}", self.pool.folder.display()))
+    }
+
+    /// Where commands find the repo's root.
+    pub fn seen_root(&self) -> &Path {
+        self.slot.as_ref().map_or(&self.pool.snapshot.root, |slot| &slot.seen_at)
+    }
+
+    /// Makes room for a new file in the scratch folder, and returns its path. No command's link is followed.
+    pub fn clear_in_scratch(&self, name: &str) -> io::Result<PathBuf> {
+        fs::create_dir_all(&self.folder)?;
+        place::Placer::new(&self.folder, &self.folder, false).clear(&Path::new(SCRATCH).join(name))
+    }
+
+    /// Starts a command that its caller follows. It finds the scratch folder as it is, and also gets `variables`,
+    /// which unlike those of the invocation are on no command line.
+    pub fn start(&mut self, invocation: &Invocation, variables: &[(OsString, OsString)]) -> Result<Running> {
+        let temporary = self.pool.temporary_of(&self.folder);
+        fs::create_dir_all(&temporary).cannot(|| format!("make {}", temporary.display()))?;
+        let plan = self.plan(invocation, &self.scratch_from_outside())?;
+        let own = self.pool.environment.iter().map(|(name, value)| (name.clone(), self.remap.inward_os(value)));
+        let environment: Vec<_> = own.chain(variables.iter().cloned()).collect();
+        Running::start(&plan, &environment).cannot(|| "start the tests")
     }
 
     pub(super) fn new(pool: Arc<TreePool>, folder: PathBuf, slot: Option<Slot>) -> Self {
@@ -62,7 +95,7 @@ impl Tree {
             scratch: if pool.level == Level::Wrapper {
                 root.join(INNER_SCRATCH)
             } else {
-                folder.join("scratch")
+                folder.join(SCRATCH)
             },
             runs: 0,
             network: pool.network.clone(),
@@ -107,7 +140,6 @@ impl Tree {
         let scratch = self.scratch_from_outside();
         place::remove(&scratch);
         let prepared = fs::create_dir_all(&self.folder)
-            .and_then(|()| fs::create_dir_all(self.pool.temporary_of(&self.folder)))
             .and_then(|()| fs::create_dir(&scratch))
             .and_then(|()| {
                 let write = |(name, content): &(String, String)| {
@@ -117,10 +149,7 @@ impl Tree {
                 fs::metadata(&scratch)?.modified()
             });
         let began = prepared.cannot(|| format!("prepare {}", scratch.display()))?;
-        let plan = self.plan(invocation, &scratch)?;
-        let environment =
-            self.pool.environment.iter().map(|(name, value)| (name.clone(), self.remap.inward_os(value)));
-        let running = Running::start(&plan, &environment.collect::<Vec<_>>()).cannot(|| "start the tests")?;
+        let running = self.start(invocation, &[])?;
         let captured = capture::follow(running, self.timeout, listener, &self.remap, &self.live).await?;
         self.output += &captured.output;
         self.test_time = captured.test_time;

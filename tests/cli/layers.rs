@@ -6,7 +6,7 @@ use std::path::Path;
 use regex::Regex;
 
 /// Top first, as in docs/architecture.md.
-const LAYERS: &str = "cli tui training bench tasks report protocol engine rules seat reply prompt suspects behaviour \
+const LAYERS: &str = "cli tui mcp training bench tasks report protocol engine rules seat reply prompt suspects behaviour \
     store trial tamper workspace runner repo patch syntax record config secrets logging text problem limits fuzz";
 
 /// Words that only one module or file may use.

@@ -19,13 +19,13 @@ use transcript::CliTranscript;
 
 use super::backend::{Backend, Query, ReplyStream, Response};
 use super::billing::{Billing, Bound, Cap, Quote, set_a_token_limit};
+use super::client_failure;
 use super::draft::too_long;
 use super::error::{SeatError, not_local};
 use super::family::family_of;
 use super::offer::Offer;
-use super::process::{Process, ProcessExit, is_runnable};
+use super::process::{Process, ProcessExit, installed};
 use super::provider;
-use super::server::excerpt;
 use super::tuning::Tuning;
 use crate::config::{Environment, Settings, closest};
 use crate::limits::{REPLY_BYTES, REPLY_TOKENS};
@@ -60,13 +60,6 @@ pub fn offers(env: Environment) -> Vec<Offer> {
         is_last_resort: recipe.vendor.is_none(),
     };
     RECIPES.iter().filter(|recipe| installed(recipe.name.program(), env).is_some()).map(offer).collect()
-}
-
-/// A relative folder on PATH would let the repo supply the program.
-fn installed(name: &str, env: Environment) -> Option<PathBuf> {
-    let path = env("PATH")?;
-    let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
-    folders.map(|folder| folder.join(name)).find(|program| is_runnable(program))
 }
 
 impl CodingCli {
@@ -278,7 +271,7 @@ impl CodingCli {
         Ok(())
     }
 
-    /// Fails unless the reply came to its end. These programs say what is wrong only in words, so those are searched.
+    /// Fails unless the reply came to its end.
     fn check_exit(&self, exit: &ProcessExit, transcript: &mut CliTranscript) -> Result<(), SeatError> {
         let name = &self.process.name;
         if exit.status.success() && transcript.is_complete {
@@ -293,49 +286,8 @@ impl CodingCli {
                 ..SeatError::passing(problem)
             });
         };
-        let said = excerpt(&said);
-        let cause = format!("{name} failed ({}): {said}", exit.status);
-        let update = "update it: this version lacks a switch that keeps it away from your files";
-        let signs: [(&[&str], &str); 5] = [
-            (
-                &[
-                    "unknown option",
-                    "unknown argument",
-                    "unexpected argument",
-                    "no such option",
-                    "unknown feature",
-                ],
-                update,
-            ),
-            (&["connection failed"], "check your network and HTTPS_PROXY"),
-            (
-                &["usage limit", "hit your", "limit reached", "quota", "credit balance"],
-                "wait until your plan's limit resets, or use another seat",
-            ),
-            (
-                &[
-                    "login",
-                    "log in",
-                    "logged in",
-                    "unauthorized",
-                    "authenticat",
-                    "auth method",
-                    "no key found",
-                    "ineligible",
-                ],
-                &self.recipe.log_in,
-            ),
-            (
-                &["unknown model", "model_not_found", "selected model", "model is not supported"],
-                "name another model after the second colon",
-            ),
-        ];
-        let problem = Problem::new(cause.trim_end_matches([':', ' ']));
-        let lower = said.to_lowercase();
-        Err(match signs.iter().find(|(signs, _)| signs.iter().any(|sign| lower.contains(sign))) {
-            Some((_, hint)) => SeatError::lasting(problem.hint(*hint)),
-            None => SeatError::passing(problem.hint(format!("check that {name} answers in your shell"))),
-        })
+        let cause = format!("{name} failed ({})", exit.status);
+        Err(client_failure::explain(&cause, &said, name, &self.recipe.log_in))
     }
 }
 

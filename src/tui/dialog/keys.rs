@@ -41,6 +41,10 @@ impl App {
             (Action::PageUp | Action::PageDown, DialogKind::Start(_)) => {
                 self.view.pager(Pane::Output).go(action)
             }
+            (Action::SeatAgents, DialogKind::Start(start)) => match start.with_agents(&dialog.form) {
+                Ok(plan) => self.send(Command::Replan(plan)),
+                Err(problem) => self.complain(problem),
+            },
             (Action::Close, DialogKind::Reply(_)) => {
                 self.unsent_reply = Some(dialog);
                 return;

@@ -248,7 +248,7 @@ impl App {
 
 /// Splits the specs of seats at spaces, except that a `cmd:` seat at the start takes the whole text.
 pub fn specs(text: &str) -> Result<Vec<String>> {
-    if text.starts_with("cmd:") {
+    if text.starts_with("cmd:") || text.starts_with("acp:") {
         return Ok(vec![text.into()]);
     }
     let words = shlex::split(text).ok_or_else(|| Problem::new("A quote among the seats is not closed."))?;

@@ -9,7 +9,7 @@ use super::suspects::{self, SUSPECTS};
 use crate::problem::{Problem, Result};
 use crate::protocol::PROTOCOLS;
 use crate::record::{Command, Event, Opening, Outcome, Plan, Record, Role, Verdict};
-use crate::seat::THIS_MACHINE;
+use crate::seat::{self, THIS_MACHINE};
 use crate::tui::actions::Action;
 use crate::tui::app::App;
 use crate::tui::render::{Para, Renderer};
@@ -24,6 +24,7 @@ const MORE_SEATS: &str = "Add seats";
 /// Seats that need no key or server, and what they are.
 const BUILT_IN: [(&str, &str); 2] =
     [("search", "built in: tries small edits, with no model"), ("human", "you")];
+const AGENT: &str = "with its tools, in a private copy";
 
 impl StartPage {
     fn plan(&self, form: &Form) -> Result<Plan> {
@@ -51,6 +52,23 @@ impl StartPage {
         let complaint = Some(form.typed(BUG)).filter(|words| !words.is_empty());
         let protocol = protocols(&self.plan).swap_remove(form.chosen(PROTOCOL));
         Ok(Plan { test_command, failing, complaint, seats, protocol, budget: dollars(&form.typed(BUDGET))? })
+    }
+
+    /// The coding agents that the picker lists, and whether each is seated.
+    fn agents(&self) -> impl Iterator<Item = &(String, bool)> {
+        self.seats.iter().filter(|(spec, _)| seat::is_agent(spec))
+    }
+
+    pub fn has_agents_to_seat(&self) -> bool {
+        self.agents().next().is_some() && self.agents().all(|(_, is_seated)| !is_seated)
+    }
+
+    pub fn with_agents(&self, form: &Form) -> Result<Plan> {
+        let seats: Vec<_> = self.agents().map(|(spec, _)| spec.clone()).collect();
+        if seats.is_empty() {
+            return Err(Problem::new("No coding agent was found on your PATH."));
+        }
+        Ok(Plan { seats, ..self.plan(form)? })
     }
 
     fn is_reseated(&self, form: &Form) -> bool {
@@ -82,8 +100,8 @@ impl StartPage {
             }
         }
         let item = |(spec, is_seated): &(String, bool)| {
-            let about =
-                BUILT_IN.iter().find(|(name, _)| name == spec).map(|(_, about)| format!("  ({about})"));
+            let built_in = BUILT_IN.iter().find(|(name, _)| name == spec).map(|(_, about)| *about);
+            let about = built_in.or(seat::is_agent(spec).then_some(AGENT)).map(|about| format!("  ({about})"));
             (spec.clone() + &about.unwrap_or_default(), *is_seated)
         };
         form.put_boxes(SEATS, MORE_SEATS, seats.iter().map(item).collect::<Vec<_>>());
@@ -235,8 +253,13 @@ pub fn draw(canvas: &mut Canvas, start: &StartPage, form: &mut Form, mut area: R
     let room = area.height.saturating_sub(form.height() + 3);
     let about =
         form.is_on(PROTOCOL).then(|| renderer.paras("accent", PROTOCOLS[form.chosen(PROTOCOL)].about));
+    let offer = start.has_agents_to_seat().then(|| {
+        let found: Vec<_> = start.agents().map(|(spec, _)| &**spec).collect();
+        let key = app.keys.name(Action::SeatAgents);
+        renderer.paras("accent", &format!("Press {key} to seat {}.", found.join(" and ")))
+    });
     let notes = pane::rows(
-        &[about.unwrap_or_default(), notes(renderer, record)].concat(),
+        &[about.or(offer).unwrap_or_default(), notes(renderer, record)].concat(),
         area.width.saturating_sub(4),
         room.saturating_sub(4).max(room.min(2)).into(),
     );

@@ -62,6 +62,9 @@ impl Dialog {
             Action::Send => Some((Action::Send, self.kind.verb(&self.form))),
             Action::Tick if self.form.is_on(suspects::SUSPECTS) => Some((Action::Tick, "pin or drop")),
             Action::Close if self.covers_screen() => Some((Action::Close, "quit")),
+            Action::SeatAgents if let DialogKind::Start(start) = &self.kind => {
+                start.has_agents_to_seat().then_some((binding.action, binding.label))
+            }
             Action::CopyPrompt if matches!(self.kind, DialogKind::Reply(_)) => {
                 Some((binding.action, binding.label))
             }

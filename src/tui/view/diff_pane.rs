@@ -49,7 +49,17 @@ pub fn diff(canvas: &mut Canvas, area: Rect) {
         app.chosen.is_none() && ["<<<<<", "```diff"].iter().any(|mark| turn.answer.text.contains(mark))
     });
     let candidate = canvas.cell.row.candidate().and_then(|id| record.candidate(id));
-    if let Some(turn) = writing {
+    // A proposer's edits come before a skeptic's.
+    let editing = record.open_turns().filter(|turn| app.chosen.is_none() && !turn.edits.is_empty());
+    if let Some(turn) = editing.min_by_key(|turn| turn.key.role()) {
+        let (seat, split) = (turn.key.seat, view.split);
+        let state = format!("{epoch} {split} {:?} {}", turn.key, turn.edit_count);
+        view.diff.show(format!("{seat} editing"), state, renderer, || diff::paras(renderer, &turn.edits, split, true));
+        titles.left = vec![
+            crate::tui::render::span(&seat.to_string(), renderer.theme.seat(seat)),
+            renderer.span("strong", " is editing its copy"),
+        ];
+    } else if let Some(turn) = writing {
         let seat = turn.key.seat;
         let text = &turn.answer.text;
         view.diff.show(format!("{seat} writing"), format!("{epoch} {}", text.len()), renderer, || {

@@ -17,6 +17,7 @@ const REPO_VARIABLES: &str = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DI
 /// Shell start-up files are here because that is where people export their keys.
 const IN_HOME: &str = ".ssh .gnupg .aws .azure .kube .docker .oci .netrc .pgpass .my.cnf .git-credentials .npmrc \
     .pypirc .env .vault-token .password-store .terraform.d .pki .mozilla .claude .claude.json .codex .gemini .ollama \
+    .copilot .config/opencode .local/share/opencode \
     .cargo/credentials .cargo/credentials.toml .gem/credentials .cache/huggingface/token .local/share/keyrings \
     .config/anthropic .config/gcloud .config/gh .config/git/credentials .config/github-copilot .config/op \
     .config/io.datasette.llm .config/rclone .config/google-chrome .config/chromium .config/fish .local/share/fish \
