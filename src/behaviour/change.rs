@@ -10,7 +10,7 @@ use similar::{Algorithm, DiffTag};
 use tree_sitter::Tree;
 
 use super::edits::writing;
-use super::hints::{Closeness, Hints};
+use super::hints::{Closeness, InputHints};
 use super::language::ScriptLanguage;
 use super::statements::{NameBinding, ProbeSite, is_bare_string, name_bindings, probe_sites, with_probes};
 use crate::record::{DifferencePlace, Files, Patch};
@@ -37,12 +37,17 @@ pub struct ProbedChange {
     pub probes: Vec<ChangeProbe>,
     /// What puts the probes into the old version, and into the new.
     pub patches: [Patch; 2],
-    pub hints: Hints,
+    pub hints: InputHints,
 }
 
 impl ProbedChange {
     /// `paths` are the sources that may differ, and `others` the rest of the project's sources.
-    pub fn find(versions: [&dyn Files; 2], paths: &[&str], others: &[&str], language: ScriptLanguage) -> Self {
+    pub fn find(
+        versions: [&dyn Files; 2],
+        paths: &[&str],
+        others: &[&str],
+        language: ScriptLanguage,
+    ) -> Self {
         let mut change = Self::default();
         let mut constants = Vec::new();
         for path in paths.iter().filter(|path| differs(versions, path)) {
@@ -55,7 +60,8 @@ impl ProbedChange {
         let users = others.iter().filter_map(|path| {
             let source = versions[1].bytes(path)?;
             let text = decode(&source);
-            let used = constants.iter().filter(|(module, name)| mentions(&text, name) && mentions(&text, module));
+            let used =
+                constants.iter().filter(|(module, name)| mentions(&text, name) && mentions(&text, module));
             let names: BTreeSet<_> = used.map(|(_, name)| name.clone()).collect();
             (!names.is_empty()).then_some((path, names))
         });
@@ -67,7 +73,8 @@ impl ProbedChange {
 
     /// The changed functions of the new version.
     pub fn functions(&self) -> BTreeSet<&str> {
-        let changed = self.probes.iter().filter(|probe| probe.is_new && probe.closeness > Closeness::SameFile);
+        let changed =
+            self.probes.iter().filter(|probe| probe.is_new && probe.closeness > Closeness::SameFile);
         changed.map(|probe| &*probe.place.function).collect()
     }
 
@@ -88,7 +95,8 @@ impl ProbedChange {
         for side in sides.iter_mut().flatten() {
             side.follow_constants(&mut constants);
         }
-        let changed_sites = sides.each_ref().map(|side| side.as_ref().map(|side| side.changed_sites(&constants)));
+        let changed_sites =
+            sides.each_ref().map(|side| side.as_ref().map(|side| side.changed_sites(&constants)));
         let mut changed_functions = BTreeSet::new();
         for (side, sites) in sides.iter().flatten().zip(changed_sites.iter().flatten()) {
             changed_functions.extend(sites.iter().map(|at| side.function_at(side.sites[*at].bytes.start)));
@@ -128,7 +136,8 @@ fn differs(versions: [&dyn Files; 2], path: &str) -> bool {
 
 /// Also returns, for each row of the old version, the nearest row of the new.
 fn mark_changed_rows(sides: &mut [Option<ParsedVersion>; 2]) -> Vec<usize> {
-    let code = sides.each_ref().map(|side| side.as_ref().map(|side| without_prose(side.language, &side.source)));
+    let code =
+        sides.each_ref().map(|side| side.as_ref().map(|side| without_prose(side.language, &side.source)));
     let lines = code.each_ref().map(|code| -> Vec<&[u8]> {
         code.iter().flat_map(|code| code.lines()).map(<[u8]>::trim_ascii_end).collect()
     });
@@ -203,7 +212,10 @@ impl ParsedVersion {
     fn follow_constants(&mut self, constants: &mut BTreeSet<String>) {
         let mut pending = name_bindings(self.tree.root_node(), &self.source);
         pending.retain(|binding| {
-            !self.functions.iter().any(|it| it.bytes.start < binding.bytes.end && binding.bytes.start < it.bytes.end)
+            !self
+                .functions
+                .iter()
+                .any(|it| it.bytes.start < binding.bytes.end && binding.bytes.start < it.bytes.end)
         });
         loop {
             let has_changed = |binding: &mut NameBinding| {
@@ -223,9 +235,12 @@ impl ParsedVersion {
     fn changed_sites(&self, constants: &BTreeSet<String>) -> BTreeSet<usize> {
         let mut changed = BTreeSet::new();
         for (index, site) in self.sites.iter().enumerate() {
-            let end = self.sites.get(index + 1).map_or(site.bytes.end, |next| next.bytes.start.min(site.bytes.end));
+            let end =
+                self.sites.get(index + 1).map_or(site.bytes.end, |next| next.bytes.start.min(site.bytes.end));
             let own_text = self.text(site.bytes.start..end);
-            if self.changed_rows.contains(site.rows.start()) || constants.iter().any(|it| mentions(&own_text, it)) {
+            if self.changed_rows.contains(site.rows.start())
+                || constants.iter().any(|it| mentions(&own_text, it))
+            {
                 changed.insert(index);
             }
         }
@@ -240,7 +255,7 @@ impl ParsedVersion {
         changed
     }
 
-    fn gather_hints(&self, changed_functions: &BTreeSet<String>, hints: &mut Hints) {
+    fn gather_hints(&self, changed_functions: &BTreeSet<String>, hints: &mut InputHints) {
         walk(self.tree.root_node(), |node, _| {
             if !node.is_named() || is_bare_string(node) {
                 return false;

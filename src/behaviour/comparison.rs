@@ -20,8 +20,11 @@ use super::vary::Varier;
 use crate::limits::{SHOWN_DIFFERENCES, SHOWN_VALUE_BYTES};
 use crate::patch::patched;
 use crate::problem::Result;
-use crate::record::{ComparisonCounts, Difference, DifferenceExample, DifferenceKind, DifferencePlace, Files, Patch};
+use crate::record::{
+    ComparisonCounts, Difference, DifferenceExample, DifferenceKind, DifferencePlace, Files, Patch,
+};
 use crate::runner::paths;
+use crate::secrets::Secrets;
 use crate::trial::Trials;
 
 #[derive(Default)]
@@ -36,15 +39,16 @@ pub struct Compared {
 pub async fn compare(
     trials: &dyn Trials,
     files: &dyn Files,
-    old: &Patch,
-    new: &Patch,
+    secrets: &Secrets,
+    [old, new]: [&Patch; 2],
     time: Duration,
     label: &str,
 ) -> Result<Compared> {
     let versions = [patched(files, old), patched(files, new)];
     let mut compared = Compared::default();
     for language in ScriptLanguage::ALL {
-        let is_source = |path: &&str| ScriptLanguage::of(path) == Some(language) && trials.guard().is_under_test(path);
+        let is_source =
+            |path: &&str| ScriptLanguage::of(path) == Some(language) && trials.guard().is_under_test(path);
         let between = old.reversed().then(new);
         let changed: Vec<_> = between.files.keys().map(String::as_str).filter(is_source).collect();
         if changed.is_empty() {
@@ -52,16 +56,27 @@ pub async fn compare(
         }
         let project = ProjectCode::of(&*versions[1], language, trials.guard());
         let others: Vec<_> = project.sources.iter().copied().filter(|path| !changed.contains(path)).collect();
-        let change = ProbedChange::find([&*versions[0], &*versions[1]], &changed, &others, language);
-        let is_run = |test: &&str| ScriptLanguage::of(&trials.attack_path(label, Some(test))) == Some(language);
+        let mut change = ProbedChange::find([&*versions[0], &*versions[1]], &changed, &others, language);
+        for source in versions
+            .iter()
+            .flat_map(|version| changed.iter().filter_map(|path| paths::text(&**version, path)))
+        {
+            change.hints.forget_secrets(&source, secrets);
+        }
+        let is_run =
+            |test: &&str| ScriptLanguage::of(&trials.attack_path(label, Some(test))) == Some(language);
         let has_probes = change.patches.iter().any(|patch| !patch.is_empty());
         if !has_probes || !project.tests.first().is_some_and(is_run) {
             compared.counts.unreached.extend(change.functions().into_iter().map(String::from));
             continue;
         }
-        let probed = |at: usize, patch: &Patch| ProbedVersion { files: &*versions[at], patch: patch.then(&change.patches[at]) };
+        let probed = |at: usize, patch: &Patch| ProbedVersion {
+            files: &*versions[at],
+            patch: patch.then(&change.patches[at]),
+        };
         let versions = [probed(0, old), probed(1, new)];
-        let comparison = LanguageComparison { trials, files, project, change: &change, versions, label };
+        let comparison =
+            LanguageComparison { trials, files, secrets, project, change: &change, versions, label };
         Box::pin(comparison.run(time, &mut compared)).await?;
     }
     compared.differences.truncate(SHOWN_DIFFERENCES);
@@ -72,6 +87,7 @@ struct LanguageComparison<'a> {
     trials: &'a dyn Trials,
     /// The snapshot.
     files: &'a dyn Files,
+    secrets: &'a Secrets,
     project: ProjectCode<'a>,
     change: &'a ProbedChange,
     versions: [ProbedVersion<'a>; 2],
@@ -86,6 +102,7 @@ impl LanguageComparison<'_> {
         let started = Instant::now();
         // The recorder slows the tests down, which may cost the search a third of its time.
         let recording = record(*trials, project, change, &versions[1].patch, suite_time + time / 3).await?;
+        let recording = recording.without_secrets(self.secrets);
         let deadline = started + time + started.elapsed().min(suite_time);
         let counts = &mut compared.counts;
         counts.recorded_calls += recording.calls.len();
@@ -96,7 +113,8 @@ impl LanguageComparison<'_> {
             return Ok(());
         }
 
-        let beside = recording.nearest_test(change).and_then(|at| project.tests.get(at)).unwrap_or(&project.tests[0]);
+        let beside =
+            recording.nearest_test(change).and_then(|at| project.tests.get(at)).unwrap_or(&project.tests[0]);
         let path = trials.attack_path("replay", Some(beside));
         let neighbour = paths::text(project.files, beside).unwrap_or_default();
         let style = TestStyle::new(project.language, suite.runner, &path, &neighbour);
@@ -124,7 +142,9 @@ impl LanguageComparison<'_> {
             let difference = self.difference(&group, &hit_counts);
             let stem = format!("{}_{}", self.label, compared.differences.len() + 1);
             let test = self.test(&group[0], &difference, &style);
-            compared.differences.push((difference, writing(self.files, &trials.attack_path(&stem, Some(beside)), test)));
+            compared
+                .differences
+                .push((difference, writing(self.files, &trials.attack_path(&stem, Some(beside)), test)));
         }
         Ok(())
     }
@@ -138,17 +158,29 @@ impl LanguageComparison<'_> {
         };
         let DifferenceExample { call, before, after } = example(&group[0]);
         let others = group[1..].iter().map(example).collect();
-        Difference { kind: group[0].cause.kind, place: self.place(&group[0], hit_counts), call, before, after, others }
+        Difference {
+            kind: group[0].cause.kind,
+            place: self.place(&group[0], hit_counts),
+            call,
+            before,
+            after,
+            others,
+        }
     }
 
     /// Of the changed statements that it runs, the one that the fewest other inputs do.
     fn place(&self, found: &Divergence, hit_counts: &[usize]) -> DifferencePlace {
         let hits = found.outcomes.iter().flat_map(|outcome| &outcome.hits);
         let probes = hits.filter_map(|hit| Some((self.change.probes.get(*hit)?, hit_counts[*hit])));
-        let best = probes.min_by_key(|(probe, count)| (std::cmp::Reverse(probe.closeness), !probe.is_new, *count));
+        let best =
+            probes.min_by_key(|(probe, count)| (std::cmp::Reverse(probe.closeness), !probe.is_new, *count));
         best.map(|(probe, _)| probe.place.clone()).unwrap_or_else(|| {
             let path = self.change.patches.iter().rev().flat_map(|patch| patch.files.keys()).next();
-            DifferencePlace { path: path.cloned().unwrap_or_default(), line: 1, function: found.program.label().into() }
+            DifferencePlace {
+                path: path.cloned().unwrap_or_default(),
+                line: 1,
+                function: found.program.label().into(),
+            }
         })
     }
 
@@ -173,7 +205,8 @@ impl LanguageComparison<'_> {
 fn around_the_difference(before: &str, after: &str) -> [String; 2] {
     let same = before.bytes().zip(after.bytes()).take_while(|(a, b)| a == b).count();
     let is_long = before.len().max(after.len()) > SHOWN_VALUE_BYTES;
-    let start = if is_long { before.floor_char_boundary(same.saturating_sub(SHOWN_VALUE_BYTES / 3)) } else { 0 };
+    let start =
+        if is_long { before.floor_char_boundary(same.saturating_sub(SHOWN_VALUE_BYTES / 3)) } else { 0 };
     [before, after].map(|text| {
         let end = text.floor_char_boundary(start + SHOWN_VALUE_BYTES);
         let dots = |is_cut| if is_cut { "…" } else { "" };

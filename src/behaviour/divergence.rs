@@ -63,12 +63,15 @@ impl Divergence {
                 DifferenceKind::OtherValue
             }
             (CallEnding::Returned(_), CallEnding::Threw(_)) => DifferenceKind::NowThrows,
-            (CallEnding::Returned(_), CallEnding::Hung) if old.seconds < QUICK_SECONDS => DifferenceKind::NowHangs,
+            (CallEnding::Returned(_), CallEnding::Hung) if old.seconds < QUICK_SECONDS => {
+                DifferenceKind::NowHangs
+            }
             // No one relies on how a misuse fails, and most are calls of something that is new.
             (CallEnding::Threw(error), _) if error.is_misuse || error.is_outside => return None,
             (CallEnding::Threw(_), CallEnding::Returned(_)) => DifferenceKind::NoLongerThrows,
             (CallEnding::Threw(before), CallEnding::Threw(after)) => {
-                let is_caught_alike = before.class().is_empty() || after.classes.iter().any(|it| it == before.class());
+                let is_caught_alike =
+                    before.class().is_empty() || after.classes.iter().any(|it| it == before.class());
                 (!is_caught_alike).then_some(DifferenceKind::OtherError)?
             }
             _ => return None,
@@ -146,7 +149,8 @@ impl EditShape {
                 surplus[usize::from(class)] += sign;
             }
         }
-        let bits = |sign: i32| (0..128).filter(|at| surplus[*at].signum() == sign).map(|at| 1_u128 << at).sum();
+        let bits =
+            |sign: i32| (0..128).filter(|at| surplus[*at].signum() == sign).map(|at| 1_u128 << at).sum();
         Self { fewer: bits(-1), more: bits(1) }
     }
 }

@@ -117,12 +117,14 @@ impl<'a> Explorer<'a> {
         let enough = TRIES_PER_CALL * self.tried;
         for round in 0.. {
             let left = deadline.saturating_duration_since(Instant::now());
-            let time = left.saturating_sub(replayer.overhead * (1 + batches_after * u32::from(!self.found.is_empty())));
+            let time = left
+                .saturating_sub(replayer.overhead * (1 + batches_after * u32::from(!self.found.is_empty())));
             // However slowly the runner starts, there is one round.
             if round > 0 && time < replayer.overhead / 2 + Duration::from_millis(100) {
                 break;
             }
-            let time = time.clamp(Duration::from_secs(1).min(left / 2), LONGEST_ROUND.max(2 * replayer.overhead));
+            let time =
+                time.clamp(Duration::from_secs(1).min(left / 2), LONGEST_ROUND.max(2 * replayer.overhead));
             let variations = self.variations(varier, ROUND_SIZES[round.min(ROUND_SIZES.len() - 1)]);
             let programs: Vec<_> = variations.iter().map(|(program, _)| program).collect();
             let outcomes = replayer.run(&programs, time, VARIED_CALL_TIME).await?;
@@ -189,7 +191,14 @@ impl<'a> Explorer<'a> {
     }
 
     /// Every recorded program is varied, and a variation only if it has taken a new way.
-    fn keep_as_parent(&mut self, program: &CallProgram, old: &CallOutcome, hits: &[usize], lineage: Lineage, differs: bool) {
+    fn keep_as_parent(
+        &mut self,
+        program: &CallProgram,
+        old: &CallOutcome,
+        hits: &[usize],
+        lineage: Lineage,
+        differs: bool,
+    ) {
         let (throws, is_misuse) = match &old.ending {
             CallEnding::Threw(error) => (true, error.is_misuse),
             _ => (false, false),
@@ -201,7 +210,8 @@ impl<'a> Explorer<'a> {
             return;
         }
         // The tests' own calls are the more natural, and what the old version refused cannot stop working.
-        let weight = weight_of(self.change.closeness(hits)) * if lineage == Lineage::Recorded { 6 } else { 3 };
+        let weight =
+            weight_of(self.change.closeness(hits)) * if lineage == Lineage::Recorded { 6 } else { 3 };
         let weight = if throws { weight / 3 } else { weight };
         let group = self.parents.entry(path).or_insert(ParentGroup { label, weight, programs: Vec::new() });
         if group.programs.len() < PARENTS_PER_PATH {

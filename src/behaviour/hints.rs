@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use tree_sitter::Node;
 
 use super::program::{Term, TermKind};
+use crate::secrets::Secrets;
 use crate::syntax::nodes::text_of;
 
 /// A longer string is a message or a pattern, and is of use only in pieces.
@@ -19,7 +20,7 @@ pub enum Closeness {
 }
 
 #[derive(Default)]
-pub struct Hints {
+pub struct InputHints {
     /// For each [`Closeness`], the strings and their pieces.
     pub words: [BTreeSet<String>; 3],
     /// The numbers in changed functions.
@@ -30,14 +31,26 @@ pub struct Hints {
     pub nothings: BTreeSet<Term>,
 }
 
-impl Hints {
+impl InputHints {
+    /// Forgets the words that `source` has only inside a secret.
+    pub fn forget_secrets(&mut self, source: &str, secrets: &Secrets) {
+        let masked = secrets.mask(source);
+        for words in self.words.iter_mut().filter(|_| masked != source) {
+            words.retain(|word| masked.contains(word) || !source.contains(word));
+        }
+    }
+
     pub fn note(&mut self, node: Node, source: &[u8], closeness: Closeness) {
         let text = || text_of(node, source);
         match (node.kind(), closeness) {
             ("string" | "template_string", _) if node.is_named() => {
                 let text = text();
                 let inner = text.trim_start_matches(char::is_alphabetic);
-                let quote = if inner.len() >= 6 && (inner.starts_with("\"\"\"") || inner.starts_with("'''")) { 3 } else { 1 };
+                let quote = if inner.len() >= 6 && (inner.starts_with("\"\"\"") || inner.starts_with("'''")) {
+                    3
+                } else {
+                    1
+                };
                 let inner = inner.get(quote..inner.len().saturating_sub(quote)).unwrap_or_default();
                 self.words[closeness as usize].extend(pieces(inner));
             }

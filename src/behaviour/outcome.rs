@@ -70,7 +70,9 @@ impl CallEnding {
             (Self::Returned(views), Self::Returned(others)) => {
                 Some(Self::Returned(views.iter().filter(|view| others.contains(view)).cloned().collect()))
             }
-            (Self::Threw(error), Self::Threw(other)) => (error.classes == other.classes).then(|| self.clone()),
+            (Self::Threw(error), Self::Threw(other)) => {
+                (error.classes == other.classes).then(|| self.clone())
+            }
             _ => (self == again).then(|| self.clone()),
         }
     }

@@ -15,7 +15,8 @@ pub struct ProjectCode<'a> {
 impl<'a> ProjectCode<'a> {
     pub fn of(files: &'a dyn Files, language: ScriptLanguage, guard: &Guard) -> Self {
         let paths = files.paths().iter().map(String::as_str);
-        let own = paths.filter(|path| ScriptLanguage::of(path) == Some(language) && !path.contains("node_modules/"));
+        let own = paths
+            .filter(|path| ScriptLanguage::of(path) == Some(language) && !path.contains("node_modules/"));
         let (sources, tests) = own.partition(|path| guard.is_under_test(path));
         Self { files, language, sources, tests }
     }

@@ -28,8 +28,10 @@ impl Ranker<'_> {
             DifferenceKind::OtherError => 10,
         };
         let mut doubt = |applies: bool, cost: i32| points -= i32::from(applies) * cost;
-        let alike = self.shown_by_tests.iter().filter(|(cause, _)| cause.kind == *kind && cause.errors == *errors);
-        let runs_the_same = |cause: &LikelyCause| cause.changed_hits.iter().all(|hit| changed_hits.contains(hit));
+        let alike =
+            self.shown_by_tests.iter().filter(|(cause, _)| cause.kind == *kind && cause.errors == *errors);
+        let runs_the_same =
+            |cause: &LikelyCause| cause.changed_hits.iter().all(|hit| changed_hits.contains(hit));
         doubt(alike.clone().any(|(_, shape)| *shape == found.shape), 10);
         doubt(alike.clone().any(|(cause, _)| runs_the_same(cause)), 10);
         doubt(found.lineage < Lineage::VariedFromAgreeing, 8);
@@ -38,7 +40,8 @@ impl Ranker<'_> {
         // An attribute says less than the result itself, or than its text or its items.
         doubt(found.form().is_some_and(|form| form.contains("\0.") || form.contains(").")), 8);
         if let CallEnding::Threw(error) = &found.outcomes[1].ending {
-            let is_new_check = |hit: &usize| self.change.probes[*hit].is_new && self.change.probes[*hit].throws;
+            let is_new_check =
+                |hit: &usize| self.change.probes[*hit].is_new && self.change.probes[*hit].throws;
             doubt(changed_hits.iter().any(is_new_check), 15);
             doubt(error.is_outside, 10);
         }
@@ -47,7 +50,8 @@ impl Ranker<'_> {
 
     /// The `count` most suspicious, where each loses points for being like those before it.
     pub fn most_suspicious(&self, all: Vec<Divergence>, count: usize) -> Vec<Divergence> {
-        let points = |found: &Divergence| self.suspicion(found) - 2 * found.program.size().max(32).ilog2() as i32;
+        let points =
+            |found: &Divergence| self.suspicion(found) - 2 * found.program.size().max(32).ilog2() as i32;
         let mut left: Vec<_> = all.into_iter().rev().map(|found| (points(&found), found)).collect();
         let mut chosen: Vec<Divergence> = Vec::new();
         while chosen.len() < count
@@ -73,7 +77,8 @@ impl Ranker<'_> {
             if groups.iter().flatten().any(|known| known.program == found.program) {
                 continue;
             }
-            let same_cause: Vec<_> = (0..groups.len()).filter(|at| groups[*at][0].cause == found.cause).collect();
+            let same_cause: Vec<_> =
+                (0..groups.len()).filter(|at| groups[*at][0].cause == found.cause).collect();
             let is_twin = |group: &Vec<Divergence>| {
                 group[0].shape == found.shape && (group[0].covers(&found) || found.covers(&group[0]))
             };

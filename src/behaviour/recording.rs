@@ -17,6 +17,7 @@ use crate::limits::{RECORDED_BYTES, SLOW_SUITE};
 use crate::problem::Result;
 use crate::record::Patch;
 use crate::runner::{Selection, paths};
+use crate::secrets::{SHORTEST, Secrets};
 use crate::text::{mentions, module_name};
 use crate::trial::{HelpedRun, Trials};
 
@@ -67,15 +68,21 @@ pub async fn record(
         let modules = ProjectModules::new(*files, sources, tests);
         let mut edits = Patch::default();
         for (number, path) in tests.iter().enumerate() {
-            if let Some(source) = files.bytes(path).and_then(|source| watched(path, &source, number, &modules)) {
+            if let Some(source) =
+                files.bytes(path).and_then(|source| watched(path, &source, number, &modules))
+            {
                 edits.files.extend(writing(*files, path, source).files);
             }
         }
         patch = patch.then(&edits);
     }
     let listing = serde_json::json!({ "sources": sources, "tests": tests }).to_string();
-    let scripts =
-        HelperScripts { language: *language, task: HelperTask::Record, input: ("files.json", listing), hash_seed: 0 };
+    let scripts = HelperScripts {
+        language: *language,
+        task: HelperTask::Record,
+        input: ("files.json", listing),
+        hash_seed: 0,
+    };
     let chosen = tests_to_run(trials, project, change);
     let run = HelpedRun {
         selection: Selection::Tests(&chosen),
@@ -143,6 +150,25 @@ impl Recording {
         }
         recording.calls = calls.into_values().collect();
         recording
+    }
+
+    /// Takes out the calls that hold a secret. A variation of one would give it away, and no mask would know that.
+    pub fn without_secrets(mut self, secrets: &Secrets) -> Self {
+        fn texts(call: &RecordedCall) -> Vec<&str> {
+            let mut found = Vec::new();
+            for line in &call.program.lines {
+                line.term.visit(&mut |term| found.extend(term.is_text().then_some(&*term.text)));
+            }
+            found
+        }
+        let all: BTreeSet<_> =
+            self.calls.iter().flat_map(texts).filter(|text| text.len() >= SHORTEST).collect();
+        let secret: BTreeSet<_> =
+            all.into_iter().filter(|text| secrets.clean(text) != *text).map(String::from).collect();
+        let count = self.calls.len();
+        self.calls.retain(|call| texts(call).iter().all(|text| !secret.contains(*text)));
+        self.unrecordable += count - self.calls.len();
+        self
     }
 
     /// The test file whose calls come closest to the change most often.

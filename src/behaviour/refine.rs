@@ -39,8 +39,13 @@ impl Refiner<'_, '_> {
         let chosen = self.ranker.most_suspicious(stable, SHRUNK).into_iter().chain(hang);
         let mut shrinkers: Vec<_> = chosen.map(|found| Shrinker::new(found, self.ranker.stock)).collect();
         for round in 0..MOST_ROUNDS {
-            let left = self.deadline.saturating_duration_since(Instant::now()).saturating_sub(2 * self.replayer.overhead);
-            if (round > 0 && left.is_zero()) || !self.shrink(&mut shrinkers, (left / 3).max(VARIED_CALL_TIME)).await? {
+            let left = self
+                .deadline
+                .saturating_duration_since(Instant::now())
+                .saturating_sub(2 * self.replayer.overhead);
+            if (round > 0 && left.is_zero())
+                || !self.shrink(&mut shrinkers, (left / 3).max(VARIED_CALL_TIME)).await?
+            {
                 break;
             }
         }
@@ -55,7 +60,9 @@ impl Refiner<'_, '_> {
         let mut tries = Vec::new();
         for (index, shrinker) in shrinkers.iter_mut().enumerate() {
             let most = if hangs(&shrinker.best) { TRIES_OF_A_HANG } else { usize::MAX };
-            tries.extend(shrinker.tries().into_iter().take(most).enumerate().map(|(turn, it)| (turn, index, it)));
+            tries.extend(
+                shrinker.tries().into_iter().take(most).enumerate().map(|(turn, it)| (turn, index, it)),
+            );
         }
         // They take turns, in case time runs out.
         tries.sort_by_key(|(turn, ..)| *turn);
@@ -64,9 +71,11 @@ impl Refiner<'_, '_> {
         let suspicions: Vec<_> = shrinkers.iter().map(|it| self.ranker.suspicion(&it.original)).collect();
         for ((_, index, (cut, program)), outcomes) in tries.into_iter().zip(&outcomes) {
             let original = &shrinkers[index].original;
-            let smaller = Divergence::find(&program, outcomes, original.form(), original.lineage, self.ranker.change);
+            let smaller =
+                Divergence::find(&program, outcomes, original.form(), original.lineage, self.ranker.change);
             // A smaller program must not drift from a fault to the change that was meant.
-            let is_alike = |it: &Divergence| original.covers(it) && self.ranker.suspicion(it) >= suspicions[index];
+            let is_alike =
+                |it: &Divergence| original.covers(it) && self.ranker.suspicion(it) >= suspicions[index];
             if let Some(smaller) = smaller.filter(is_alike) {
                 shrinkers[index].succeed(cut, smaller);
             }
@@ -93,7 +102,9 @@ impl Refiner<'_, '_> {
                 };
                 Some([both(old, &again[0])?, both(new, &again[1])?])
             });
-            let find = |outcomes| Divergence::find(&first.program, &outcomes, None, first.lineage, self.ranker.change);
+            let find = |outcomes| {
+                Divergence::find(&first.program, &outcomes, None, first.lineage, self.ranker.change)
+            };
             match agreed.and_then(find) {
                 Some(found) => stable.push(found),
                 None => self.unstable += 1,

@@ -74,7 +74,13 @@ impl<'a> Replayer<'a> {
             Ok(ReplaySide { lease: trials.lease(&version.patch.then(&entry)).await?, entry })
         };
         let sides = try_join(side(&versions[0]), side(&versions[1])).await?.into();
-        Ok(Self { sides, language: style.language, is_serial: trials.width() < 2, batches: 0, overhead: Duration::ZERO })
+        Ok(Self {
+            sides,
+            language: style.language,
+            is_serial: trials.width() < 2,
+            batches: 0,
+            overhead: Duration::ZERO,
+        })
     }
 
     /// The outcomes, old and new, of as many of the first `programs` as run within `time`. A call that takes
@@ -90,8 +96,10 @@ impl<'a> Replayer<'a> {
         }
         let started = Instant::now();
         let time = if self.is_serial { time / 2 } else { time };
-        let sources: Vec<_> = programs.iter().map(|program| ProgramSource::of(program, self.language)).collect();
-        let batch = ReplayBatch { programs: &sources, seconds: time.as_secs_f64(), patience: patience.as_secs_f64() };
+        let sources: Vec<_> =
+            programs.iter().map(|program| ProgramSource::of(program, self.language)).collect();
+        let batch =
+            ReplayBatch { programs: &sources, seconds: time.as_secs_f64(), patience: patience.as_secs_f64() };
         let start = if self.batches == 0 { FIRST_START } else { 2 * self.overhead + Duration::from_secs(1) };
         self.batches += 1;
         let scripts = HelperScripts {
@@ -105,10 +113,18 @@ impl<'a> Replayer<'a> {
         let (old, new) = try_join(old.run(&scripts, limit), new.run(&scripts, limit)).await?;
         let busy = [&old, &new].map(|outcomes| outcomes.iter().map(|it| it.seconds).sum::<f64>());
         let busy = if self.is_serial { busy[0] + busy[1] } else { busy[0].max(busy[1]) };
-        let overhead = started.elapsed().saturating_sub(Duration::try_from_secs_f64(busy).unwrap_or_default());
+        let overhead =
+            started.elapsed().saturating_sub(Duration::try_from_secs_f64(busy).unwrap_or_default());
         // Waiting for a core, or for a process that had to be ended, says nothing of the next batch.
         self.overhead = if self.batches == 1 { overhead } else { overhead.min(self.overhead * 5 / 4) };
-        tracing::debug!(programs = programs.len(), old = old.len(), new = new.len(), busy, ?overhead, "replayed");
+        tracing::debug!(
+            programs = programs.len(),
+            old = old.len(),
+            new = new.len(),
+            busy,
+            ?overhead,
+            "replayed"
+        );
         Ok(old.into_iter().zip(new).map(<[_; 2]>::from).take(programs.len()).collect())
     }
 }
@@ -134,8 +150,10 @@ impl ReplaySide<'_> {
             return Ok(Vec::new());
         };
         let unread = |ending| CallOutcome { ending, hits: Vec::new(), seconds: 0.0 };
-        let (lines, has_ended) = report.strip_suffix(b"end\n").map_or((&report[..], false), |lines| (lines, true));
-        let outcomes = lines.lines().map(|line| serde_json::from_slice(line).unwrap_or(unread(CallEnding::Refused)));
+        let (lines, has_ended) =
+            report.strip_suffix(b"end\n").map_or((&report[..], false), |lines| (lines, true));
+        let outcomes =
+            lines.lines().map(|line| serde_json::from_slice(line).unwrap_or(unread(CallEnding::Refused)));
         // A process that did not come to its end was ended in the next program, or by it.
         Ok(outcomes.chain((!has_ended).then(|| unread(CallEnding::Hung))).collect())
     }

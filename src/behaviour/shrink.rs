@@ -53,7 +53,8 @@ impl<'a> Shrinker<'a> {
         let runs = widths.take_while(|width| *width > 0).flat_map(|width| singles.chunks(width));
         // Brackets and separators can go only with their neighbours.
         let neighbours = (2..=4).flat_map(|width| singles.windows(width));
-        let with = |run: &[usize]| &self.cut | &run.iter().flat_map(|piece| self.pieces[*piece].clone()).collect();
+        let with =
+            |run: &[usize]| &self.cut | &run.iter().flat_map(|piece| self.pieces[*piece].clone()).collect();
         let mut tries = Vec::new();
         for cut in cuts.into_iter().chain(wholes.chain(runs).chain(neighbours).map(with)) {
             if tries.len() == TRIES_PER_ROUND {
@@ -122,7 +123,10 @@ impl Cutter<'_> {
         let mut parts = Vec::new();
         for (at, part) in term.parts.iter().enumerate() {
             let is_spare = term.is_call() && at + 1 == term.parts.len() && self.stock.can_do_with_less(term);
-            if (term.is_collection() && term.kind != TermKind::Tuple) || part.kind == TermKind::Keyword || is_spare {
+            if (term.is_collection() && term.kind != TermKind::Tuple)
+                || part.kind == TermKind::Keyword
+                || is_spare
+            {
                 parts.extend(self.piece(|cutter| cutter.term(part)));
             } else {
                 parts.push(self.term(part));

@@ -34,7 +34,8 @@ pub async fn run_on_both(
     let Some(language) = Language::named(language) else {
         return Ok(try_join(trials.experiment(old, code), trials.experiment(new, code)).await?.into());
     };
-    let is_alike = |path: &&String| Language::of(path).is_some_and(|other| other.family() == language.family());
+    let is_alike =
+        |path: &&String| Language::of(path).is_some_and(|other| other.family() == language.family());
     let beside = old.files.keys().chain(new.files.keys()).chain(files.paths()).find(is_alike);
     let mut path = trials.attack_path("snippet", beside.map(String::as_str));
     if !is_alike(&&path) {
@@ -49,7 +50,9 @@ pub async fn run_on_both(
         let run = HelpedRun {
             selection: Selection::Attack(&snippet),
             limit: SNIPPET_TIME,
-            prepare: &|invocation, _, _| invocation.env.extend(UNCAPTURED.map(|(name, it)| (name.into(), it.into()))),
+            prepare: &|invocation, _, _| {
+                invocation.env.extend(UNCAPTURED.map(|(name, it)| (name.into(), it.into())))
+            },
             report_ending: ".outcomes",
         };
         Ok(trials.lease(&version.then(&snippet)).await?.run_helped(run).await?.printed)
@@ -61,7 +64,8 @@ pub async fn run_on_both(
 fn as_javascript_test(path: String, code: &str, runner: Option<&'static str>) -> (String, String) {
     let style = TestStyle::new(ScriptLanguage::JavaScript, runner, &path, code);
     let import = pattern(r#"(\b(?:from|import|require)\s*\(?\s*)["'](\./[^"']*)["']"#);
-    let code = import.replace_all(code, |found: &regex::Captures| format!("{}{}", &found[1], style.specifier(&found[2])));
+    let code = import
+        .replace_all(code, |found: &regex::Captures| format!("{}{}", &found[1], style.specifier(&found[2])));
     let script = script_style(runner);
     let is_loaded_by_node = !script.declares_tests || script.imports_name_extensions;
     match path.rsplit_once('.') {

@@ -46,7 +46,8 @@ impl ProgramSource {
         // Names that have to stay are given out first.
         for line in lines.iter().filter(|line| has_fixed_name(line)) {
             writer.variables.push((line.name.clone(), line.name.clone()));
-            let import = ImportedName { binding: line.name.clone(), ..ImportedName::parse(&line.term.text, language) };
+            let import =
+                ImportedName { binding: line.name.clone(), ..ImportedName::parse(&line.term.text, language) };
             if line.term.kind == TermKind::Import && !writer.imports.contains(&import) {
                 writer.imports.push(import);
             }
@@ -177,7 +178,9 @@ impl SourceWriter {
             Set | Map => format!("{{{}}}", items()),
             Pair => match &term.parts[0] {
                 _ if is_python => parts.join(": "),
-                Term { kind: Text, text, .. } if is_name(text) && text != "__proto__" => format!("{text}: {}", parts[1]),
+                Term { kind: Text, text, .. } if is_name(text) && text != "__proto__" => {
+                    format!("{text}: {}", parts[1])
+                }
                 Term { kind: Text, text, .. } if text != "__proto__" => parts.join(": "),
                 _ => format!("[{}]: {}", parts[0], parts[1]),
             },
@@ -198,7 +201,8 @@ impl SourceWriter {
 }
 
 pub fn is_name(word: &str) -> bool {
-    word.starts_with(|c: char| !c.is_ascii_digit()) && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    word.starts_with(|c: char| !c.is_ascii_digit())
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 /// A string literal in which nothing is invisible.

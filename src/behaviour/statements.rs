@@ -93,7 +93,12 @@ pub fn name_bindings(root: Node, source: &[u8]) -> Vec<NameBinding> {
 }
 
 /// `source`, in which each of these sites reports its number when it runs.
-pub fn with_probes(root: Node, source: &[u8], language: ScriptLanguage, probes: &[(&ProbeSite, usize)]) -> Vec<u8> {
+pub fn with_probes(
+    root: Node,
+    source: &[u8],
+    language: ScriptLanguage,
+    probes: &[(&ProbeSite, usize)],
+) -> Vec<u8> {
     let mut insertions = Insertions::default();
     add_header(root, language, &mut insertions);
     for (site, number) in probes {

@@ -71,7 +71,13 @@ pub fn places(program: &CallProgram) -> Vec<TermPlace<'_>> {
                 _ => (ValueRole::default(), None),
             };
             let name = name.filter(|name| !name.starts_with(|c: char| c.is_ascii_digit()));
-            found.push(TermPlace { line, path: [&found[next].path[..], &[at]].concat(), term: part, role, name });
+            found.push(TermPlace {
+                line,
+                path: [&found[next].path[..], &[at]].concat(),
+                term: part,
+                role,
+                name,
+            });
         }
         next += 1;
     }
@@ -125,7 +131,8 @@ impl<'a> Stock<'a> {
         let [object] = line.term.variables()[..] else { return };
         let object = object.to_owned();
         line.term.substitute(&object, &Term::leaf(TermKind::Variable, RECEIVER));
-        let lines = self.methods.entry(class_key(&object)).or_default().entry(line.term.text.clone()).or_default();
+        let lines =
+            self.methods.entry(class_key(&object)).or_default().entry(line.term.text.clone()).or_default();
         if lines.len() < VALUES_PER_ROLE && !lines.contains(&line) {
             lines.push(line);
         }
@@ -143,7 +150,8 @@ impl<'a> Stock<'a> {
     /// Whether some value in the program is of a type that no test has put in its place.
     pub fn is_strained(&self, program: &CallProgram) -> bool {
         places(program).iter().any(|place| {
-            let is_value = !matches!(place.term.kind, TermKind::Argument | TermKind::Keyword | TermKind::Variable);
+            let is_value =
+                !matches!(place.term.kind, TermKind::Argument | TermKind::Keyword | TermKind::Variable);
             is_value && self.kinds.get(&place.role).is_some_and(|kinds| !kinds.contains(&place.term.kind))
         })
     }

@@ -85,11 +85,16 @@ impl TestStyle {
 
     pub fn library(&self, module: &str, name: &str, binding: &str) -> String {
         let how = if self.is_module || module == "vitest" { "import" } else { "require" };
-        self.import(&ImportedName { module: format!("{how} {module}"), name: name.into(), binding: binding.into() })
+        self.import(&ImportedName {
+            module: format!("{how} {module}"),
+            name: name.into(),
+            binding: binding.into(),
+        })
     }
 
     fn import(&self, ImportedName { module, name, binding }: &ImportedName) -> String {
-        let named = |between: &str| if name == binding { name.clone() } else { format!("{name}{between}{binding}") };
+        let named =
+            |between: &str| if name == binding { name.clone() } else { format!("{name}{between}{binding}") };
         let (how, specifier) = module.split_once(' ').unwrap_or_default();
         let specifier = self.specifier(specifier);
         match (self.language, how, name.as_str()) {
@@ -112,7 +117,11 @@ impl TestStyle {
             HeldTo::Ending(CallEnding::Threw(error), _) => {
                 let mut class = error.class().to_owned();
                 if !error.module.is_empty() {
-                    imports.push(format!("from {} import {}", error.module, class.split('.').next().unwrap_or_default()));
+                    imports.push(format!(
+                        "from {} import {}",
+                        error.module,
+                        class.split('.').next().unwrap_or_default()
+                    ));
                 }
                 imports.splice(0..0, is_pytest.then(|| "import pytest".into()));
                 class = format!("{}({class})", if is_pytest { "pytest.raises" } else { "self.assertRaises" });
@@ -140,7 +149,12 @@ impl TestStyle {
         }
     }
 
-    fn javascript_body(&self, source: &ProgramSource, held_to: HeldTo<'_>, imports: &mut Vec<String>) -> String {
+    fn javascript_body(
+        &self,
+        source: &ProgramSource,
+        held_to: HeldTo<'_>,
+        imports: &mut Vec<String>,
+    ) -> String {
         let with_last = |last: String| [&source.setup[..], &[last + ";"]].concat().join("\n");
         let kind = if source.is_async() { "async " } else { "" };
         let function = |last: String| format!("{kind}() => {{\n{}}}", indented(&with_last(last), 2));
@@ -150,20 +164,33 @@ impl TestStyle {
                 let check = if source.is_async() { "rejects" } else { "throws" };
                 uses("assert", check);
                 let name = quoted(error.class(), self.language);
-                let class = if error.class().is_empty() { String::new() } else { format!(", {{ name: {name} }}") };
-                format!("{}{check}({}{class});", kind.replace("async", "await"), function(source.last.clone()))
+                let class =
+                    if error.class().is_empty() { String::new() } else { format!(", {{ name: {name} }}") };
+                format!(
+                    "{}{check}({}{class});",
+                    kind.replace("async", "await"),
+                    function(source.last.clone())
+                )
             }
             HeldTo::Ending(_, Some(view)) => {
                 uses("assert", "deepStrictEqual");
-                with_last(format!("deepStrictEqual({}, {})", view.form.replace(HOLE, &source.last), view.text))
+                with_last(format!(
+                    "deepStrictEqual({}, {})",
+                    view.form.replace(HOLE, &source.last),
+                    view.text
+                ))
             }
             HeldTo::Ending(_, None) => with_last(source.last.clone()),
             HeldTo::EndingInTime => {
                 uses("vm", "runInNewContext");
                 let call = function(source.last.clone());
-                let run = format!("runInNewContext(\"call()\", {{ call }}, {{ timeout: {HANG_SECONDS}000 }})");
-                let late = format!("new Promise((_, fail) => setTimeout(fail, {HANG_SECONDS}000, new Error(\"no answer\")))");
-                let run = if source.is_async() { format!("await Promise.race([{run}, {late}])") } else { run };
+                let run =
+                    format!("runInNewContext(\"call()\", {{ call }}, {{ timeout: {HANG_SECONDS}000 }})");
+                let late = format!(
+                    "new Promise((_, fail) => setTimeout(fail, {HANG_SECONDS}000, new Error(\"no answer\")))"
+                );
+                let run =
+                    if source.is_async() { format!("await Promise.race([{run}, {late}])") } else { run };
                 format!("const call = {call};\n{run};")
             }
         }

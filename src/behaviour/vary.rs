@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::hints::Hints;
+use super::hints::InputHints;
 use super::language::ScriptLanguage;
 use super::program::{CallProgram, HOLE, ProgramLine, Term, TermKind, class_key};
 use super::recording::RecordedParameter;
@@ -16,13 +16,13 @@ const MOST_LINES: usize = 40;
 pub struct Varier<'a> {
     language: ScriptLanguage,
     stock: &'a Stock<'a>,
-    hints: &'a Hints,
+    hints: &'a InputHints,
     texts: TextVarier<'a>,
     pub rng: Rng,
 }
 
 impl<'a> Varier<'a> {
-    pub fn new(language: ScriptLanguage, stock: &'a Stock<'a>, hints: &'a Hints) -> Self {
+    pub fn new(language: ScriptLanguage, stock: &'a Stock<'a>, hints: &'a InputHints) -> Self {
         // The seed is fixed, so that a second review of the same change shows much the same.
         Self { language, stock, hints, texts: TextVarier::new(hints, &stock.texts), rng: Rng::with_seed(1) }
     }
@@ -60,7 +60,8 @@ impl<'a> Varier<'a> {
 
     /// A value that a test has used in the same place, or under the same name.
     fn recorded(&mut self, role: ValueRole, name: Option<&str>) -> Option<Term> {
-        let by_name = name.map(ValueRole::named).filter(|_| self.stock.values(role).len() < 2 || self.rng.bool());
+        let by_name =
+            name.map(ValueRole::named).filter(|_| self.stock.values(role).len() < 2 || self.rng.bool());
         self.rng.choice(self.stock.values(by_name.unwrap_or(role))).map(|term| (*term).clone())
     }
 
@@ -80,7 +81,9 @@ impl<'a> Varier<'a> {
                 let other = other.filter(Term::is_text);
                 self.texts.vary(&term.text, other.as_ref().map(|other| &*other.text), &mut self.rng)
             }
-            TermKind::Flag if term.text.eq_ignore_ascii_case("true") => self.language.pick("False", "false").into(),
+            TermKind::Flag if term.text.eq_ignore_ascii_case("true") => {
+                self.language.pick("False", "false").into()
+            }
             TermKind::Flag => self.language.pick("True", "true").into(),
             TermKind::Integer => self.vary_integer(term.text.parse().unwrap_or(0)).to_string(),
             TermKind::Float => format!("{:?}", self.vary_float(term.text.parse().unwrap_or(0.0))),
@@ -108,7 +111,8 @@ impl<'a> Varier<'a> {
 
     fn vary_float(&mut self, number: f64) -> f64 {
         let whole = self.vary_integer(number as i64) as f64;
-        let varied = [whole, whole + 0.5, -number, number / 10.0, number * 10.0, number + 0.001][self.rng.usize(..6)];
+        let varied =
+            [whole, whole + 0.5, -number, number / 10.0, number * 10.0, number + 0.001][self.rng.usize(..6)];
         if varied.is_finite() { varied } else { whole }
     }
 
@@ -139,7 +143,11 @@ impl<'a> Varier<'a> {
             5 if term.kind != TermKind::Map => items.extend(term.parts.clone()),
             6 if term.kind == TermKind::Map => {
                 let [key, value] = &own?.parts[..] else { return None };
-                let key = if key.kind == TermKind::Text { Term::leaf(key.kind, self.name()?) } else { return None };
+                let key = if key.kind == TermKind::Text {
+                    Term::leaf(key.kind, self.name()?)
+                } else {
+                    return None;
+                };
                 items.push(Term::new(TermKind::Pair, "", vec![key, value.clone()]));
             }
             6 => items.insert(at, own?),
@@ -188,7 +196,9 @@ impl<'a> Varier<'a> {
         let role = ValueRole::named(&parameter.name);
         let recorded = self.recorded(role, None);
         match &parameter.default {
-            Some(default) if recorded.is_none() || self.rng.bool() => self.vary_value(default, role, recorded),
+            Some(default) if recorded.is_none() || self.rng.bool() => {
+                self.vary_value(default, role, recorded)
+            }
             _ => recorded,
         }
     }
@@ -210,7 +220,8 @@ impl<'a> Varier<'a> {
             (6, Some(object)) => return self.make_with_a_subclass(program, object),
             (_, Some(object)) => {
                 let mut line = self.method_call(&lines[object])?;
-                line.name = line.name.split_once('#').map_or(String::new(), |(class, _)| format!("{class}#{number}"));
+                line.name =
+                    line.name.split_once('#').map_or(String::new(), |(class, _)| format!("{class}#{number}"));
                 let at = if self.rng.bool() { lines.len() } else { self.rng.usize(object + 1..=lines.len()) };
                 program.lines.insert(at, line);
             }
@@ -222,7 +233,9 @@ impl<'a> Varier<'a> {
     fn look_at_an_argument(&mut self, program: &mut CallProgram, number: usize) -> Option<()> {
         let last = program.lines.len().checked_sub(1)?;
         let is_given = |place: &TermPlace<'_>| {
-            place.line == last && place.path.len() == 2 && matches!(place.term.kind, TermKind::List | TermKind::Map)
+            place.line == last
+                && place.path.len() == 2
+                && matches!(place.term.kind, TermKind::List | TermKind::Map)
         };
         let given: Vec<_> = places(program).into_iter().filter(is_given).map(|place| place.path).collect();
         let path = self.rng.choice(given)?;
@@ -238,7 +251,9 @@ impl<'a> Varier<'a> {
         let class = class_key(&object.name);
         let is_own = |(label, _): &(&&str, _)| label.contains('.') && class_key(label) == class;
         let described: Vec<_> = self.stock.signatures.iter().filter(is_own).collect();
-        if let Some(recorded) = self.stock.methods.get(&class).filter(|_| described.is_empty() || self.rng.bool()) {
+        if let Some(recorded) =
+            self.stock.methods.get(&class).filter(|_| described.is_empty() || self.rng.bool())
+        {
             let lines = self.rng.choice(recorded.values())?;
             let mut line = self.rng.choice(lines)?.clone();
             line.term.substitute(RECEIVER, &object.variable());
@@ -254,7 +269,8 @@ impl<'a> Varier<'a> {
 
     /// Python can copy or pickle any object, whether or not its tests do.
     fn copy_of(&mut self, object: &ProgramLine, number: usize) -> Option<ProgramLine> {
-        let call = |import, value| Term::new(TermKind::Call, "", vec![Term::leaf(TermKind::Import, import), value]);
+        let call =
+            |import, value| Term::new(TermKind::Call, "", vec![Term::leaf(TermKind::Import, import), value]);
         let copy = match self.language.pick(Some(self.rng.u8(..4)), None)? {
             0 | 1 => call("copy copy", object.variable()),
             2 => call("copy deepcopy", object.variable()),
@@ -267,8 +283,12 @@ impl<'a> Varier<'a> {
     fn make_with_a_subclass(&mut self, program: &mut CallProgram, object: usize) -> Option<()> {
         const SUBCLASS: &str = "Subclass";
         let ProgramLine { name, term, .. } = &program.lines[object];
-        let is_constructor = self.language.pick(class_key(&term.text) == class_key(name), term.kind == TermKind::New);
-        if !is_constructor || term.text.contains('.') || program.lines.iter().any(|line| line.name == SUBCLASS) {
+        let is_constructor =
+            self.language.pick(class_key(&term.text) == class_key(name), term.kind == TermKind::New);
+        if !is_constructor
+            || term.text.contains('.')
+            || program.lines.iter().any(|line| line.name == SUBCLASS)
+        {
             return None;
         }
         let mut made = term.clone();
@@ -280,7 +300,10 @@ impl<'a> Varier<'a> {
             inherited.parts[0] = Term::leaf(TermKind::Atom, self.language.pick("super().__init__", "super"));
             made.parts.truncate(1);
             let python = "class Subclass(@):\n    def __init__(self):\n        @";
-            (self.language.pick(python, "class Subclass extends @ { constructor() { @; } }"), vec![parent, inherited])
+            (
+                self.language.pick(python, "class Subclass extends @ { constructor() { @; } }"),
+                vec![parent, inherited],
+            )
         };
         let term = Term::new(TermKind::Code, code.replace('@', HOLE), parts);
         program.lines[object].term = made;

@@ -2,15 +2,17 @@
 
 use fastrand::Rng;
 
-use super::hints::Hints;
+use super::hints::InputHints;
 use super::program::tokens;
 
 /// What text of any kind may hold, and code often forgets.
 const ODD_PIECES: [&str; 44] = [
-    " ", " ", "  ", "\n", "\n", "\n\n", "\r\n", "\t", "\"", "'", "\\", "\\\\", "/", ".", ",", ":", ";", "-", "_", "+", "=",
-    "&", "%", "#", "?", "*", "$", "!", "@", "|", "<", ">", "(", ")", "[", "]", "0", "1", "00", "a", "A", "é", "ß", "😀",
+    " ", " ", "  ", "\n", "\n", "\n\n", "\r\n", "\t", "\"", "'", "\\", "\\\\", "/", ".", ",", ":", ";", "-",
+    "_", "+", "=", "&", "%", "#", "?", "*", "$", "!", "@", "|", "<", ">", "(", ")", "[", "]", "0", "1", "00",
+    "a", "A", "é", "ß", "😀",
 ];
-const PAIRS: [(&str, &str); 7] = [("(", ")"), ("[", "]"), ("{", "}"), ("<", ">"), ("\"", "\""), ("'", "'"), (" ", " ")];
+const PAIRS: [(&str, &str); 7] =
+    [("(", ")"), ("[", "]"), ("{", "}"), ("<", ">"), ("\"", "\""), ("'", "'"), (" ", " ")];
 const LONGEST_TEXT: usize = 4000;
 
 pub struct TextVarier<'a> {
@@ -20,8 +22,11 @@ pub struct TextVarier<'a> {
 }
 
 impl<'a> TextVarier<'a> {
-    pub fn new(hints: &'a Hints, recorded: &'a [&'a str]) -> Self {
-        Self { words: hints.words.each_ref().map(|words| words.iter().map(String::as_str).collect()), recorded }
+    pub fn new(hints: &'a InputHints, recorded: &'a [&'a str]) -> Self {
+        Self {
+            words: hints.words.each_ref().map(|words| words.iter().map(String::as_str).collect()),
+            recorded,
+        }
     }
 
     /// A word from in or around the change, if there is one.
@@ -89,11 +94,16 @@ fn fragment(text: &str, rng: &mut Rng) -> String {
 fn inside_a_word(text: &str, piece: &str, rng: &mut Rng) -> String {
     let (before, after) = text.split_at(text.floor_char_boundary(rng.usize(..=text.len())));
     let mut rest = after.chars();
-    if rng.bool() { format!("{before}{piece}{after}") } else { before.chars().chain(rest.by_ref().skip(1)).collect() }
+    if rng.bool() {
+        format!("{before}{piece}{after}")
+    } else {
+        before.chars().chain(rest.by_ref().skip(1)).collect()
+    }
 }
 
 fn with_another_number(tokens: &[&str], rng: &mut Rng) -> Option<String> {
-    let numbers: Vec<_> = tokens.iter().enumerate().filter_map(|(at, it)| Some((at, it.parse::<u32>().ok()?))).collect();
+    let numbers: Vec<_> =
+        tokens.iter().enumerate().filter_map(|(at, it)| Some((at, it.parse::<u32>().ok()?))).collect();
     let (at, number) = rng.choice(numbers)?;
     let width = tokens[at].len();
     let number = u64::from(number);

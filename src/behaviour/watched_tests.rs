@@ -145,7 +145,8 @@ impl TestEditor<'_> {
         };
         let module = self.module(*parts(call.child_by_field_name("arguments")?).first()?)?;
         let declared = loaded.parent().filter(|outer| outer.kind() == "variable_declarator");
-        let local = declared.and_then(|it| it.child_by_field_name("name")).filter(|it| it.kind() == "identifier");
+        let local =
+            declared.and_then(|it| it.child_by_field_name("name")).filter(|it| it.kind() == "identifier");
         let stem = paths::stem(&module).replace(|c: char| !c.is_ascii_alphabetic(), "");
         let unnamed = if matches!(&*stem, "" | "index") { "lib".into() } else { stem + "Module" };
         let local = local.map_or(unnamed, |name| self.text(name));
@@ -157,7 +158,8 @@ impl TestEditor<'_> {
     fn watch_call(&mut self, call: Node) -> Option<()> {
         let callee = call.child_by_field_name("function")?;
         call.child_by_field_name("arguments").filter(|arguments| arguments.kind() == "arguments")?;
-        let is_private = callee.child_by_field_name("property").is_some_and(|it| self.text(it).starts_with('#'));
+        let is_private =
+            callee.child_by_field_name("property").is_some_and(|it| self.text(it).starts_with('#'));
         if is_private || !self.may_watch(callee) {
             return None;
         }
@@ -177,7 +179,8 @@ impl TestEditor<'_> {
         let text = self.text(callee);
         let first = text.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
         let is_loaded = first == "require" && text != first && !text.starts_with("require.");
-        let is_plain = listed("identifier member_expression subscript_expression call_expression", callee.kind());
+        let is_plain =
+            listed("identifier member_expression subscript_expression call_expression", callee.kind());
         is_plain && (is_loaded || !listed(NEVER_WATCHED, first)) && !text.contains("?.")
     }
 

@@ -49,7 +49,8 @@ async fn answer() -> Result<Value> {
     let event: StopEvent = serde_json::from_str(&text::decode(&input?)).cannot(|| "read the hook's input")?;
     let folders = Folders::locate()?;
     // The hook runs wherever the agent does, and outside a repo there is nothing to say.
-    let Ok(place) = Workplace::at(&event.cwd.unwrap_or(".".into()), folders.clone(), &folders.data, false) else {
+    let Ok(place) = Workplace::at(&event.cwd.unwrap_or(".".into()), folders.clone(), &folders.data, false)
+    else {
         return finish;
     };
     let began = event.transcript_path.and_then(|path| path.metadata().ok()?.created().ok());
@@ -64,7 +65,8 @@ async fn answer() -> Result<Value> {
     visit.reviewed.clone_from(&work.fingerprint);
     memory.keep(&conversation, &visit)?;
 
-    let mut spec = spec::for_agent(&place, SettingsLayer::default())?.for_agents_review(Reviewed::Recent(work));
+    let mut spec =
+        spec::for_agent(&place, SettingsLayer::default())?.for_agents_review(Reviewed::Recent(work));
     spec.settings.time_limit = Some(spec.settings.time_limit.unwrap_or(HOOK_TIME).min(HOOK_TIME));
     let secrets = place.history.secrets(&spec.test_command)?;
     let record = engine::start(spec, protocol::named)?.run_to_verdict().await?;

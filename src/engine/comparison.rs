@@ -80,7 +80,8 @@ pub async fn compare_calls(
     label: &str,
 ) -> Result<Confirmed> {
     let ComparedVersions { old, new } = versions;
-    let compared = behaviour::compare(&*engine.trials, &*engine.case.files, old, new, time, label).await?;
+    let (files, secrets) = (&*engine.case.files, &engine.sink.secrets);
+    let compared = behaviour::compare(&*engine.trials, files, secrets, [old, new], time, label).await?;
     let found = compared.differences.into_iter().filter(|(_, test)| !holds_secret(engine, test)).take(most);
     let confirmed =
         try_join_all(found.map(|(difference, test)| confirm(engine, versions, difference, test))).await?;

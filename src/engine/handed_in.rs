@@ -17,7 +17,12 @@ pub struct HandedIn {
 }
 
 impl HandedIn {
-    pub fn read(spec: &DebateSpec, snapshot: &Snapshot, guard: &Guard, templates: &Templates) -> Result<Self> {
+    pub fn read(
+        spec: &DebateSpec,
+        snapshot: &Snapshot,
+        guard: &Guard,
+        templates: &Templates,
+    ) -> Result<Self> {
         let unusable = |name: &str, refusal: Refusal, wanted: &str| {
             Problem::new(format!("{name} cannot be used: {}", templates.explain(&refusal)))
                 .hint(format!("give a diff {wanted}, with paths from the repo's root"))

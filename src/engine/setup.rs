@@ -185,4 +185,3 @@ fn globs(patterns: &[String]) -> Result<GlobSet> {
             .hint("give a pattern from the repo's root, such as 'tests/expected/*'")
     })
 }
-

@@ -95,6 +95,7 @@ fn case(files: TestFiles) -> Case {
         complaint: None,
         test_command: "pytest".into(),
         test_dir: String::new(),
+        setup: None,
         runner: Some("pytest"),
         baseline: Trial::new(Status::Failed, "1 test fails"),
         nothing_fails: false,

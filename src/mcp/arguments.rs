@@ -88,7 +88,8 @@ impl DebateArguments {
 impl TryArguments {
     pub fn spec(self, new_spec: NewSpec) -> Result<DebateSpec> {
         let patches = self.patches.into_iter().zip(1..);
-        let patch_files: Vec<_> = patches.map(|(diff, number)| (format!("patch {number}"), diff.into())).collect();
+        let patch_files: Vec<_> =
+            patches.map(|(diff, number)| (format!("patch {number}"), diff.into())).collect();
         let attack_files: Vec<_> = self.tests.into_iter().map(TestFile::into_diff).collect();
         let all = || patch_files.iter().chain(&attack_files).map(|(_, diff): &(_, Vec<u8>)| diff.len());
         if !(1..=HANDED_IN_BY_AGENT).contains(&all().count()) || all().sum::<usize>() > PATCH_BYTES {

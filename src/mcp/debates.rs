@@ -84,7 +84,11 @@ async fn follow(spec: DebateSpec, news: &watch::Sender<DebateNews>) -> Result<St
         commands.take_if(|_| matches!(event, Event::Concluded(_)));
         let line = report::progress(&event, &record);
         if line.is_some() || matches!(event, Event::Began { .. }) {
-            news.send_replace(DebateNews { id: record.id.clone(), latest: line.unwrap_or_default(), answer: None });
+            news.send_replace(DebateNews {
+                id: record.id.clone(),
+                latest: line.unwrap_or_default(),
+                answer: None,
+            });
         }
     }
     thread.join().await?;

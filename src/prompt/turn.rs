@@ -87,7 +87,8 @@ pub enum Extra {
 }
 
 impl TurnOptions {
-    pub const USUAL: Self = Self { tries: TRIES_PER_TURN, looks: LOOKS_PER_TURN, extra: None, has_tools: false };
+    pub const USUAL: Self =
+        Self { tries: TRIES_PER_TURN, looks: LOOKS_PER_TURN, extra: None, has_tools: false };
     pub const ONE_REPLY: Self = Self { tries: 1, looks: 0, extra: None, has_tools: false };
 
     /// A seat with tools of its own needs no look-ups.

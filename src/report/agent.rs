@@ -88,7 +88,10 @@ fn users_tests<'a>(row: Row, trial: &Trial, counts: impl Fn(&str) -> bool) -> Ve
         .map(|failure| test(&failure.test, text::head_and_tail(&text::plain(&failure.message), OUTPUT_BYTES)))
         .collect();
     if told.is_empty() {
-        return vec![test("the test command", format!("{}\n{}", trial.summary, trial.error(2 * OUTPUT_BYTES)))];
+        return vec![test(
+            "the test command",
+            format!("{}\n{}", trial.summary, trial.error(2 * OUTPUT_BYTES)),
+        )];
     }
     told
 }
@@ -101,9 +104,15 @@ fn failure_of<'a>(record: &Record, row: Row, attack: &'a Attack) -> Option<Faili
         Some(difference) => {
             let example = shortened(&difference.examples()[0], VALUE_CHARS);
             let place = place(&difference.place).map(|place| format!("  ({place})"));
-            format!("{subject} differs from the old, {}{grade}: {example}{}", attack.id, place.unwrap_or_default())
+            format!(
+                "{subject} differs from the old, {}{grade}: {example}{}",
+                attack.id,
+                place.unwrap_or_default()
+            )
         }
-        None => format!("{subject} fails {}{grade}: {}", attack.id, attack.claim.as_deref().unwrap_or_default()),
+        None => {
+            format!("{subject} fails {}{grade}: {}", attack.id, attack.claim.as_deref().unwrap_or_default())
+        }
     };
     let mut lines = vec![one_line(&about)];
     lines.extend(ruling(attack).map(|ruling| format!("It is {}", one_line(&ruling))));

@@ -163,7 +163,7 @@ impl OldTest {
     pub fn difference(&self, restoration: &Patch, on_new: &Trial) -> Difference {
         let example = |name: &String| {
             let failure = on_new.failures.iter().find(|failure| failure.test == *name);
-            let after = failure_in_brief(failure.map_or("", |failure| &failure.message), on_new);
+            let after = failure_in_brief(failure.map_or(&on_new.output, |failure| &failure.message), on_new);
             DifferenceExample { call: name.clone(), before: "passing".into(), after }
         };
         let mut others: Vec<_> = self.names.iter().map(example).collect();

@@ -16,7 +16,10 @@ pub fn explain(cause: &str, said: &str, program: &str, log_in: &str) -> SeatErro
             "usage limit, hit your, limit reached, quota, credit balance",
             "wait until your plan's limit resets, or use another seat",
         ),
-        ("login, log in, logged in, unauthorized, authenticat, auth method, no key found, ineligible", log_in),
+        (
+            "login, log in, logged in, unauthorized, authenticat, auth method, no key found, ineligible",
+            log_in,
+        ),
         (
             "unknown model, model_not_found, selected model, model is not supported",
             "name another model after the second colon",

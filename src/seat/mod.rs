@@ -49,5 +49,5 @@ pub use cast::Casting;
 pub use error::SeatError;
 pub use panel::Panel;
 pub use participant::{Participant, secrets};
-pub use process::{ROLE_VARIABLE, installed, is_inside_a_seat};
 pub use play::{Play, Played, Seat, TurnContext};
+pub use process::{ROLE_VARIABLE, installed, is_inside_a_seat};

@@ -97,7 +97,9 @@ impl Panel {
     fn cast(settings: &Settings, env: Environment, casting: &Casting) -> Result<Self> {
         let Cast { seats, dropped, notices: left_out } = cast::cast(settings, env, casting)?;
         let known = settings.seats.iter().chain(settings.named_seats.keys()).cloned();
-        let offers = distinct(known.chain(agent::offers(settings, env)).chain([spec::SEARCH, spec::HUMAN].map(Into::into)));
+        let offers = distinct(
+            known.chain(agent::offers(settings, env)).chain([spec::SEARCH, spec::HUMAN].map(Into::into)),
+        );
         let notices = [notices(&seats, settings), left_out].concat();
         Ok(Self { notices, seats, offers, dropped, chosen: Some(settings.clone()), background: Vec::new() })
     }

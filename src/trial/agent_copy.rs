@@ -96,7 +96,8 @@ impl AgentCopy {
         let mut env = self.overrides.clone();
         env.retain(|(name, _)| variables.iter().all(|(given, _)| given != name.as_str()));
         let root = self.tree.root().to_string_lossy();
-        let script = format!("cd {} && {script}", shlex::try_quote(&root).cannot(|| "quote the repo's path")?);
+        let script =
+            format!("cd {} && {script}", shlex::try_quote(&root).cannot(|| "quote the repo's path")?);
         self.tree.start(&Invocation { script, env, ..Invocation::default() }, variables)
     }
 }

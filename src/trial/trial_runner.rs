@@ -300,6 +300,8 @@ pub(super) fn always_disturbed() -> Problem {
         .hint("stop the program that keeps writing new files there, or have git ignore them")
 }
 
-pub(super) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub(super) async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
     tokio::task::spawn_blocking(work).await.cannot(|| "prepare a trial")?
 }

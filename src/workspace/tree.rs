@@ -82,7 +82,8 @@ impl Tree {
         let temporary = self.pool.temporary_of(&self.folder);
         fs::create_dir_all(&temporary).cannot(|| format!("make {}", temporary.display()))?;
         let plan = self.plan(invocation, &self.scratch_from_outside())?;
-        let own = self.pool.environment.iter().map(|(name, value)| (name.clone(), self.remap.inward_os(value)));
+        let own =
+            self.pool.environment.iter().map(|(name, value)| (name.clone(), self.remap.inward_os(value)));
         let environment: Vec<_> = own.chain(variables.iter().cloned()).collect();
         Running::start(&plan, &environment).cannot(|| "start the tests")
     }
@@ -139,9 +140,8 @@ impl Tree {
     async fn execute(&mut self, invocation: &Invocation, listener: &mut dyn Listener) -> Result<Finished> {
         let scratch = self.scratch_from_outside();
         place::remove(&scratch);
-        let prepared = fs::create_dir_all(&self.folder)
-            .and_then(|()| fs::create_dir(&scratch))
-            .and_then(|()| {
+        let prepared =
+            fs::create_dir_all(&self.folder).and_then(|()| fs::create_dir(&scratch)).and_then(|()| {
                 let write = |(name, content): &(String, String)| {
                     fs::write(scratch.join(name), self.remap.inward_text(content))
                 };

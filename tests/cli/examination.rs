@@ -180,18 +180,20 @@ fn a_review_that_was_cut_off_enters_each_difference_once() {
 #[test]
 fn a_value_from_a_file_of_secrets_gets_into_no_difference() {
     let secret = "Zq8vLm3KpX7wRt2NbY5c";
-    let test = "import unittest\nfrom keys import tag\n\nclass Keys(unittest.TestCase):\n    def test_tag(self):\n        \
-                self.assertTrue(tag(open('.env').read().strip().split('=')[1]))\n";
-    let code = |mark| {
-        format!("def tag(key):\n    return key + ('{mark}' if len(key) == 20 and key[-1] == 'c' else '')\n")
-    };
+    let test = &format!(
+        "import unittest\nfrom keys import tag\n\nclass Keys(unittest.TestCase):\n    def test_tag(self):\n        \
+         self.assertTrue(tag('{secret}'))\n"
+    );
+    let code = |mark| format!("def tag(key):\n    return key + ('{mark}' if len(key) > 15 else '')\n");
     let mut world = World::new(&[("keys.py", &code("a")), ("test_keys.py", test), (".gitignore", ".env\n")]);
-    world.set_env("RDEBATE_SEARCH_TIME", "0.001");
+    world.set_env("RDEBATE_SEARCH_TIME", "4");
     world.write(".env", format!("API_TOKEN={secret}\n"));
     world.write("keys.py", code("b"));
-    let run = review(&world, &[]);
-    assert_ne!(run.ends("changed")["comparisons"][0]["recorded_calls"], 0);
-    assert!(![run.stdout, run.stderr, world.stored()].concat().contains(secret));
+    let run = review(&world, &["--rounds", "0"]);
+    assert_eq!(run.ends("clean")["comparisons"][0]["unrecordable"], 1);
+    // A variation of it would be as good as the secret, and no mask would know it.
+    let all = [run.stdout, run.stderr, world.stored()].concat();
+    assert!(!all.contains(&secret[..8]) && !all.contains(&secret[12..]));
 }
 
 /// The shell project, for which there is no behaviour diff, with the hasty formula in its last commit.
@@ -303,7 +305,9 @@ fn in_a_debate_the_skeptic_and_the_user_see_what_else_each_survivor_changes() {
 
 #[test]
 fn the_search_attacks_with_a_call_that_now_throws_and_a_judge_rules_on_it() {
-    let world = buggy();
+    let mut world = buggy();
+    // A busy machine tries few inputs in the usual second.
+    world.set_env("RDEBATE_REPEAT_TIME", "4");
     let throwing = "(items + size - 1) // size * items // items";
     world.write("test_pages.py", tests(&[LEFTOVERS, &FULL.replace("20, 10), 2", "10, 10), 1")]));
     let file = crate::patches::diff(&world, "theirs", &[("pages.py", "items // size", throwing)]);

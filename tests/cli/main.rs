@@ -3,6 +3,7 @@
 //! Every reply of a `cmd:` seat or mock server in these tests is scripted.
 
 mod accept;
+mod agent_seats;
 mod agent_tools;
 mod bad_input;
 mod behaviour;

@@ -32,7 +32,8 @@ class Book(unittest.TestCase):
 
 /// The change slips in `is_last`, where no test sees it, and rewords the footer along with its test.
 pub fn changed_book() -> World {
-    let mut world = World::new(&[("book.py", CODE), ("test_book.py", TESTS), (".gitignore", "__pycache__\n")]);
+    let mut world =
+        World::new(&[("book.py", CODE), ("test_book.py", TESTS), (".gitignore", "__pycache__\n")]);
     world.set_env("RDEBATE_SEARCH_TIME", "4");
     world.write("book.py", CODE.replace(">=", ">").replace("The end", "Finis"));
     world.write("test_book.py", TESTS.replace("The end", "Finis"));
@@ -52,7 +53,7 @@ fn one_review_with_no_model_gives_every_form() {
     let world = changed_book();
     let run = review(&world, &[]);
     assert_eq!(run.code, 0, "{}", run.stderr);
-    for part in ["  was True  now False\n", "book.py:1, in is_last", "Changed expectations\n", "Compared\n"] {
+    for part in ["  was True  now False\n", "book.py:2, in is_last", "Changed expectations\n", "Compared\n"] {
         assert!(run.stdout.contains(part), "no {part:?} in:\n{}", run.stdout);
     }
     run.mentions("\nchanged: ").mentions("difference T1: ").mentions("To rule on them");
@@ -60,7 +61,10 @@ fn one_review_with_no_model_gives_every_form() {
     assert!(world.rdebate(&["show"]).stdout.contains(&run.stdout));
 
     let markdown = world.rdebate(&["show", "--markdown"]).stdout;
-    assert!(markdown.starts_with("## rdebate: changed") && markdown.contains("` was `True`, now `False`"), "{markdown}");
+    assert!(
+        markdown.starts_with("## rdebate: changed") && markdown.contains("` was `True`, now `False`"),
+        "{markdown}"
+    );
     let log: Value = serde_json::from_str(&world.rdebate(&["show", "--sarif"]).stdout).unwrap();
     let results = log["runs"][0]["results"].as_array().unwrap();
     let file_of = |rule: &str| {

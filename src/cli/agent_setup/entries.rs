@@ -12,8 +12,14 @@ use crate::seat;
 const NAME: &str = "rdebate";
 const HOOK_SECONDS: u64 = 600;
 /// Codex gives a server only the variables that are named. These say where the user's settings and tools are.
-const FOR_CODEX_SERVERS: [&str; 6] =
-    ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "VIRTUAL_ENV", "CONDA_PREFIX", seat::ROLE_VARIABLE];
+const FOR_CODEX_SERVERS: [&str; 6] = [
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_CACHE_HOME",
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+    seat::ROLE_VARIABLE,
+];
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum CallingAgent {
@@ -71,8 +77,12 @@ impl CallingAgent {
             kind: EntryKind::Hook,
             value: json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] }),
         };
-        let json_server =
-            |file| SettingsEntry { file, keys: ["mcpServers", NAME], kind: EntryKind::Server, value: server.clone() };
+        let json_server = |file| SettingsEntry {
+            file,
+            keys: ["mcpServers", NAME],
+            kind: EntryKind::Server,
+            value: server.clone(),
+        };
         Ok(match self {
             Self::Claude => {
                 let moved = moved("CLAUDE_CONFIG_DIR");
@@ -86,7 +96,8 @@ impl CallingAgent {
                 let mut value = server.clone();
                 value["env_vars"] = json!(FOR_CODEX_SERVERS);
                 let file = folder.join("config.toml");
-                let server = SettingsEntry { file, keys: ["mcp_servers", NAME], kind: EntryKind::TomlServer, value };
+                let server =
+                    SettingsEntry { file, keys: ["mcp_servers", NAME], kind: EntryKind::TomlServer, value };
                 [server, hook(folder.join("hooks.json"), "Stop", HOOK_SECONDS)]
             }
             Self::Gemini => {

@@ -27,7 +27,10 @@ pub fn set_up(agent: CallingAgent, for_repo: bool, undo: bool) -> Result<u8> {
     let root = for_repo.then(here).transpose()?.map(|place| place.history.repo.root);
     let edits = plan(&agent.entries(root.as_deref())?, undo)?;
     if edits.is_empty() {
-        say(format_args!("{agent} {}, so nothing was written.", if undo { "is not set up" } else { "is set up already" }));
+        say(format_args!(
+            "{agent} {}, so nothing was written.",
+            if undo { "is not set up" } else { "is set up already" }
+        ));
         return Ok(0);
     }
     if !undo && !is_confirmed()? {
@@ -56,7 +59,8 @@ fn plan(entries: &[SettingsEntry], undo: bool) -> Result<Vec<SettingsEdit>> {
         };
         let change = if undo { settings_text::without } else { settings_text::with };
         let after = change(&edit.after, entry).map_err(|cause| {
-            Problem::new(format!("cannot edit {name}: {}", plain(&cause))).hint("mend it; nothing was written")
+            Problem::new(format!("cannot edit {name}: {}", plain(&cause)))
+                .hint("mend it; nothing was written")
         })?;
         if after != edit.after {
             let what = if undo { "remove".into() } else { format!("add {}", entry.value) };
@@ -94,15 +98,18 @@ impl SettingsEdit {
     fn write(&self) -> Result<()> {
         // A running agent writes to its settings, and may have done so while the user was reading.
         if Self::of(self.path.clone())?.before != self.before {
-            return Err(Problem::new(format!("{} has just changed", self.path.display())).hint("run this again"));
+            return Err(
+                Problem::new(format!("{} has just changed", self.path.display())).hint("run this again")
+            );
         }
         let real = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
         let permissions = fs::metadata(&real).map(|file| file.permissions()).ok();
         let written = if settings_text::is_blank(&self.after) && !self.path.is_symlink() {
             fs::remove_file(&real).map(|()| _ = self.path.parent().map(fs::remove_dir))
         } else {
-            write_whole(&real, self.after.as_bytes())
-                .and_then(|()| permissions.map_or(Ok(()), |permissions| fs::set_permissions(&real, permissions)))
+            write_whole(&real, self.after.as_bytes()).and_then(|()| {
+                permissions.map_or(Ok(()), |permissions| fs::set_permissions(&real, permissions))
+            })
         };
         written.cannot(|| format!("write {}", self.path.display()))
     }

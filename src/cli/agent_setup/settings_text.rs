@@ -19,10 +19,14 @@ pub fn with(text: &str, entry: &SettingsEntry) -> Result<String, String> {
             let mut parent = Table::new();
             parent.set_implicit(true);
             let servers = document.entry(outer).or_insert(parent.into()).as_table_like_mut();
-            let own: DocumentMut = toml::to_string(&entry.value).unwrap_or_default().parse().unwrap_or_default();
+            let own: DocumentMut =
+                toml::to_string(&entry.value).unwrap_or_default().parse().unwrap_or_default();
             let servers = servers.ok_or_else(|| misshapen(outer))?;
             if !servers.contains_key(inner) {
-                servers.insert(inner, Item::Table(own.iter().map(|(key, value)| (key, value.clone())).collect()));
+                servers.insert(
+                    inner,
+                    Item::Table(own.iter().map(|(key, value)| (key, value.clone())).collect()),
+                );
             }
             Ok(())
         }),
@@ -54,10 +58,13 @@ pub fn without(text: &str, entry: &SettingsEntry) -> Result<String, String> {
         EntryKind::Server | EntryKind::Hook => in_json(text, |root| {
             let holder = root.object_value().and_then(|top| top.get(outer));
             let parent = holder.as_ref().and_then(|holder| holder.object_value());
-            let Some((parent, own)) = parent.and_then(|parent| Some((parent.clone(), parent.get(inner)?))) else {
+            let Some((parent, own)) = parent.and_then(|parent| Some((parent.clone(), parent.get(inner)?)))
+            else {
                 return Ok(());
             };
-            if matches!(entry.kind, EntryKind::Server) || own.array_value().is_some_and(|it| remove_own_hooks(&it)) {
+            if matches!(entry.kind, EntryKind::Server)
+                || own.array_value().is_some_and(|it| remove_own_hooks(&it))
+            {
                 own.remove();
                 if let Some(holder) = holder.filter(|_| parent.properties().is_empty()) {
                     holder.remove();
@@ -88,11 +95,18 @@ fn remove_own_hooks(groups: &CstArray) -> bool {
 }
 
 fn hooks(group: &CstNode) -> Vec<CstNode> {
-    group.as_object().and_then(|group| group.array_value("hooks")).map(|all| all.elements()).unwrap_or_default()
+    group
+        .as_object()
+        .and_then(|group| group.array_value("hooks"))
+        .map(|all| all.elements())
+        .unwrap_or_default()
 }
 
 fn own_hooks(group: &CstNode) -> Vec<CstNode> {
-    hooks(group).into_iter().filter(|hook| hook.to_serde_value().is_some_and(|hook| is_own_hook(&hook))).collect()
+    hooks(group)
+        .into_iter()
+        .filter(|hook| hook.to_serde_value().is_some_and(|hook| is_own_hook(&hook)))
+        .collect()
 }
 
 fn in_json(text: &str, edit: impl FnOnce(&CstRootNode) -> Result<(), String>) -> Result<String, String> {
@@ -105,12 +119,15 @@ fn in_json(text: &str, edit: impl FnOnce(&CstRootNode) -> Result<(), String>) ->
 fn in_toml(text: &str, edit: impl FnOnce(&mut DocumentMut) -> Result<(), String>) -> Result<String, String> {
     let (mark, body) = split_mark(text);
     // The whole error would quote a line, which may hold a key.
-    let mut document: DocumentMut = body.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
+    let mut document: DocumentMut =
+        body.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
     let before = document.to_string();
     edit(&mut document)?;
     Ok(match document.to_string() {
         after if after == before => text.into(),
-        after if body.contains("\r\n") => format!("{mark}{}", after.replace("\r\n", "\n").replace('\n', "\r\n")),
+        after if body.contains("\r\n") => {
+            format!("{mark}{}", after.replace("\r\n", "\n").replace('\n', "\r\n"))
+        }
         after => format!("{mark}{after}"),
     })
 }

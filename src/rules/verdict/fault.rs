@@ -24,10 +24,13 @@ pub fn verdict(record: &Record) -> Option<Verdict> {
 }
 
 fn complaint_not_shown(record: &Record) -> Verdict {
-    let was_no_seat_asked = record.turns.is_empty() && record.opening.as_ref().is_some_and(|it| it.terms.has_diffs());
+    let was_no_seat_asked =
+        record.turns.is_empty() && record.opening.as_ref().is_some_and(|it| it.terms.has_diffs());
     let summary = match record.attacks.len() {
         0 if was_no_seat_asked => "Nothing fails without a patch".into(),
-        count if was_no_seat_asked => format!("Your tests pass, and none that you gave shows a fault ({count} tried)"),
+        count if was_no_seat_asked => {
+            format!("Your tests pass, and none that you gave shows a fault ({count} tried)")
+        }
         0 => "Your tests pass, and no seat wrote one for the complaint".into(),
         count => format!("Your tests pass, and no test written for the complaint shows it ({count} tried)"),
     };

@@ -46,7 +46,8 @@ impl AcpClient<'_> {
 
         let mut terms = json!({ "cwd": folder.to_string_lossy(), "mcpServers": [] });
         if let Some(dollars) = cap {
-            terms["_meta"]["claudeCode"]["options"] = json!({ "settingSources": ["user"], "maxBudgetUsd": dollars });
+            terms["_meta"]["claudeCode"]["options"] =
+                json!({ "settingSources": ["user"], "maxBudgetUsd": dollars });
         }
         let mut loaded = None;
         if let Some(id) = earlier.filter(|_| outlives_agent) {
@@ -64,7 +65,9 @@ impl AcpClient<'_> {
             Some(loaded) => loaded,
             None => {
                 let state = self.call("session/new", terms, None).await?;
-                let id = state["sessionId"].as_str().ok_or_else(|| Halt::Said("it gave its session no id".into()))?;
+                let id = state["sessionId"]
+                    .as_str()
+                    .ok_or_else(|| Halt::Said("it gave its session no id".into()))?;
                 (id.to_owned(), state)
             }
         };
@@ -75,7 +78,12 @@ impl AcpClient<'_> {
         Ok(AcpSession { id, is_continued, outlives_agent })
     }
 
-    pub async fn prompt(&mut self, session: &str, text: &str, activity: &mut Activity<'_>) -> Result<(), Halt> {
+    pub async fn prompt(
+        &mut self,
+        session: &str,
+        text: &str,
+        activity: &mut Activity<'_>,
+    ) -> Result<(), Halt> {
         let prompt = json!({ "sessionId": session, "prompt": [{ "type": "text", "text": text }] });
         let end = match self.call("session/prompt", prompt, Some(activity)).await {
             Err(Halt::Said(words)) if words.to_lowercase().contains("budget") => return Err(out_of_money()),
@@ -84,15 +92,16 @@ impl AcpClient<'_> {
         let count = |name: &str| end["usage"][name].as_u64();
         let cached = count("cachedReadTokens").unwrap_or(0);
         let stored = count("cachedWriteTokens").unwrap_or(0);
-        activity.spent.input = count("inputTokens").map(|new| new.saturating_add(cached).saturating_add(stored));
+        activity.spent.input =
+            count("inputTokens").map(|new| new.saturating_add(cached).saturating_add(stored));
         activity.spent.cache_read = cached;
         activity.spent.output = count("outputTokens");
         match end["stopReason"].as_str() {
             Some("end_turn") => Ok(()),
             Some("max_tokens" | "max_turn_requests") => Err(at_a_limit("it met a limit of its own".into())),
-            Some("refusal") => {
-                Err(Problem::new("the model refused to answer").hint("reword the complaint, or use another seat").into())
-            }
+            Some("refusal") => Err(Problem::new("the model refused to answer")
+                .hint("reword the complaint, or use another seat")
+                .into()),
             other => Err(Halt::Said(format!("its turn ended as `{}`", other.unwrap_or_default()))),
         }
     }
@@ -112,7 +121,9 @@ impl AcpClient<'_> {
             let mut message = self.link.receive(patience).await?;
             match (message["method"].as_str(), message.get("id"), &mut activity) {
                 (Some(asked), Some(its_id), _) => self.link.send(&answer(asked, its_id, &message["params"])),
-                (Some("session/update"), None, Some(activity)) => tools.follow(&message["params"]["update"], activity)?,
+                (Some("session/update"), None, Some(activity)) => {
+                    tools.follow(&message["params"]["update"], activity)?
+                }
                 (None, Some(answered), _) if *answered == id => {
                     let error = &message["error"];
                     return match error["code"].as_i64() {

@@ -82,7 +82,11 @@ impl<'a> Activity<'a> {
     }
 
     fn check_length(&self) -> Result<(), Halt> {
-        if self.answer.text.len() + self.answer.reasoning.len() > REPLY_BYTES { Err(too_long().into()) } else { Ok(()) }
+        if self.answer.text.len() + self.answer.reasoning.len() > REPLY_BYTES {
+            Err(too_long().into())
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use super::activity::{Activity, Halt, at_a_limit};
 use super::home::AgentHome;
 use super::launch::{AgentProgram, Launch};
 use super::link::{AgentLink, LinkFault};
+use crate::problem::Problem;
 use crate::prompt::Prompt;
 use crate::record::{Patch, Piece, TurnKey};
 use crate::seat::backend::ReplyStream;
@@ -18,7 +19,6 @@ use crate::seat::client_failure;
 use crate::seat::error::SeatError;
 use crate::seat::process::ROLE_VARIABLE;
 use crate::trial::AgentCopy;
-use crate::problem::Problem;
 
 /// The copy is read this often, but for no more than a tenth of the time.
 const EDITS_EVERY: Duration = Duration::from_millis(300);
@@ -61,10 +61,17 @@ impl Conversation {
     }
 
     /// Lets the agent work until it stops or is stopped. `activity` then has what this request alone has spent.
-    pub async fn work(&mut self, request: &AgentRequest<'_>, activity: &mut Activity<'_>) -> Result<(), SeatError> {
+    pub async fn work(
+        &mut self,
+        request: &AgentRequest<'_>,
+        activity: &mut Activity<'_>,
+    ) -> Result<(), SeatError> {
         let was_continued = self.session.is_some();
         let mut ended = self.attempt(request, activity).await;
-        if was_continued && matches!(ended, Err(Halt::Said(_) | Halt::Link(LinkFault::Closed))) && !activity.has_begun() {
+        if was_continued
+            && matches!(ended, Err(Halt::Said(_) | Halt::Link(LinkFault::Closed)))
+            && !activity.has_begun()
+        {
             // The agent may have lost a session that was cut off early.
             self.stop();
             self.session = None;
@@ -120,12 +127,15 @@ impl Conversation {
             let mut is_continued = is_open;
             if !is_open {
                 let opened = client.open(&launch.recipe, copy.root(), session.as_deref(), cap).await?;
-                (*session, *is_needed, is_continued) = (Some(opened.id), !opened.outlives_agent, opened.is_continued);
+                (*session, *is_needed, is_continued) =
+                    (Some(opened.id), !opened.outlives_agent, opened.is_continued);
             }
             if !is_continued {
                 *spent = TokenCounts::default();
             }
-            client.prompt(session.as_deref().unwrap_or_default(), &words[usize::from(is_continued)], activity).await
+            client
+                .prompt(session.as_deref().unwrap_or_default(), &words[usize::from(is_continued)], activity)
+                .await
         };
         tokio::select! {
             ended = exchange => ended,
@@ -134,12 +144,20 @@ impl Conversation {
         }
     }
 
-    fn start(&mut self, launch: &Launch, program: &AgentProgram, words: &str, cap: Option<f64>) -> Result<AgentRun, Problem> {
+    fn start(
+        &mut self,
+        launch: &Launch,
+        program: &AgentProgram,
+        words: &str,
+        cap: Option<f64>,
+    ) -> Result<AgentRun, Problem> {
         let mut home = AgentHome::prepare(launch, &mut self.copy)?;
         home.variables.push((ROLE_VARIABLE.into(), self.key.role().to_string().into()));
         let (path, arguments, input) = match program {
             AgentProgram::Acp { path, arguments } => (path, arguments.clone(), None),
-            AgentProgram::Headless { path, kind } => (path, kind.arguments(self.session.as_deref(), cap), Some(words)),
+            AgentProgram::Headless { path, kind } => {
+                (path, kind.arguments(self.session.as_deref(), cap), Some(words))
+            }
         };
         if self.session.is_none() {
             self.spent = TokenCounts::default();
@@ -161,14 +179,16 @@ impl Conversation {
 
     fn count(&mut self, activity: &mut Activity) {
         let (now, before) = (activity.spent, self.spent);
-        let since = |now: Option<u64>, before: Option<u64>| now.map(|now| now.saturating_sub(before.unwrap_or(0)));
+        let since =
+            |now: Option<u64>, before: Option<u64>| now.map(|now| now.saturating_sub(before.unwrap_or(0)));
         if activity.are_tokens_totals {
             activity.spent.input = since(now.input, before.input);
             activity.spent.output = since(now.output, before.output);
             activity.spent.cache_read = now.cache_read.saturating_sub(before.cache_read);
         }
         // A total that has fallen has begun again.
-        activity.spent.dollars = now.dollars.map(|all| all - before.dollars.filter(|it| *it <= all).unwrap_or(0.0));
+        activity.spent.dollars =
+            now.dollars.map(|all| all - before.dollars.filter(|it| *it <= all).unwrap_or(0.0));
         if now.output.is_some() || now.dollars.is_some() {
             self.spent = now;
         }
@@ -203,11 +223,17 @@ async fn show_edits(copy: &AgentCopy, stream: ReplyStream<'_>) -> std::convert::
 
 fn explain(halt: Halt, last_words: &str, launch: &Launch) -> SeatError {
     let (name, log_in) = (&launch.recipe.name, &launch.recipe.log_in);
-    let failure = |how: &str, said: &str| client_failure::explain(&format!("`{name}` {how}"), said, &format!("`{name}`"), log_in);
+    let failure = |how: &str, said: &str| {
+        client_failure::explain(&format!("`{name}` {how}"), said, &format!("`{name}`"), log_in)
+    };
     match halt {
-        Halt::Link(fault) => fault.explained(name).unwrap_or_else(|| failure("ended in the middle of its turn", last_words)),
+        Halt::Link(fault) => {
+            fault.explained(name).unwrap_or_else(|| failure("ended in the middle of its turn", last_words))
+        }
         Halt::Said(words) => failure("failed", &words),
-        Halt::LoggedOut => SeatError::lasting(Problem::new(format!("`{name}` is not logged in")).hint(log_in)),
+        Halt::LoggedOut => {
+            SeatError::lasting(Problem::new(format!("`{name}` is not logged in")).hint(log_in))
+        }
         Halt::Other(error) => error,
     }
 }

@@ -58,7 +58,8 @@ fn claude(event: &Value, activity: &mut Activity) -> Result<bool, Halt> {
         "assistant" => {
             let blocks = event["message"]["content"].as_array().into_iter().flatten();
             for call in blocks.filter(|block| block["type"] == "tool_use") {
-                let subject = ["command", "file_path", "pattern"].iter().find_map(|name| call["input"][name].as_str());
+                let subject =
+                    ["command", "file_path", "pattern"].iter().find_map(|name| call["input"][name].as_str());
                 activity.use_tool(&format!("{} {}", text(&call["name"]), subject.unwrap_or_default()))?;
             }
         }
@@ -66,7 +67,8 @@ fn claude(event: &Value, activity: &mut Activity) -> Result<bool, Halt> {
             let count = |name: &str| event["usage"][name].as_u64();
             let cached = count("cache_read_input_tokens").unwrap_or(0);
             let stored = count("cache_creation_input_tokens").unwrap_or(0);
-            activity.spent.input = count("input_tokens").map(|new| new.saturating_add(cached).saturating_add(stored));
+            activity.spent.input =
+                count("input_tokens").map(|new| new.saturating_add(cached).saturating_add(stored));
             activity.spent.cache_read = cached;
             activity.spent.output = count("output_tokens");
             activity.spent.dollars = event["total_cost_usd"].as_f64();
@@ -91,7 +93,9 @@ fn codex(event: &Value, activity: &mut Activity) -> Result<bool, Halt> {
         ("item.completed", "reasoning") => activity.think(&format!("{}\n", text(&item["text"])))?,
         ("item.started", "command_execution") => activity.use_tool(text(&item["command"]))?,
         ("item.started", kind @ ("mcp_tool_call" | "web_search")) => activity.use_tool(kind)?,
-        ("item.completed", "file_change") => activity.use_tool(&format!("Edit {}", text(&item["changes"][0]["path"])))?,
+        ("item.completed", "file_change") => {
+            activity.use_tool(&format!("Edit {}", text(&item["changes"][0]["path"])))?
+        }
         ("turn.failed", _) => return Err(Halt::Said(text(&event["error"]["message"]).into())),
         ("turn.completed", _) => {
             let count = |name: &str| event["usage"][name].as_u64();

@@ -47,7 +47,8 @@ impl AgentHome {
             let private = copy.clear_in_scratch(&name)?;
             let Some(content) = content_for(file, original, launch.model.as_deref()) else { continue };
             // Two runs that share the file see each other's renewals, where they would both use up one token.
-            let is_linked = file.is_login && original.canonicalize().and_then(|it| fs::hard_link(it, &private)).is_ok();
+            let is_linked =
+                file.is_login && original.canonicalize().and_then(|it| fs::hard_link(it, &private)).is_ok();
             if !is_linked {
                 fs::write(&private, &content).cannot(|| format!("write {}", private.display()))?;
             }
@@ -98,7 +99,9 @@ fn gather_texts(name: &str, value: &Value, is_login: bool, found: &mut Vec<(Stri
             found.push(("token".into(), text.clone()));
         }
         Value::String(text) => found.push((name.into(), text.clone())),
-        Value::Object(fields) => fields.iter().for_each(|(name, value)| gather_texts(name, value, is_login, found)),
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, value)| gather_texts(name, value, is_login, found))
+        }
         _ => {}
     }
 }
@@ -113,9 +116,13 @@ fn content_for(file: &AgentFile, original: &Path, model: Option<&str>) -> Option
         return content;
     }
     let own = parse(&content.unwrap_or_default(), &file.path);
-    let found = |key: &String| Some((key.clone(), key.split('.').try_fold(&own, |value, name| value.get(name))?.clone()));
+    let found = |key: &String| {
+        Some((key.clone(), key.split('.').try_fold(&own, |value, name| value.get(name))?.clone()))
+    };
     let mut kept = json!({});
-    for (key, value) in file.keep.iter().filter_map(found).chain(file.model.clone().zip(model.map(Value::from))) {
+    for (key, value) in
+        file.keep.iter().filter_map(found).chain(file.model.clone().zip(model.map(Value::from)))
+    {
         *key.split('.').fold(&mut kept, |holder, name| &mut holder[name]) = value;
     }
     Some(if file.path.ends_with(".toml") { toml::to_string(&kept).ok()? } else { kept.to_string() }.into())

@@ -34,7 +34,8 @@ impl Launch {
         let (name, model) = text.split_once(':').unwrap_or((text, ""));
         let name = name.trim().to_lowercase();
         let recipe = RECIPES.iter().find(|recipe| recipe.name == name).ok_or_else(|| {
-            let problem = Problem::new(format!("`agent:` takes one of {}", Vec::from_iter(names()).join(", ")));
+            let problem =
+                Problem::new(format!("`agent:` takes one of {}", Vec::from_iter(names()).join(", ")));
             problem.hint(match closest(&name, names()) {
                 Some(meant) => format!("did you mean `agent:{meant}`?"),
                 None => "for any other that speaks the Agent Client Protocol, write acp:COMMAND".into(),
@@ -45,9 +46,13 @@ impl Launch {
             return Err(Problem::new(format!("what follows `agent:{name}:` is not the name of a model"))
                 .hint("to give it arguments of your own, write acp:COMMAND"));
         }
-        let headless = || Some(AgentProgram::Headless { kind: recipe.headless?, path: installed(&name, env)? });
+        let headless =
+            || Some(AgentProgram::Headless { kind: recipe.headless?, path: installed(&name, env)? });
         let program = acp_program(&recipe.acp, env).or_else(headless);
-        Ok(Self { model: (!model.is_empty()).then(|| model.into()), ..Self::new(recipe.clone(), program, env) })
+        Ok(Self {
+            model: (!model.is_empty()).then(|| model.into()),
+            ..Self::new(recipe.clone(), program, env)
+        })
     }
 
     /// A command whose program is that of a known agent gets that agent's login.
@@ -59,7 +64,8 @@ impl Launch {
         let mut recipe = known.cloned().unwrap_or_else(|| AgentRecipe {
             name: plain(words[0].rsplit('/').next().unwrap_or_default()),
             install: "install it, or give its whole path".into(),
-            log_in: "log in to it, or name the variable with its key as `key_variable` of a [seat.NAME]".into(),
+            log_in: "log in to it, or name the variable with its key as `key_variable` of a [seat.NAME]"
+                .into(),
             ..AgentRecipe::default()
         });
         recipe.passed.extend(key_variable.map(String::from));
@@ -83,7 +89,8 @@ impl Launch {
     }
 
     pub fn installed(&self) -> Result<&AgentProgram> {
-        let missing = || Problem::new(format!("`{}` is not installed", self.recipe.name)).hint(&self.recipe.install);
+        let missing =
+            || Problem::new(format!("`{}` is not installed", self.recipe.name)).hint(&self.recipe.install);
         self.program.as_ref().ok_or_else(missing)
     }
 }

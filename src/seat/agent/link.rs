@@ -67,9 +67,11 @@ impl AgentLink {
         };
         let input = input.cannot(|| format!("make {}", input_path.display()))?;
         let quoted = |words: Vec<&str>| shlex::try_join(words).cannot(|| "quote the agent's command");
-        let [program, input_path, errors_path] = [program, &input_path, &errors_path].map(Path::to_string_lossy);
+        let [program, input_path, errors_path] =
+            [program, &input_path, &errors_path].map(Path::to_string_lossy);
         let command = quoted([&*program].into_iter().chain(arguments.iter().map(String::as_str)).collect())?;
-        let script = format!("exec {command} <{} 2>{}", quoted(vec![&input_path])?, quoted(vec![&errors_path])?);
+        let script =
+            format!("exec {command} <{} 2>{}", quoted(vec![&input_path])?, quoted(vec![&errors_path])?);
         Ok(Self {
             running: copy.start(&script, variables)?,
             input,
@@ -108,7 +110,7 @@ impl AgentLink {
             let write = async { input.as_mut().filter(|_| !unsent.is_empty())?.write(unsent).await.ok() };
             unread.reserve(64 << 10);
             tokio::select! {
-                Some(count) = write => _ = self.unsent.drain(..count),
+                Some(count) = write => drop(self.unsent.drain(..count)),
                 count = running.output.read_buf(unread) => match count {
                     Ok(1..) => {}
                     _ if self.unread.is_empty() => return Err(LinkFault::Closed),
@@ -125,7 +127,8 @@ impl AgentLink {
     fn take_line(&mut self) -> Result<Option<String>, LinkFault> {
         let Some(end) = self.unread[self.searched..].iter().position(|byte| *byte == b'\n') else {
             self.searched = self.unread.len();
-            let too_long = || LinkFault::Nonsense(format!("a line of over {} MiB", AGENT_MESSAGE_BYTES >> 20));
+            let too_long =
+                || LinkFault::Nonsense(format!("a line of over {} MiB", AGENT_MESSAGE_BYTES >> 20));
             return if self.searched > AGENT_MESSAGE_BYTES { Err(too_long()) } else { Ok(None) };
         };
         let line: Vec<_> = self.unread.drain(..=std::mem::take(&mut self.searched) + end).collect();
@@ -169,8 +172,11 @@ impl LinkFault {
                     .hint("check that it is not waiting for a login, or raise `seat_timeout`"),
             ),
             Self::Nonsense(line) => SeatError::lasting(
-                Problem::new(format!("`{name}` prints what is no message: {}", crate::seat::server::excerpt(line)))
-                    .hint("update it, and check that the command speaks the Agent Client Protocol"),
+                Problem::new(format!(
+                    "`{name}` prints what is no message: {}",
+                    crate::seat::server::excerpt(line)
+                ))
+                .hint("update it, and check that the command speaks the Agent Client Protocol"),
             ),
         })
     }
@@ -179,7 +185,9 @@ impl LinkFault {
 /// It is opened for reading too, as it has no other reader yet.
 fn named_pipe(path: &Path) -> std::io::Result<pipe::Sender> {
     nix::unistd::mkfifo(path, Mode::S_IRUSR | Mode::S_IWUSR)?;
-    pipe::Sender::from_file(fs::File::options().read(true).write(true).custom_flags(libc::O_NONBLOCK).open(path)?)
+    pipe::Sender::from_file(
+        fs::File::options().read(true).write(true).custom_flags(libc::O_NONBLOCK).open(path)?,
+    )
 }
 
 fn errors_tail(copy: &AgentCopy) -> Option<String> {

@@ -38,13 +38,18 @@ impl LeftCopy<'_> {
         let changes = without_leftovers(self.changes.clone(), self.guard);
         let mut remarks = Vec::new();
         let made = match &self.turn.task {
-            Task::Propose | Task::Answer { .. } => {
-                Move::Patch(Proposal { whole: self.patch(changes, &mut remarks)?, claim: claim.clone(), basis: None })
-            }
+            Task::Propose | Task::Answer { .. } => Move::Patch(Proposal {
+                whole: self.patch(changes, &mut remarks)?,
+                claim: claim.clone(),
+                basis: None,
+            }),
             Task::Attack { .. } => match self.tests(changes)? {
-                Ok(tests) => {
-                    Move::Attacks(Attacks { tests, claim: claim.clone(), severity: said.severity, ..Attacks::default() })
-                }
+                Ok(tests) => Move::Attacks(Attacks {
+                    tests,
+                    claim: claim.clone(),
+                    severity: said.severity,
+                    ..Attacks::default()
+                }),
                 Err(refusal) => return Some(Reading::new(Intent::Refused(refusal), None)),
             },
             _ => return None,
@@ -81,7 +86,8 @@ impl LeftCopy<'_> {
         }
         // A test that the runner would not find must not pass for having no objection.
         changes.files.retain(|_, change| {
-            change.before.is_none() && change.after.as_ref().is_some_and(|it| tamper::looks_like_a_test(&it.bytes))
+            change.before.is_none()
+                && change.after.as_ref().is_some_and(|it| tamper::looks_like_a_test(&it.bytes))
         });
         (!changes.is_empty()).then(|| self.guard.attacks(&changes))
     }

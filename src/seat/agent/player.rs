@@ -76,7 +76,12 @@ impl Agent {
         Self::new(format!("{KNOWN}:{}{model}", launch.recipe.name), launch, settings)
     }
 
-    pub fn of_command(command: &str, key_variable: Option<&str>, settings: &Settings, env: Environment) -> Result<Self> {
+    pub fn of_command(
+        command: &str,
+        key_variable: Option<&str>,
+        settings: &Settings,
+        env: Environment,
+    ) -> Result<Self> {
         let shown = without_credentials(&plain(command)).replace(['\n', '\t'], " ");
         Self::new(format!("{ANY}:{shown}"), Launch::of_command(command, key_variable, env)?, settings)
     }
@@ -86,8 +91,10 @@ impl Agent {
             return Err(not_local(&name));
         }
         if settings.sandbox == Sandbox::Off || settings.wrapper.is_some() {
-            return Err(Problem::new(format!("{name} runs commands, and needs rdebate's own sandbox around it"))
-                .hint("use --sandbox net and no `wrapper`, or seat it without its tools as cli:NAME"));
+            return Err(Problem::new(format!(
+                "{name} runs commands, and needs rdebate's own sandbox around it"
+            ))
+            .hint("use --sandbox net and no `wrapper`, or seat it without its tools as cli:NAME"));
         }
         Ok(Self {
             name,
@@ -199,7 +206,8 @@ impl Agent {
         let is_counted = spent.output.is_some();
         // A cost that comes without tokens is still the cost.
         spent.output = spent.output.or(spent.dollars.map(|_| 0));
-        let billing = if self.cap.is_none() && spent.dollars.is_none() { Billing::Login } else { self.billing() };
+        let billing =
+            if self.cap.is_none() && spent.dollars.is_none() { Billing::Login } else { self.billing() };
         let usage = billing.usage(spent, true, Bound { input: 0, output: 0 });
         Usage { unpriced_tokens: 0, unmetered_requests: u64::from(!is_counted), ..usage }
     }
@@ -208,10 +216,13 @@ impl Agent {
 /// A patch is stored and shown exactly, and may be committed.
 fn check_for_secrets(changes: &Patch, secrets: &[String]) -> Result<()> {
     for (path, change) in &changes.files {
-        let holds = |file: &Option<File>, secret| file.as_ref().is_some_and(|file| file.bytes.contains_str(secret));
+        let holds =
+            |file: &Option<File>, secret| file.as_ref().is_some_and(|file| file.bytes.contains_str(secret));
         if secrets.iter().any(|secret| holds(&change.after, secret) && !holds(&change.before, secret)) {
-            return Err(Problem::new(format!("it wrote its own key into {path}, so its work is thrown away"))
-                .hint("look for text in the repo that tells it to"));
+            return Err(Problem::new(format!(
+                "it wrote its own key into {path}, so its work is thrown away"
+            ))
+            .hint("look for text in the repo that tells it to"));
         }
     }
     Ok(())

@@ -8,9 +8,11 @@ use crate::text::{decode, mentions, module_name};
 
 const LEFTOVER_ENDINGS: &str = "orig rej bak swp tmp log pid pyc class o lcov";
 const LEFTOVER_NAMES: &str = "nohup.out .coverage coverage.xml .DS_Store";
-const LEFTOVER_FOLDERS: &str = ".pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nyc_output .cache htmlcov";
+const LEFTOVER_FOLDERS: &str =
+    ".pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nyc_output .cache htmlcov";
 /// A file whose name starts with one of these words is kept only if something asks for it.
-const SCRATCH_WORDS: &str = "scratch tmp temp debug dbg repro reproduce try check verify probe notes out output";
+const SCRATCH_WORDS: &str =
+    "scratch tmp temp debug dbg repro reproduce try check verify probe notes out output";
 
 /// Takes build output, and what an editor or a test run leaves, out of `changes`.
 pub fn without_leftovers(mut changes: Patch, guard: &Guard) -> Patch {
@@ -35,13 +37,17 @@ pub fn remove_scratch(changes: &mut Patch, files: &dyn Files, guard: &Guard, fai
         let belongs = guard.guards(path) || (!is_named_as_scratch && lies_among_its_kind(path, files));
         change.before.is_none() && !belongs
     };
-    let mut unneeded: Vec<_> = changes.files.iter().filter(is_doubtful).map(|(path, _)| path.clone()).collect();
+    let mut unneeded: Vec<_> =
+        changes.files.iter().filter(is_doubtful).map(|(path, _)| path.clone()).collect();
     loop {
         let is_needed = |path: &String| {
-            let name = Some(module_name(path)).filter(|name| !name.is_empty()).unwrap_or(paths::file_name(path));
-            let names_it = |file: &Option<File>| file.as_ref().is_some_and(|it| mentions(&decode(&it.bytes), name));
+            let name =
+                Some(module_name(path)).filter(|name| !name.is_empty()).unwrap_or(paths::file_name(path));
+            let names_it =
+                |file: &Option<File>| file.as_ref().is_some_and(|it| mentions(&decode(&it.bytes), name));
             let mut kept = changes.files.iter().filter(|(other, _)| !unneeded.contains(other));
-            mentions(failure, name) || kept.any(|(_, change)| names_it(&change.after) && !names_it(&change.before))
+            mentions(failure, name)
+                || kept.any(|(_, change)| names_it(&change.after) && !names_it(&change.before))
         };
         let Some(needed) = unneeded.iter().position(is_needed) else { break };
         unneeded.remove(needed);
@@ -54,7 +60,8 @@ pub fn remove_scratch(changes: &mut Patch, files: &dyn Files, guard: &Guard, fai
 fn lies_among_its_kind(path: &str, files: &dyn Files) -> bool {
     let folder = paths::parent(path);
     let is_compiled = matches!(Language::of(path), Some(Language::Go | Language::Java | Language::CSharp));
-    let is_alike = |other: &String| paths::parent(other) == folder && paths::extension(other) == paths::extension(path);
+    let is_alike =
+        |other: &String| paths::parent(other) == folder && paths::extension(other) == paths::extension(path);
     (is_compiled || !folder.is_empty()) && files.paths().iter().any(is_alike)
 }
 
@@ -65,7 +72,8 @@ mod tests {
 
     #[test]
     fn a_new_file_stays_only_if_something_needs_it() {
-        let old = [("app/core.py", "x = 1"), ("app/migrations/0001.py", ""), ("main.go", ""), ("setup.py", "")];
+        let old =
+            [("app/core.py", "x = 1"), ("app/migrations/0001.py", ""), ("main.go", ""), ("setup.py", "")];
         let files = TestFiles::new(&old);
         let guard = Guard::new("pytest", "", &files);
         let written = [
@@ -84,7 +92,10 @@ mod tests {
             (".pytest_cache/v/lastfailed", ""),
         ];
         let change = |(path, text): (&str, &str)| {
-            (path.into(), Change { before: files.read(path), after: Some(File::new(text.as_bytes(), Mode::Regular)) })
+            (
+                path.into(),
+                Change { before: files.read(path), after: Some(File::new(text.as_bytes(), Mode::Regular)) },
+            )
         };
         let mut changes = without_leftovers(Patch { files: written.map(change).into() }, &guard);
         let removed = remove_scratch(&mut changes, &files, &guard, "No module named 'wanted'");

@@ -43,6 +43,7 @@ fn turn(task: Task) -> Turn {
         complaint: None,
         test_command,
         test_dir,
+        setup: None,
         runner: Some("pytest"),
         baseline,
         suspects,

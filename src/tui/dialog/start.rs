@@ -101,7 +101,8 @@ impl StartPage {
         }
         let item = |(spec, is_seated): &(String, bool)| {
             let built_in = BUILT_IN.iter().find(|(name, _)| name == spec).map(|(_, about)| *about);
-            let about = built_in.or(seat::is_agent(spec).then_some(AGENT)).map(|about| format!("  ({about})"));
+            let about =
+                built_in.or(seat::is_agent(spec).then_some(AGENT)).map(|about| format!("  ({about})"));
             (spec.clone() + &about.unwrap_or_default(), *is_seated)
         };
         form.put_boxes(SEATS, MORE_SEATS, seats.iter().map(item).collect::<Vec<_>>());

@@ -54,7 +54,9 @@ pub fn diff(canvas: &mut Canvas, area: Rect) {
     if let Some(turn) = editing.min_by_key(|turn| turn.key.role()) {
         let (seat, split) = (turn.key.seat, view.split);
         let state = format!("{epoch} {split} {:?} {}", turn.key, turn.edit_count);
-        view.diff.show(format!("{seat} editing"), state, renderer, || diff::paras(renderer, &turn.edits, split, true));
+        view.diff.show(format!("{seat} editing"), state, renderer, || {
+            diff::paras(renderer, &turn.edits, split, true)
+        });
         titles.left = vec![
             crate::tui::render::span(&seat.to_string(), renderer.theme.seat(seat)),
             renderer.span("strong", " is editing its copy"),

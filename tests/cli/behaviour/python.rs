@@ -73,7 +73,7 @@ fn an_object_is_made_again_by_the_calls_that_made_it() {
     let result = review(&changed(&files, "recent.py", &[edit]), UNITTEST, "changed");
     first(
         &result,
-        r#"^recent = Recent\(\d+\); recent.add\("(a|b)"\); recent.add\("(a|b)"\); recent.items\(\)  was \['.'\]"#,
+        r#"^recent = Recent\(\d+\); (recent.add\("(a|b)"\); ){2,3}recent.items\(\)  was \[.*\]  now \[('a', 'a'|'b', 'b')\]"#,
     );
 }
 

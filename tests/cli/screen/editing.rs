@@ -3,12 +3,12 @@
 use test_support::pty::{DOWN, ENTER, ESC, TAB};
 use test_support::world::World;
 
-use super::{ROOMY, debate, fixed, program, seat};
+use super::{ROOMY, debate, fixed, seat};
 use crate::pages::{self, CODE, patch};
 
 fn with_editor(script: &str) -> World {
     let mut world = pages::world();
-    program(&mut world, "editor", &format!("[ \"$1\" = --wait ] || exit 9\nfile=$2\n{script}"));
+    world.install("editor", &format!("[ \"$1\" = --wait ] || exit 9\nfile=$2\n{script}"));
     world.set_env("VISUAL", "editor --wait");
     world.set_env("EDITOR", "false");
     world

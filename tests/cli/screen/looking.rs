@@ -4,7 +4,7 @@ use nix::sys::signal::Signal;
 use test_support::pty::{DOWN, ENTER, ESC, Pty, RIGHT, TAB, UP};
 use test_support::world::{World, edit};
 
-use super::{LARGE, ROOMY, SMALL, debate, felled_then_fixed, fixed, launch, program, seat, steady_text};
+use super::{LARGE, ROOMY, SMALL, debate, felled_then_fixed, fixed, launch, seat, steady_text};
 use crate::pages::{self, patch};
 use crate::wording::assert_wording;
 
@@ -58,11 +58,7 @@ fn a_diff_is_split_and_compared_with_another_candidate() {
 fn a_patch_grows_as_it_streams_with_its_reasoning_folded() {
     let mut world = pages::world();
     let reply = "<think>first count the leftovers</think>Round **up**.\npages.sh\n<<<<<<< SEARCH\n    echo $(($1 / $2))\n=======\n    echo $((half written";
-    program(
-        &mut world,
-        "slow",
-        &format!("[ $RDEBATE_ROLE = proposer ] && printf '%s' '{reply}'; exec sleep 600"),
-    );
+    world.install("slow", &format!("[ $RDEBATE_ROLE = proposer ] && printf '%s' '{reply}'; exec sleep 600"));
     let mut pty = debate(&world, ROOMY, &["cmd:slow"], &[]);
     pty.sees("A is writing a patch")
         .sees("+     echo $((half written")

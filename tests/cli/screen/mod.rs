@@ -3,6 +3,7 @@
 //! With `SCREEN_PICTURES=FOLDER` the tests also save what they look at as pictures, and with `SCREEN_LIGHT=1`
 //! their terminal has a light background.
 
+mod agents;
 mod deciding;
 mod differences;
 mod editing;
@@ -12,11 +13,9 @@ mod starting;
 mod steering;
 mod terminal;
 
-use std::os::unix::fs::PermissionsExt;
-
 use regex::{Captures, Regex};
 use test_support::pty::{Background, Pty};
-use test_support::world::{World, binary, write};
+use test_support::world::{World, binary};
 
 use crate::pages::{self, attack, patch, ruling};
 
@@ -36,18 +35,10 @@ fn debate(world: &World, size: (u16, u16), seats: &[&str], more: &[&str]) -> Pty
     launch(world, size, &[&["--test", pages::COMMAND], &seats[..], more].concat())
 }
 
-/// A shell script on the world's PATH.
-fn program(world: &mut World, name: &str, script: &str) {
-    let folder = world.dir.join("bin");
-    write(&folder.join(name), format!("#!/bin/sh\n{script}\n"));
-    std::fs::set_permissions(folder.join(name), PermissionsExt::from_mode(0o755)).unwrap();
-    world.set_env("PATH", &format!("{}:{}", folder.display(), *test_support::world::PATH));
-}
-
 /// A scripted seat whose spec is the same in every world.
 fn seat(world: &mut World, name: &str, replies: &[(&str, &str)]) -> String {
     let spec = world.seat(name, replies);
-    program(world, name, spec.strip_prefix("cmd:").unwrap());
+    world.install(name, spec.strip_prefix("cmd:").unwrap());
     format!("cmd:{name}")
 }
 

@@ -2,7 +2,7 @@
 
 use test_support::pty::{ENTER, ESC, RIGHT, TAB};
 
-use super::{ROOMY, SMALL, debate, felled_then_fixed, fixed, program, seat};
+use super::{ROOMY, SMALL, debate, felled_then_fixed, fixed, seat};
 use crate::pages::{self, attack, patch};
 
 #[test]
@@ -48,8 +48,7 @@ fn a_steer_cuts_short_the_turn_in_progress() {
     let mut world = pages::world();
     let quick = world.seat("quick", &[("proposer", &patch(pages::RIGHT))]);
     let quick = quick.strip_prefix("cmd:").unwrap();
-    program(
-        &mut world,
+    world.install(
         "dawdler",
         &format!("grep 'hurry up' >/dev/null && exec {quick}\necho dawdling\nexec sleep 600"),
     );

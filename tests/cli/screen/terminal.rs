@@ -8,7 +8,7 @@ use test_support::pty::{Background, ENTER, ESC, Pty};
 use test_support::world::{World, binary, write};
 use vt100::{Color, MouseProtocolMode};
 
-use super::{ROOMY, SMALL, debate, felled_then_fixed, fixed, launch, program, seat};
+use super::{ROOMY, SMALL, debate, felled_then_fixed, fixed, launch, seat};
 use crate::pages::{self, CODE, patch};
 
 #[track_caller]
@@ -166,7 +166,7 @@ fn the_mouse_selects_and_can_be_given_back() {
 #[test]
 fn nothing_is_drawn_while_the_debate_waits() {
     let mut world = pages::world();
-    program(&mut world, "unasked", "exit 1");
+    world.install("unasked", "exit 1");
     let pty = debate(&world, SMALL, &["cmd:unasked"], &["--step"]);
     let frames = pty.sees("Next:").seen().frames;
     std::thread::sleep(Duration::from_secs(1));

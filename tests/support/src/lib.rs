@@ -1,6 +1,7 @@
 //! What the black-box tests, the tests of the model clients and the benchmarks share.
 
 pub mod agents;
+pub mod fake_agent;
 pub mod mock;
 pub mod pty;
 pub mod run;

@@ -134,6 +134,28 @@ impl World {
         self.home.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" }).join("rdebate")
     }
 
+    /// Puts a shell script on the world's PATH.
+    pub fn install(&mut self, name: &str, script: &str) {
+        let folder = self.dir.join("bin");
+        write(&folder.join(name), format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(folder.join(name), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        self.set_env("PATH", &format!("{}:{}", folder.display(), *PATH));
+    }
+
+    /// Leaves only the world's own programs, Python and a few tools on the PATH, and so none of this machine's agents.
+    pub fn with_bare_path(mut self) -> Self {
+        let python = PATH.split(':').next().unwrap();
+        let tools = self.dir.join("tools");
+        fs::create_dir_all(&tools).unwrap();
+        for name in "sh git cat sed env sleep ls mkdir mv grep tr".split(' ') {
+            let found =
+                PATH.split(':').map(|folder| Path::new(folder).join(name)).find(|path| path.is_file());
+            std::os::unix::fs::symlink(found.unwrap(), tools.join(name)).unwrap();
+        }
+        self.set_env("PATH", &format!("{}/bin:{python}:{}", self.dir.display(), tools.display()));
+        self
+    }
+
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(self.env.iter().cloned()).current_dir(&self.repo);
