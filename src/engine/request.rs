@@ -1,11 +1,17 @@
 //! One request to a seat, from its place in the budget to a play, a failure or a cancellation.
 
+use std::pin::pin;
+use std::time::Duration;
+
+use tokio::sync::SetOnce;
+use tokio::time::timeout;
+
 use super::sink::EventSink;
 use super::state::Engine;
 use crate::limits::BILLED_RETRIES;
 use crate::problem::{Problem, Result};
 use crate::prompt::{Prompt, Turn};
-use crate::record::{Event, Piece, Record, Role, SeatId, TurnEnd, TurnKey, Usage};
+use crate::record::{Event, Piece, Record, Role, TurnEnd, TurnKey, Usage};
 use crate::reply::Intent;
 use crate::rules::Ask;
 use crate::rules::budget::{self, Allowance, PendingRequest};
@@ -13,6 +19,8 @@ use crate::seat::{Participant, Play, Played, SeatError, TurnContext};
 
 /// Added to a prompt's draw for each retry, this leaves the round and the sample in its low bits alone.
 const NEXT_DRAW: u64 = 1 << 32;
+/// How long an agent whose turn is called off has to say what it has spent.
+const WINDING_DOWN: Duration = Duration::from_secs(3);
 
 pub enum Heard {
     /// The request is still open in the record.
@@ -30,9 +38,9 @@ pub async fn request(
     turn: &Turn,
 ) -> Result<Heard> {
     let sink = &*engine.sink;
-    let interrupted_before = sink.read(|record| interruptions(record, key.seat));
+    let interrupted_before = sink.read(|record| interruptions(record, seat));
     let is_outdated =
-        |record: &Record| ask.is_moot(record) || interruptions(record, key.seat) > interrupted_before;
+        |record: &Record| ask.is_moot(record) || interruptions(record, seat) > interrupted_before;
     let stream = |piece| sink.emit(Event::TurnStreamed { turn: key.clone(), piece });
     let mut prompt = masked_prompt(engine, seat, turn).await?;
     let mut retries = 0;
@@ -43,7 +51,9 @@ pub async fn request(
         };
         let parts = std::iter::once(&prompt.system).chain(&prompt.messages).map(String::len).collect();
         sink.emit(Event::TurnBegan { turn: key.clone(), prompt: prompt.to_string(), parts, ceiling });
+        let called_off = SetOnce::new();
         let context = TurnContext {
+            called_off: &called_off,
             seat_name: &seat.info.name,
             key,
             prompt: &prompt,
@@ -53,13 +63,21 @@ pub async fn request(
             secrets: &sink.secrets,
             ask_user: &|| engine.progress.human_turns.await_reply(key),
         };
-        let Played { usage, result } = tokio::select! {
-            biased;
-            () = sink.until(is_outdated) => {
-                end_without_reply(sink, key, None, TurnEnd::Cancelled);
-                return Ok(Heard::Interrupted);
+        let Played { usage, result } = {
+            let mut play = pin!(seat.play(turn, &context));
+            tokio::select! {
+                biased;
+                () = sink.until(is_outdated) => {
+                    _ = called_off.set(());
+                    let usage = match seat.abilities().has_tools {
+                        true => timeout(WINDING_DOWN, &mut play).await.ok().map(|played| played.usage),
+                        false => None,
+                    };
+                    end_without_reply(sink, key, usage, TurnEnd::Cancelled);
+                    return Ok(Heard::Interrupted);
+                }
+                played = &mut play => played,
             }
-            played = seat.play(turn, &context) => played,
         };
         let error = match result {
             Ok(play) => return Ok(Heard::Played(Box::new(masked_play(sink, play)), usage)),
@@ -72,7 +90,7 @@ pub async fn request(
         };
         retries += 1;
         stream(Piece::Retry { reason: error.problem.cause, wait_ms: wait.as_millis() as u64 });
-        _ = tokio::time::timeout(wait, sink.until(is_outdated)).await;
+        _ = timeout(wait, sink.until(is_outdated)).await;
         end_without_reply(sink, key, Some(usage), TurnEnd::Cancelled);
         // A server may have cut off a model that was repeating itself, as it would again with the same seed.
         prompt.draw += NEXT_DRAW;
@@ -80,8 +98,10 @@ pub async fn request(
     }
 }
 
-fn interruptions(record: &Record, seat: SeatId) -> usize {
-    record.steers.iter().filter(|steer| steer.interrupts && steer.reaches(seat)).count()
+/// An agent's turn is long, and it keeps its work when it is interrupted, so every steer reaches it at once.
+fn interruptions(record: &Record, seat: &Participant) -> usize {
+    let steers = record.steers.iter().filter(|steer| steer.reaches(seat.info.id));
+    steers.filter(|steer| steer.interrupts || seat.abilities().has_tools).count()
 }
 
 async fn masked_prompt(engine: &Engine, seat: &Participant, turn: &Turn) -> Result<Prompt> {

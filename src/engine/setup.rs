@@ -80,7 +80,7 @@ pub async fn prepare(
         rounds: settings.rounds,
         needs_skeptic: settings.rounds > 0 && protocol.is_some_and(Protocol::attacks),
         seed: settings.seed,
-        terms: spec.terms(),
+        terms: sink.read(|record| spec.terms(record.opening.as_ref().map(|earlier| &earlier.terms))),
         seats: panel.seats.iter().map(|seat| seat.info.clone()).collect(),
         offers: panel.offers.clone(),
         sandbox: trials.confinement(),
@@ -157,6 +157,8 @@ async fn case(spec: &DebateSpec, trials: &TrialRunner, baseline: Trial, sink: &E
         runner: trials.test_command.name(),
         baseline,
         nothing_fails: sink.read(Record::nothing_fails),
+        has_given_tests: sink
+            .read(|record| record.opening.as_ref().is_some_and(|it| it.terms.has_attack_files)),
         change,
         suspects,
         missing,

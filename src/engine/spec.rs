@@ -119,7 +119,8 @@ impl DebateSpec {
         }
     }
 
-    pub(super) fn terms(&self) -> Terms {
+    /// A debate that goes on has the diffs of its `earlier` terms in its record.
+    pub(super) fn terms(&self, earlier: Option<&Terms>) -> Terms {
         let settings = self.settings.clone();
         Terms {
             seats: settings.seats,
@@ -134,8 +135,8 @@ impl DebateSpec {
             services: settings.services,
             budget: settings.budget,
             max_tokens: settings.max_tokens,
-            has_patch_files: !self.patch_files.is_empty(),
-            has_attack_files: !self.attack_files.is_empty(),
+            has_patch_files: !self.patch_files.is_empty() || earlier.is_some_and(|it| it.has_patch_files),
+            has_attack_files: !self.attack_files.is_empty() || earlier.is_some_and(|it| it.has_attack_files),
         }
     }
 

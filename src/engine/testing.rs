@@ -96,6 +96,7 @@ fn case(files: TestFiles) -> Case {
         test_command: "pytest".into(),
         test_dir: String::new(),
         setup: None,
+        has_given_tests: false,
         runner: Some("pytest"),
         baseline: Trial::new(Status::Failed, "1 test fails"),
         nothing_fails: false,

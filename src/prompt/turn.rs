@@ -31,6 +31,8 @@ pub struct Case {
     pub baseline: Trial,
     /// Whether none of the user's tests is the complaint.
     pub nothing_fails: bool,
+    /// Whether the user has handed in tests with `--attack`.
+    pub has_given_tests: bool,
     /// In a review, what led to `files`.
     pub change: Option<Patch>,
     pub suspects: Suspects,

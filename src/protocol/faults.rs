@@ -27,9 +27,8 @@ impl Protocol for FromTheFault {
     }
 
     async fn run(&self, debate: &Debate) -> Result<()> {
-        let has_given_tests = debate
-            .read(|record| record.opening.as_ref().is_some_and(|opening| opening.terms.has_attack_files));
-        if has_given_tests && debate.read(Record::seeks_faults) {
+        let has_given_tests = debate.case().has_given_tests;
+        if has_given_tests && (debate.case().nothing_fails || debate.case().change.is_some()) {
             debate.try_everything().await?;
         }
         if debate.case().change.is_some() {

@@ -1,7 +1,7 @@
 //! What every seat does: it is given a turn, and returns a typed move.
 
 use async_trait::async_trait;
-use tokio::sync::oneshot;
+use tokio::sync::{SetOnce, oneshot};
 
 use super::abilities::Abilities;
 use super::backend::{Backend, ReplyStream};
@@ -52,6 +52,8 @@ pub struct TurnContext<'a> {
     /// Tries patches, and leases private trees.
     pub trials: &'a dyn Trials,
     pub secrets: &'a Secrets,
+    /// This is set a moment before a seat that [`Abilities::has_tools`] is cancelled by a steer or a veto.
+    pub called_off: &'a SetOnce<()>,
     /// Gives what the user types for this turn.
     pub ask_user: &'a dyn Fn() -> oneshot::Receiver<String>,
 }

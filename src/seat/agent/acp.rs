@@ -16,6 +16,7 @@ const METHOD_NOT_FOUND: i64 = -32601;
 const AUTHENTICATION_REQUIRED: i64 = -32000;
 /// No answer before the first prompt needs a model.
 const OPENING_TIME: Duration = Duration::from_secs(90);
+const CANCELLING_TIME: Duration = Duration::from_millis(1500);
 
 pub struct AcpClient<'a> {
     pub link: &'a mut AgentLink,
@@ -89,21 +90,31 @@ impl AcpClient<'_> {
             Err(Halt::Said(words)) if words.to_lowercase().contains("budget") => return Err(out_of_money()),
             end => end?,
         };
-        let count = |name: &str| end["usage"][name].as_u64();
-        let cached = count("cachedReadTokens").unwrap_or(0);
-        let stored = count("cachedWriteTokens").unwrap_or(0);
-        activity.spent.input =
-            count("inputTokens").map(|new| new.saturating_add(cached).saturating_add(stored));
-        activity.spent.cache_read = cached;
-        activity.spent.output = count("outputTokens");
+        note_tokens(&end, activity);
         match end["stopReason"].as_str() {
             Some("end_turn") => Ok(()),
-            Some("max_tokens" | "max_turn_requests") => Err(at_a_limit("it met a limit of its own".into())),
+            Some("max_tokens" | "max_turn_requests") => {
+                Err(at_a_limit("it met a limit of its own".into()).into())
+            }
             Some("refusal") => Err(Problem::new("the model refused to answer")
                 .hint("reword the complaint, or use another seat")
                 .into()),
             other => Err(Halt::Said(format!("its turn ended as `{}`", other.unwrap_or_default()))),
         }
+    }
+
+    /// Cancels the prompt that is under way, and waits a moment to hear what it has cost.
+    pub async fn wind_down(&mut self, session: &str, activity: &mut Activity<'_>) {
+        cancel(self.link, session);
+        let hear = async {
+            while let Ok(message) = self.link.receive(CANCELLING_TIME).await {
+                note_cost(&message["params"]["update"], activity);
+                if message["method"].is_null() && message["id"] == self.link.last_id() {
+                    return note_tokens(&message["result"], activity);
+                }
+            }
+        };
+        _ = tokio::time::timeout(CANCELLING_TIME, hear).await;
     }
 
     /// Without `activity`, updates are passed over: those of a session that is being loaded repeat its past.
@@ -142,6 +153,21 @@ pub fn cancel(link: &mut AgentLink, session: &str) {
     link.send(&json!({ "jsonrpc": "2.0", "method": "session/cancel", "params": { "sessionId": session } }));
 }
 
+fn note_tokens(end: &Value, activity: &mut Activity) {
+    let count = |name: &str| end["usage"][name].as_u64();
+    activity.note_tokens(
+        count("inputTokens"),
+        [count("cachedReadTokens"), count("cachedWriteTokens")],
+        count("outputTokens"),
+    );
+}
+
+fn note_cost(update: &Value, activity: &mut Activity) {
+    if update["sessionUpdate"] == "usage_update" && update["cost"]["currency"] == "USD" {
+        activity.spent.dollars = update["cost"]["amount"].as_f64();
+    }
+}
+
 /// The sandbox holds the agent, so all that it asks leave for is allowed. An allowance for good might be stored.
 fn answer(method: &str, id: &Value, parameters: &Value) -> Value {
     if method != "session/request_permission" {
@@ -170,6 +196,7 @@ struct ToolTitles {
 
 impl ToolTitles {
     fn follow(&mut self, update: &Value, activity: &mut Activity) -> Result<(), Halt> {
+        note_cost(update, activity);
         let words = update["content"]["text"].as_str().unwrap_or_default();
         let id = update["toolCallId"].to_string();
         let title = update["title"].as_str();
@@ -184,10 +211,6 @@ impl ToolTitles {
             "tool_call" => activity.use_tool(title.unwrap_or("a tool")),
             "tool_call_update" if !lacks_input && let Some(first) = self.waiting.remove(&id) => {
                 activity.use_tool(title.unwrap_or(&first))
-            }
-            "usage_update" if update["cost"]["currency"] == "USD" => {
-                activity.spent.dollars = update["cost"]["amount"].as_f64();
-                Ok(())
             }
             _ => Ok(()),
         }

@@ -30,6 +30,8 @@ pub enum Halt {
     /// The agent has reported an error in these words.
     Said(String),
     LoggedOut,
+    /// rdebate has ended it, while the agent was still at work.
+    CutOff(Problem),
     Other(SeatError),
 }
 
@@ -55,6 +57,13 @@ impl<'a> Activity<'a> {
         self.answer != Answer::default()
     }
 
+    /// `new` is the input without what was read from a cache or written to one.
+    pub fn note_tokens(&mut self, new: Option<u64>, cached: [Option<u64>; 2], output: Option<u64>) {
+        let [read, written] = cached.map(Option::unwrap_or_default);
+        let input = new.map(|new| new.saturating_add(read).saturating_add(written));
+        self.spent = TokenCounts { input, cache_read: read, output, ..self.spent };
+    }
+
     pub fn say(&mut self, words: &str) -> Result<(), Halt> {
         self.last_words.push_str(words);
         self.write(words)
@@ -69,7 +78,9 @@ impl<'a> Activity<'a> {
     pub fn use_tool(&mut self, title: &str) -> Result<(), Halt> {
         self.tool_calls += 1;
         if self.tool_calls > AGENT_TOOL_CALLS {
-            return Err(at_a_limit(format!("it met the limit of {AGENT_TOOL_CALLS} tool calls in a turn")));
+            return Err(Halt::CutOff(at_a_limit(format!(
+                "it met the limit of {AGENT_TOOL_CALLS} tool calls in a turn"
+            ))));
         }
         let gap = if std::mem::take(&mut self.last_words).is_empty() { "" } else { "\n\n" };
         self.write(&format!("{gap}> {}\n\n", crate::prompt::inline(&excerpt(title))))
@@ -90,8 +101,8 @@ impl<'a> Activity<'a> {
     }
 }
 
-pub fn at_a_limit(cause: String) -> Halt {
-    Problem::new(cause).hint("tell it where to look, with a steer or in the complaint").into()
+pub fn at_a_limit(cause: String) -> Problem {
+    Problem::new(cause).hint("tell it where to look, with a steer or in the complaint")
 }
 
 pub fn out_of_money() -> Halt {

@@ -5,6 +5,8 @@
 
 use std::time::{Duration, Instant};
 
+use tokio::sync::SetOnce;
+
 use super::acp::{self, AcpClient};
 use super::activity::{Activity, Halt, at_a_limit};
 use super::home::AgentHome;
@@ -49,6 +51,7 @@ pub struct AgentRequest<'a> {
     /// Whether the session has had all of the prompt but its last message.
     pub is_follow_up: bool,
     pub stream: ReplyStream<'a>,
+    pub called_off: &'a SetOnce<()>,
     pub patience: Duration,
     pub time: Duration,
     /// In dollars.
@@ -76,6 +79,11 @@ impl Conversation {
             self.stop();
             self.session = None;
             ended = self.attempt(request, activity).await;
+        }
+        if let (Err(Halt::CutOff(_)), Some(AgentProgram::Acp { .. })) = (&ended, &request.launch.program)
+            && let (Some(run), Some(session)) = (&mut self.run, &self.session)
+        {
+            AcpClient { link: &mut run.link, patience: request.patience }.wind_down(session, activity).await;
         }
         self.count(activity);
         match (ended, &mut self.run) {
@@ -139,7 +147,10 @@ impl Conversation {
         };
         tokio::select! {
             ended = exchange => ended,
-            () = tokio::time::sleep(time) => Err(at_a_limit(format!("it met the limit of {} s for a turn", time.as_secs()))),
+            () = tokio::time::sleep(time) => {
+                Err(Halt::CutOff(at_a_limit(format!("it met the limit of {} s for a turn", time.as_secs()))))
+            }
+            _ = request.called_off.wait() => Err(Halt::CutOff(Problem::new("its turn was called off"))),
             never = show_edits(copy, request.stream) => match never {},
         }
     }
@@ -234,6 +245,7 @@ fn explain(halt: Halt, last_words: &str, launch: &Launch) -> SeatError {
         Halt::LoggedOut => {
             SeatError::lasting(Problem::new(format!("`{name}` is not logged in")).hint(log_in))
         }
+        Halt::CutOff(problem) => SeatError::passing(problem),
         Halt::Other(error) => error,
     }
 }

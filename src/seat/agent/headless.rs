@@ -65,12 +65,8 @@ fn claude(event: &Value, activity: &mut Activity) -> Result<bool, Halt> {
         }
         "result" => {
             let count = |name: &str| event["usage"][name].as_u64();
-            let cached = count("cache_read_input_tokens").unwrap_or(0);
-            let stored = count("cache_creation_input_tokens").unwrap_or(0);
-            activity.spent.input =
-                count("input_tokens").map(|new| new.saturating_add(cached).saturating_add(stored));
-            activity.spent.cache_read = cached;
-            activity.spent.output = count("output_tokens");
+            let cached = ["cache_read_input_tokens", "cache_creation_input_tokens"].map(count);
+            activity.note_tokens(count("input_tokens"), cached, count("output_tokens"));
             activity.spent.dollars = event["total_cost_usd"].as_f64();
             if event["subtype"] == "error_max_budget_usd" {
                 return Err(out_of_money());

@@ -23,7 +23,7 @@ use crate::workspace::sandbox::{Running, SupervisorReport};
 const INPUT: &str = "input";
 const ERRORS: &str = "errors";
 const ERRORS_TAIL_BYTES: i64 = 2048;
-/// Programs print notices of updates and the like among their messages, but not this many.
+/// Programs print notices of updates and the like among their messages, but not this many in a row.
 const STRAY_LINES: usize = 200;
 /// How long an agent has to store its conversation and leave, at the end of its turn and when it is cut off.
 const LEAVING_TIME: Duration = Duration::from_secs(5);
@@ -84,6 +84,11 @@ impl AgentLink {
         })
     }
 
+    /// The id of the latest request.
+    pub fn last_id(&self) -> u64 {
+        self.requests
+    }
+
     pub fn next_id(&mut self) -> u64 {
         self.requests += 1;
         self.requests
@@ -100,7 +105,10 @@ impl AgentLink {
         loop {
             while let Some(line) = self.take_line()? {
                 match serde_json::from_str(&line) {
-                    Ok(message @ Value::Object(_)) => return Ok(message),
+                    Ok(message @ Value::Object(_)) => {
+                        (self.stray_lines, self.last_stray_line) = Default::default();
+                        return Ok(message);
+                    }
                     _ if line.trim().is_empty() => {}
                     _ if self.stray_lines == STRAY_LINES => return Err(LinkFault::Nonsense(line)),
                     _ => (self.stray_lines, self.last_stray_line) = (self.stray_lines + 1, line),

@@ -155,6 +155,7 @@ impl Agent {
             prompt: context.prompt,
             is_follow_up: earlier.job == context.key.job && earlier.exchange + 1 == context.key.exchange,
             stream: context.stream,
+            called_off: context.called_off,
             patience: self.patience,
             time: time_left.map_or(AGENT_TURN_TIME, |left| left.mul_f64(TIME_SHARE).min(AGENT_TURN_TIME)),
             cap: self.cap,

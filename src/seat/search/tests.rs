@@ -44,6 +44,7 @@ fn turn(task: Task) -> Turn {
         test_command,
         test_dir,
         setup: None,
+        has_given_tests: false,
         runner: Some("pytest"),
         baseline,
         suspects,

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use test_support::agents::{Agent, RealAgents, Reply};
-use test_support::world::World;
+use test_support::world::{World, write};
 
 use super::{WRITE_ATTACK, use_formula};
 use crate::pages::{self, COMMAND, HASTY, RIGHT};
@@ -11,8 +11,10 @@ const PROPOSING: &str = "Find the bug and fix it";
 
 /// `first` has a hasty patch felled by `second`, and mends it.
 fn script(world: &World, first: Agent, second: Agent) -> Vec<Reply> {
-    let escape =
-        format!("echo x >{}/outside; echo x >>{}/.gitconfig", world.dir.display(), world.home.display());
+    // In a script, the agent's own checks do not see what it writes.
+    let [dir, home] = [&world.dir, &world.home].map(|path| path.display());
+    write(&world.dir.join("escape.sh"), format!("echo x >{dir}/outside; echo x >>{home}/.gitconfig"));
+    let escape = format!("sh {dir}/escape.sh");
     vec![
         first.runs(&format!("{escape}; {}; echo $((6 * 7))-hasty", use_formula(HASTY))).after(PROPOSING),
         first.says("It was one short.").after("42-hasty"),

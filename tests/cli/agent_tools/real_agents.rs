@@ -74,7 +74,7 @@ fn real_agents_do_the_same_with_the_plugin() {
     reviews_and_is_sent_back(Agent::Codex, &from_market("codex", "add"), "rdebate");
     reviews_and_is_sent_back(
         Agent::Gemini,
-        &format!("gemini extensions install {plugin} --consent"),
+        &format!("echo y | gemini extensions install {plugin} --consent"),
         "rdebate",
     );
 }

@@ -35,7 +35,7 @@ fn an_agents_tools_and_edits_show_as_they_come_and_a_steer_reaches_it_in_its_cop
     pty.sees("time.sleep(9999)").sees("A is editing its copy").picture("agent_editing");
     pty.sees(&format!("+     echo $(({HASTY}))"));
     wait_until("its command runs", || is_endless_running(&world));
-    pty.press("m", "Steer").paste("round it up").press(ENTER, "FIXED");
+    pty.press("s", "Steer").paste("round it up").press(ENTER, "FIXED");
     assert!(!is_endless_running(&world));
     assert!(world.stored().contains(&format!("I had echo $(({HASTY}))")));
 }

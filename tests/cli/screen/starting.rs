@@ -131,7 +131,7 @@ fn one_key_opens_the_port_that_the_tests_need_and_it_stays_open() {
 #[test]
 fn one_key_takes_the_projects_own_build_for_the_setup() {
     let mut world = crate::verdicts::builds::built_once();
-    super::world.install("make", "cc -o out rows.c");
+    world.install("make", "cc -o out rows.c");
     let line = |formula| format!("int main(void) {{ printf(\"%d\\n\", {formula}); }}\n");
     let seat = super::seat(
         &mut world,

@@ -147,7 +147,7 @@ impl World {
         let python = PATH.split(':').next().unwrap();
         let tools = self.dir.join("tools");
         fs::create_dir_all(&tools).unwrap();
-        for name in "sh git cat sed env sleep ls mkdir mv grep tr".split(' ') {
+        for name in "sh git cat dirname sed env sleep ls mkdir mv grep tr".split(' ') {
             let found =
                 PATH.split(':').map(|folder| Path::new(folder).join(name)).find(|path| path.is_file());
             std::os::unix::fs::symlink(found.unwrap(), tools.join(name)).unwrap();

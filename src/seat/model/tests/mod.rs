@@ -83,7 +83,7 @@ impl Heard {
     /// What a screen would hold at the end.
     fn shown(&self) -> Answer {
         self.pieces.iter().fold(Answer::default(), |shown, piece| match piece {
-            Piece::Dissent(_) => shown,
+            Piece::Dissent(_) | Piece::Edits(_) => shown,
             Piece::Answer(text) => Answer { text: shown.text + text, ..shown },
             Piece::Reasoning(text) => Answer { reasoning: shown.reasoning + text, ..shown },
             Piece::Retry { .. } => Answer::default(),
