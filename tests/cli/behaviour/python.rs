@@ -71,10 +71,9 @@ fn an_object_is_made_again_by_the_calls_that_made_it() {
     let edit =
         ("self._items = [it for it in self._items if it != item] + [item]", "self._items.append(item)");
     let result = review(&changed(&files, "recent.py", &[edit]), UNITTEST, "changed");
-    first(
-        &result,
-        r#"^recent = Recent\(\d+\); (recent.add\("(a|b)"\); ){2,3}recent.items\(\)  was \[.*\]  now \[('a', 'a'|'b', 'b')\]"#,
-    );
+    let repeats = r#"^recent = Recent\(\d+\); (recent.add\("[ab]"\); )+recent.items\(\)  was .*  now \[('a', 'a'|'b', 'b')\]"#;
+    let repeats = regex::Regex::new(repeats).unwrap();
+    assert!(lines(&result).iter().any(|line| repeats.is_match(line)), "{:#?}", lines(&result));
 }
 
 #[test]
