@@ -46,6 +46,8 @@ pub struct Settings {
     /// There are no routes when a flag or a variable names the seats.
     pub routes: Vec<Route>,
     pub discover: bool,
+    /// Whether discovery has picked `seats`. Ratings never leave out one that the user has named.
+    pub are_seats_discovered: bool,
     pub local_only: bool,
     /// How long a seat may stay silent. With `None`, that depends on the kind of seat.
     pub seat_timeout: Option<Duration>,
@@ -98,6 +100,7 @@ impl Settings {
             roles: seats::built_in_roles(),
             routes: Vec::new(),
             discover: true,
+            are_seats_discovered: false,
             local_only: false,
             seat_timeout: None,
             protocol: "duel".into(),

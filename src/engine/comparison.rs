@@ -7,9 +7,11 @@ use futures_util::future::{try_join, try_join_all};
 use super::state::{Confirmed, Engine};
 use crate::problem::Result;
 use crate::record::{
-    CandidateId, Comparison, ComparisonCounts, ConfirmedDifference, Difference, Event, Patch, Row, Status,
+    CandidateId, Comparison, ComparisonCounts, ConfirmedDifference, Difference, Event, Patch, Record, Row,
+    Status,
 };
 use crate::rules::differences;
+use crate::rules::pairing::Alike;
 use crate::trial::Subject;
 use crate::{behaviour, patch, text};
 
@@ -62,6 +64,29 @@ pub async fn of_candidate(engine: &Engine, old: Row, new: CandidateId) -> Confir
     };
     let cell = engine.progress.comparisons.borrow_mut().entry((old, new)).or_default().clone();
     cell.get_or_init(compare).await.clone()
+}
+
+/// Each survivor that behaves like the leader, with the leader.
+pub async fn alike_survivors(engine: &Engine) -> Vec<Alike> {
+    let mut alike = Vec::new();
+    for (old, new) in engine.read(differences::pairs_to_compare) {
+        if let Row::Candidate(rival) = old
+            && behave_alike(engine, rival, new).await
+        {
+            alike.push((rival, new));
+        }
+    }
+    alike
+}
+
+/// Whether the two have been run on varied inputs, and neither those nor any attack tells them apart.
+pub async fn behave_alike(engine: &Engine, one: CandidateId, other: CandidateId) -> bool {
+    let (old, new) = differences::between(one, other);
+    let (found, counts) = of_candidate(engine, old, new).await;
+    let agrees = |record: &Record| {
+        record.attacks.iter().all(|attack| record.status(one, attack.id) == record.status(other, attack.id))
+    };
+    counts.inputs_tried > 0 && counts.unreached.is_empty() && found.is_empty() && engine.read(agrees)
 }
 
 /// What [`of_candidate`] has found so far.

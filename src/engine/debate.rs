@@ -1,8 +1,10 @@
 //! All that a protocol can do.
 
+use tokio::sync::OnceCell;
+
 use super::scoring::ScoredReply;
 use super::state::Engine;
-use super::{judging, referee, scoring, turns};
+use super::{comparison, judging, referee, scoring, turns};
 use crate::patch::Refusal;
 use crate::problem::Result;
 use crate::prompt::{Case, TurnOptions};
@@ -15,6 +17,13 @@ use crate::trial::Subject;
 
 pub struct Debate {
     pub(super) engine: Engine,
+}
+
+/// Whether a skeptic is asked for a test that tells survivors apart.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Separation {
+    None,
+    OfTheBestTwo,
 }
 
 impl Debate {
@@ -137,6 +146,28 @@ impl Debate {
     /// anything new.
     pub async fn hear_answers(&self) -> Result<bool> {
         self.ask_and_try(self.consult(answers::revisions)).await
+    }
+
+    /// Runs the survivors side by side, has those attacked that are unlike any better one, and tries everything.
+    pub async fn attack_survivors(&self, separation: Separation) -> Result<()> {
+        let engine = &self.engine;
+        // A resumed debate passes over this stage, so the comparing has to be inside it.
+        let planned = OnceCell::new();
+        let plan = async || {
+            let alike = Box::pin(comparison::alike_survivors(engine)).await;
+            let mut asks = self.consult(|record, roster| pairing::spread_attacks(record, roster, &alike));
+            if separation == Separation::OfTheBestTwo {
+                asks.extend(self.consult(|record, roster| pairing::separations(record, roster, &alike)));
+            }
+            asks
+        };
+        let turn = async |index: usize| match planned.get_or_init(plan).await.get(index) {
+            Some(ask) => turns::take_turn(engine, ask, TurnOptions::USUAL).await,
+            None => Ok(None),
+        };
+        // No seat is asked for more than an attack and a separation.
+        turns::hold_together(engine, (0..2 * engine.seats.len()).map(|index| turn(index))).await?;
+        self.try_everything().await
     }
 
     /// Has the judges compare each survivor with the best so far.

@@ -2,6 +2,7 @@
 
 use futures_util::future::join_all;
 
+use super::comparison;
 use super::state::Engine;
 use super::turns::{self, MadeMove};
 use crate::problem::Result;
@@ -18,7 +19,30 @@ pub async fn hear_disputes(engine: &Engine, attacks: &[AttackId]) -> Result<()> 
 
 /// Returns the rulings that have carried the day.
 async fn hear(engine: &Engine, judges: &Arbiters, job: &Job) -> Result<Vec<MadeMove>> {
-    let heard = poll(engine, Ask::each(judges.seats().into(), job)).await?;
+    let (Job::RuleOnAll(ids), None) = (job, &engine.case.change) else {
+        return hear_once(engine, judges, job, TurnOptions::USUAL).await;
+    };
+    // A judge that cannot rule on several at once is asked for each.
+    let mut carried = hear_once(engine, judges, job, TurnOptions { tries: 1, ..TurnOptions::USUAL }).await?;
+    let is_ruled = |id: AttackId| {
+        carried
+            .iter()
+            .any(|it| matches!(&it.made, Move::Rulings(all) if all.iter().any(|it| it.attack == id)))
+    };
+    let left: Vec<_> = ids.iter().filter(|id| !is_ruled(**id)).map(|id| Job::Rule(*id)).collect();
+    for heard in join_all(left.iter().map(|job| hear_once(engine, judges, job, TurnOptions::USUAL))).await {
+        carried.extend(heard?);
+    }
+    Ok(carried)
+}
+
+async fn hear_once(
+    engine: &Engine,
+    judges: &Arbiters,
+    job: &Job,
+    options: TurnOptions,
+) -> Result<Vec<MadeMove>> {
+    let heard = poll(engine, Ask::each(judges.seats().into(), job), options).await?;
     let moves = heard.into_iter().flatten().map(|MadeMove { turn, made }| (turn, made)).collect();
     let carried = engine.read(|record| hearings::carried(record, judges, moves));
     Ok(carried.into_iter().map(|(turn, made)| MadeMove { turn, made }).collect())
@@ -30,6 +54,10 @@ pub async fn rank_survivors(engine: &Engine) -> Result<()> {
             engine.read(|record| record.survivors().iter().map(|survivor| survivor.id).collect());
         let Some((&(mut best), rivals)) = survivors.split_first() else { return Ok(false) };
         for &rival in rivals {
+            // Votes and size have put those that behave alike in order already.
+            if Box::pin(comparison::behave_alike(engine, best, rival)).await {
+                continue;
+            }
             if let Some(preference) = compare(engine, [best, rival]).await? {
                 best = preference.winner;
                 engine.emit(Event::Preferred(preference));
@@ -53,14 +81,12 @@ async fn majority(engine: &Engine, judge: SeatId, pair: [CandidateId; 2]) -> Res
     let asks = judging::votes(pair, engine.settings.judge_votes).into_iter().map(|job| Ask::new(judge, job));
     let ballot =
         |vote: Option<MadeMove>| if let Move::Vote(ballot) = vote?.made { Some(ballot) } else { None };
-    let ballots: Vec<_> = poll(engine, asks.collect()).await?.into_iter().map(ballot).collect();
+    let ballots: Vec<_> =
+        poll(engine, asks.collect(), TurnOptions::USUAL).await?.into_iter().map(ballot).collect();
     Ok((judge, judging::majority(&ballots)))
 }
 
 /// Holds the turns at the same time, and enters none of their moves. Each runs to its end even if one fails.
-async fn poll(engine: &Engine, asks: Vec<Ask>) -> Result<Vec<Option<MadeMove>>> {
-    join_all(asks.iter().map(|ask| turns::take_turn(engine, ask, TurnOptions::USUAL)))
-        .await
-        .into_iter()
-        .collect()
+async fn poll(engine: &Engine, asks: Vec<Ask>, options: TurnOptions) -> Result<Vec<Option<MadeMove>>> {
+    join_all(asks.iter().map(|ask| turns::take_turn(engine, ask, options))).await.into_iter().collect()
 }

@@ -1,14 +1,17 @@
 //! Answers a seat's look-ups, and runs those that need a tree.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 
 use serde_json::json;
 
 use super::state::Engine;
+use crate::limits::LOOKS_PER_TURN;
 use crate::problem::Result;
 use crate::prompt::{self, Look, Task, Turn};
-use crate::record::Patch;
-use crate::{behaviour, patch, text};
+use crate::record::{Patch, Record, Status, TurnEnd, TurnKey};
+use crate::trial::Subject;
+use crate::{behaviour, patch, reply, text};
 
 /// A seat is shown this much of what its experiment prints.
 const EXPERIMENT_OUTPUT_BYTES: usize = 6000;
@@ -32,6 +35,7 @@ pub async fn answer(engine: &Engine, looks: &[Look], turn: &Turn) -> Result<Vec<
                 let diff = turn.review.as_ref().and_then(|review| review.change.of_file(path));
                 diff.map(|diff| text::head_and_tail(&engine.sink.secrets.mask(diff), DIFF_BYTES))
             }
+            Look::Test(draft) => Some(try_draft(engine, draft).await?),
             Look::Read { .. } | Look::Search(_) | Look::Symbol(_) => None,
         };
         let result = result.unwrap_or_else(|| {
@@ -41,6 +45,35 @@ pub async fn answer(engine: &Engine, looks: &[Look], turn: &Turn) -> Result<Vec<
         results.push((look.to_string(), engine.sink.secrets.mask(&result)));
     }
     Ok(results)
+}
+
+/// What the seat has read in its earlier turns, the latest first. What it has run may no longer hold.
+pub fn remembered(engine: &Engine, record: &Record, now: &TurnKey) -> Vec<(String, String)> {
+    let is_earlier = |key: &TurnKey| key.seat == now.seat && (key.round, &key.job) != (now.round, &now.job);
+    let mut lines = Vec::new();
+    for turn in record.turns.iter().rev().filter(|turn| is_earlier(&turn.key)) {
+        if let Some(TurnEnd::Looked { looks }) = &turn.end {
+            lines.extend(looks);
+        }
+    }
+    let mut seen = HashSet::new();
+    lines.retain(|line| seen.insert(*line));
+    let again = |line: &String| match reply::parse_look(line).ok()? {
+        look @ (Look::Read { .. } | Look::Symbol(_)) => {
+            Some((line.clone(), prompt::look_up(&look, &*engine.case.files, &engine.templates).ok()?))
+        }
+        _ => None,
+    };
+    lines.into_iter().filter_map(again).take(LOOKS_PER_TURN).collect()
+}
+
+/// A draft meets the user's tests as a candidate would, so its trial is not run again if the seat commits to it.
+async fn try_draft(engine: &Engine, draft: &Patch) -> Result<String> {
+    let patch = engine.read(|record| engine.gate().admit(record, draft)).patch;
+    let trial = engine.trials.try_candidate(Subject::new(&patch), &None).await?;
+    let error =
+        if trial.status == Status::Passed { String::new() } else { trial.error(EXPERIMENT_OUTPUT_BYTES) };
+    Ok(shown(engine, &format!("{}\n{error}", trial.summary)))
 }
 
 async fn on_both(engine: &Engine, [old, new]: &[Patch; 2], language: &str, code: &str) -> Result<String> {

@@ -35,13 +35,14 @@ mod sink;
 mod spec;
 mod state;
 mod stepper;
+mod suspicion;
 #[cfg(test)]
 pub mod testing;
 mod turn_input;
 mod turns;
 
 pub use accept::{have_files_changed, retest_notice, retest_stored, write_candidate, write_tests};
-pub use debate::Debate;
+pub use debate::{Debate, Separation};
 pub use handle::{Handle, start};
 pub use protocol::Protocol;
 pub use review::rerun;

@@ -94,7 +94,7 @@ pub async fn request(
         end_without_reply(sink, key, Some(usage), TurnEnd::Cancelled);
         // A server may have cut off a model that was repeating itself, as it would again with the same seed.
         prompt.draw += NEXT_DRAW;
-        prompt.is_second_try = true;
+        prompt.wants_variety = true;
     }
 }
 

@@ -21,6 +21,7 @@ use crate::record::{
 use crate::rules::Roster;
 use crate::rules::admission::Gate;
 use crate::seat::Participant;
+use crate::suspects::Suspects;
 use crate::trial::Trials;
 
 pub struct Engine {
@@ -50,6 +51,8 @@ pub struct RunState {
     pub comparisons: RefCell<HashMap<(Row, CandidateId), Rc<tokio::sync::OnceCell<Confirmed>>>>,
     /// In how many turns each seat that reads prompts sees the change under review.
     pub shares: RefCell<HashMap<SeatId, usize>>,
+    /// The suspects by the test that has shown a complaint in words alone.
+    pub suspects: tokio::sync::OnceCell<Suspects>,
     pub change_text: OnceCell<Arc<ChangeText>>,
 }
 
@@ -90,6 +93,10 @@ impl Engine {
     pub fn change_text(&self) -> Option<&Arc<ChangeText>> {
         let change = self.case.change.as_ref()?;
         Some(self.progress.change_text.get_or_init(|| Arc::new(ChangeText::of(change, self.trials.guard()))))
+    }
+
+    pub fn suspects(&self) -> &Suspects {
+        self.progress.suspects.get().unwrap_or(&self.case.suspects)
     }
 
     /// A new file, beside the user's tests, in which the runner would find an attack.

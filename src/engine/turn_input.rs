@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::comparison;
 use super::state::Engine;
+use super::{comparison, look_ups};
 use crate::limits::ATTACKS_PER_TURN;
 use crate::patch::{InconclusiveTest, Refusal};
 use crate::prompt::{Case, Extra, Feedback, Finding, RANK_LABELS, ReviewInput, Task, Turn, TurnOptions};
@@ -39,10 +39,7 @@ pub fn turn_input(
         let mut peers = engine.roster.cast_as(ask.job.role());
         Some(Turn {
             task: task(record, ask)?,
-            case: Arc::new(Case {
-                suspects: engine.case.suspects.marked(&record.marks),
-                ..engine.case.clone()
-            }),
+            case: Arc::new(Case { suspects: engine.suspects().marked(&record.marks), ..engine.case.clone() }),
             options,
             place: peers.position(|seat| seat.info.id == ask.seat).unwrap_or(0),
             part: record.seat(ask.seat).and_then(|seat| seat.part.clone()),
@@ -51,11 +48,13 @@ pub fn turn_input(
                 .map(|label| engine.attack_path(label))
                 .collect(),
             draw: u64::from(record.round) << 8 | u64::from(ask.job.sample()),
-            unmarked_suspects: engine.case.suspects.clone(),
+            unmarked_suspects: engine.suspects().clone(),
+            earlier_draws: if let Job::Propose { sample } = ask.job { sample as usize } else { 0 },
+            remembered: look_ups::remembered(engine, record, &ask.key(record)),
             planned: record.tree.clone(),
             advice: advice(record, &ask.job),
             remarks: remarks(record, &ask.job),
-            findings: findings(record),
+            findings: findings(record, &ask.job),
             review: review_input(engine, record, &ask.job),
             differences: differences::pair_of(&ask.job)
                 .map_or_else(Vec::new, |pair| comparison::known(engine, pair)),
@@ -103,9 +102,8 @@ fn test_labels(record: &Record, ask: &Ask, options: TurnOptions) -> Vec<String> 
             numbers.map(|n| format!("{seat}{round}_{n}")).collect()
         }
         Job::Separate(..) => numbers.map(|n| format!("{seat}{round}s_{n}")).collect(),
-        Job::AttackChange | Job::Reproduce => {
-            numbers.map(|n| format!("{seat}{:02}", record.attacks.len() + n)).collect()
-        }
+        Job::Reproduce => vec![format!("{seat}{:02}", record.attacks.len() + 1)],
+        Job::AttackChange => numbers.map(|n| format!("{seat}{:02}", record.attacks.len() + n)).collect(),
         Job::AttackShare { part, .. } => {
             numbers.map(|n| format!("{seat}{:02}p{part}", record.attacks.len() + n)).collect()
         }
@@ -228,11 +226,20 @@ fn telling_trial(record: &Record, candidate: &Candidate) -> Option<Trial> {
     record.trial(candidate.id, column).filter(|_| candidate.veto.is_none()).cloned()
 }
 
-/// Every attack that has met the snapshot, where that is what the debate is about.
-fn findings(record: &Record) -> Vec<Finding> {
+/// Every attack that has met the snapshot, where that is what the debate is about or the job is to rule on it.
+fn findings(record: &Record, job: &Job) -> Vec<Finding> {
     let finding = |attack: &Attack| {
-        let trial = record.trial(Row::Snapshot, attack.id).filter(|_| record.seeks_faults())?.clone();
-        Some(Finding { attack: attack.clone(), trial, before: record.status(Row::BeforeChange, attack.id) })
+        let is_wanted =
+            record.seeks_faults() || matches!(job, Job::RuleOnAll(ids) if ids.contains(&attack.id));
+        let trial = record.trial(Row::Snapshot, attack.id).filter(|_| is_wanted)?.clone();
+        let fallen = record.ranking().into_iter().find(|candidate| record.fails(candidate, attack));
+        let felled = fallen.and_then(|it| Some((it.patch.clone(), record.trial(it.id, attack.id)?.clone())));
+        Some(Finding {
+            attack: attack.clone(),
+            trial,
+            felled,
+            before: record.status(Row::BeforeChange, attack.id),
+        })
     };
     record.attacks.iter().filter_map(finding).collect()
 }

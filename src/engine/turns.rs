@@ -8,11 +8,11 @@ use super::replay::StoredReply;
 use super::request::{self, Heard};
 use super::state::Engine;
 use super::turn_input::turn_input;
-use super::{comparison, look_ups, matrix, mutants};
+use super::{comparison, look_ups, matrix, mutants, suspicion};
 use crate::patch::Refusal;
 use crate::problem::Result;
 use crate::prompt::{Feedback, Look, Turn, TurnOptions};
-use crate::record::{Event, Job, Move, Note, Stage, TurnEnd, TurnKey, Usage};
+use crate::record::{Event, Job, Move, Note, Role, Stage, TurnEnd, TurnKey, Usage};
 use crate::reply::{self, Intent, Reading};
 use crate::rules::{Ask, admission, differences, entry};
 use crate::seat::{Participant, Play};
@@ -28,6 +28,7 @@ enum AfterRequest {
     Moved(Move),
     /// The seat is asked again, with its reply and this answer to it.
     Again(String, Feedback),
+    Over,
 }
 
 pub async fn ask(engine: &Engine, options: TurnOptions, asks: Vec<Ask>) -> Result<bool> {
@@ -118,6 +119,10 @@ pub async fn take_turn(engine: &Engine, ask: &Ask, options: TurnOptions) -> Resu
         Box::pin(comparison::of_candidate(engine, old, new)).await;
     }
 
+    if ask.job.role() == Role::Proposer {
+        Box::pin(suspicion::rank_again(engine)).await;
+    }
+
     let mut exchanges = Vec::new();
     let mut refusals = 0;
     while refusals < options.tries && !is_out() {
@@ -131,6 +136,7 @@ pub async fn take_turn(engine: &Engine, ask: &Ask, options: TurnOptions) -> Resu
         exchanges = turn.exchanges;
         match after {
             Some(AfterRequest::Moved(made)) => return Ok(Some(MadeMove { turn: key, made })),
+            Some(AfterRequest::Over) => break,
             Some(AfterRequest::Again(text, feedback)) => {
                 refusals += usize::from(matches!(feedback, Feedback::Refused(_)));
                 exchanges.push((text, feedback));
@@ -170,6 +176,10 @@ async fn end_request(
             let reason = reason_for(engine, &refusal);
             tracing::debug!("a reply of {} was refused", seat.info.name);
             end(TurnEnd::Refused { reason: reason.clone() }, None);
+            let is_repeat = matches!(refusal, Refusal::Repeated(_) | Refusal::NoChange);
+            if is_repeat && turn.options.ends_on_repeat {
+                return Ok(AfterRequest::Over);
+            }
             Ok(AfterRequest::Again(text, Feedback::Refused(reason)))
         }
     }

@@ -3,6 +3,8 @@
 use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 
+use crate::record::Patch;
+
 /// One look-up. It displays as the line that asked for it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Look {
@@ -13,6 +15,8 @@ pub enum Look {
     Search(String),
     Symbol(String),
     Run(String),
+    /// Runs the user's tests on the edits of the same reply, which are a draft.
+    Test(Patch),
     /// What the change under review does to one file.
     Diff(String),
     /// Runs code on the old version and on the new. `language` is as a fence names it, and empty for the shell.
@@ -32,6 +36,7 @@ impl Display for Look {
             Self::Search(pattern) => write!(f, "search {pattern}"),
             Self::Symbol(name) => write!(f, "symbol {name}"),
             Self::Run(command) => write!(f, "run {command}"),
+            Self::Test(_) => f.write_str("test"),
             Self::Diff(path) => write!(f, "diff {path}"),
             Self::Both { code, .. } => {
                 write!(f, "both {}", code.trim().lines().collect::<Vec<_>>().join("; "))

@@ -87,7 +87,7 @@ pub fn look_up(look: &Look, files: &dyn Files, templates: &Templates) -> Result<
         Look::Read { path, lines } => read(files, path.trim_start_matches("./"), lines.clone()),
         Look::Search(pattern) => search(files, pattern),
         Look::Symbol(name) => symbol(files, name),
-        Look::Run(_) => Err(LookFailure::NoTree),
+        Look::Run(_) | Look::Test(_) => Err(LookFailure::NoTree),
         Look::Diff(path) => Err(LookFailure::NotChanged { path: path.clone() }),
         Look::Both { .. } => Err(LookFailure::NoVersions),
     };

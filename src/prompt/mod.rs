@@ -4,6 +4,7 @@ mod change;
 mod explain;
 mod look;
 mod look_up;
+mod map;
 mod templates;
 #[cfg(test)]
 mod tests;

@@ -111,8 +111,9 @@ impl Templates {
             };
             messages.extend([text::head_and_tail(reply, share.min(first_limit)), told?]);
         }
-        let is_second_try = matches!(turn.exchanges.last(), Some((_, Feedback::Refused(_))));
-        Ok(Prompt { role: turn.task.role(), system, messages, shared, draw: turn.draw, is_second_try })
+        let wants_variety =
+            turn.earlier_draws > 0 || matches!(turn.exchanges.last(), Some((_, Feedback::Refused(_))));
+        Ok(Prompt { role: turn.task.role(), system, messages, shared, draw: turn.draw, wants_variety })
     }
 
     /// Renders a template, without white space around it.

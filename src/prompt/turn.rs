@@ -71,6 +71,8 @@ pub struct TurnOptions {
     pub tries: usize,
     pub looks: usize,
     pub extra: Option<Extra>,
+    /// Whether a patch that has been tried already ends the turn, where it would otherwise be refused with a reason.
+    pub ends_on_repeat: bool,
     /// Whether the seat works in a copy of the repo, where it edits files and runs commands itself.
     pub has_tools: bool,
 }
@@ -89,9 +91,14 @@ pub enum Extra {
 }
 
 impl TurnOptions {
-    pub const USUAL: Self =
-        Self { tries: TRIES_PER_TURN, looks: LOOKS_PER_TURN, extra: None, has_tools: false };
-    pub const ONE_REPLY: Self = Self { tries: 1, looks: 0, extra: None, has_tools: false };
+    pub const USUAL: Self = Self {
+        tries: TRIES_PER_TURN,
+        looks: LOOKS_PER_TURN,
+        extra: None,
+        ends_on_repeat: false,
+        has_tools: false,
+    };
+    pub const ONE_REPLY: Self = Self { tries: 1, looks: 0, ..Self::USUAL };
 
     /// A seat with tools of its own needs no look-ups.
     pub fn with_tools(self) -> Self {
@@ -120,6 +127,8 @@ pub struct ReviewInput {
 pub struct Finding {
     pub attack: Attack,
     pub trial: Trial,
+    /// The best candidate that fails it, with that trial.
+    pub felled: Option<(Patch, Trial)>,
     /// Its result without the change under review.
     pub before: Option<Status>,
 }
@@ -145,11 +154,15 @@ pub struct Turn {
     pub planned: Vec<Node>,
     /// A number that differs between turns that may have the same prompt.
     pub draw: u64,
-    /// Where the skeptics have to show the fault, all that they have tried.
+    /// Where the skeptics have to show the fault, all that they have tried; elsewhere, what the judge is to rule on.
     pub findings: Vec<Finding>,
     pub review: Option<ReviewInput>,
     /// In a debate, where the patch under attack differs from the snapshot, or from its rival.
     pub differences: Vec<ConfirmedDifference>,
+    /// How many patches the seat has been asked for before, if this turn is for one that is independent of those.
+    pub earlier_draws: usize,
+    /// What the seat has looked up in its earlier turns, each with its result, the latest first.
+    pub remembered: Vec<(String, String)>,
     /// The seat's place among those in its role, from 0.
     pub place: usize,
     /// What rdebate's own checks have noticed, by the name of what they are about.
@@ -226,7 +239,7 @@ pub enum Task {
         /// The best candidate that passes it.
         passed_by: Option<Patch>,
     },
-    /// Rule on these of the turn's findings, and grade them.
+    /// Rule on these of the turn's findings, and in a review grade them.
     RuleOnAll(Vec<AttackId>),
     /// Say which of two survivors is better.
     Rank {
@@ -287,8 +300,8 @@ pub struct Prompt {
     pub shared: usize,
     /// This number goes into the model's seed.
     pub draw: u64,
-    /// Whether the last reply was of no use, so that the same again would be of none.
-    pub is_second_try: bool,
+    /// Whether an earlier reply was of no use, so that the same again would be of none.
+    pub wants_variety: bool,
 }
 
 /// One text, as a program reads it and the journal keeps it.

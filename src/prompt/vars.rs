@@ -7,6 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::change::plain_diff;
+use super::map;
 use super::trim::{decoded, imports, without_repeats, without_underlines};
 use super::{Finding, RANK_LABELS, ReviewInput, Task, Turn};
 use crate::record::{
@@ -39,7 +40,7 @@ impl TemplateVars<'_> {
         let mut whole_files = HashSet::new();
         let (code, left_out) = self.excerpts(
             case.suspects.likely(),
-            self.bytes / 3 * if case.change.is_some() { 1 } else { 2 },
+            self.bytes / 3 * if case.change.is_some() || self.turn.exposes() { 1 } else { 2 },
             &mut whole_files,
         );
         let (tests, _) = self.excerpts(&case.suspects.tests, self.bytes / 6, &mut whole_files);
@@ -69,10 +70,14 @@ impl TemplateVars<'_> {
             "differences": self.differences(),
             "has_two_versions": self.turn.versions().is_some(),
             "snippet_language": case.languages().into_iter().find(has_snippets),
-            "findings": self.findings(|finding| finding.stands() && !self.turn.exposes() && !self.is_about(&finding.attack)),
+            "findings": self.findings(|finding| finding.stands() && finding.attack.merged_into.is_none() && !self.turn.exposes() && !self.is_about(&finding.attack)),
             "misses": self.findings(|finding| is_miss(finding) && self.turn.exposes()),
+            "around": self.around(&code),
+            "remembered": self.remembered(),
+            "is_proposer": matches!(self.turn.task, Task::Propose | Task::Answer { .. }),
             "code": code,
             "outline": outline.collect::<Vec<_>>().join("\n"),
+            "map": self.turn.exposes().then(|| map::of(&*case.files, &case.suspects, self.bytes / 10)).filter(|_| case.change.is_none()),
             "tests": tests,
             "remarks": self.remarks(),
             "steers": steers,
@@ -140,7 +145,11 @@ impl TemplateVars<'_> {
     }
 
     /// One of several findings that the judge rules on. A call's difference says all that its test does.
-    fn finding_to_rule_on(&self, Finding { attack, trial, before }: &Finding) -> Value {
+    fn finding_to_rule_on(
+        &self,
+        Finding { attack, trial, felled, before }: &Finding,
+        patches: &[&Patch],
+    ) -> Value {
         let mut vars = self.attack(attack);
         let examples =
             attack.difference.iter().flat_map(Difference::examples).map(|example| example.to_string());
@@ -150,6 +159,10 @@ impl TemplateVars<'_> {
             text::head_and_tail(&examples.collect::<Vec<_>>().join("\n"), self.bytes / 4).into();
         vars["is_old_test"] = attack.old_tests().is_some().into();
         vars["failure"] = json!((!is_told).then(|| self.failure(trial)));
+        vars["felled"] = json!(felled.as_ref().and_then(|(patch, trial)| {
+            let number = patches.iter().position(|shown| *shown == patch)? + 1;
+            Some(json!({ "number": number, "failure": self.failure(trial) }))
+        }));
         vars["before"] = json!(before.map(|status| status.to_string()));
         vars
     }
@@ -179,6 +192,39 @@ impl TemplateVars<'_> {
             Task::Answer { attack: Some(own), .. } => own.id == attack.id,
             _ => false,
         }
+    }
+
+    /// The whole functions that the task's patches change, where the case has not `shown` them.
+    fn around(&self, shown: &[Value]) -> Vec<Value> {
+        let patches: Vec<&Patch> = match &self.turn.task {
+            Task::Attack { target, rival, .. } => {
+                target.iter().chain(rival.as_deref()).map(|it| &it.patch).collect()
+            }
+            Task::Answer { latest, .. } => vec![&latest.patch],
+            Task::Rule { felled, .. } => felled.iter().map(|(patch, _)| patch).collect(),
+            Task::RuleOnAll(_) => {
+                self.turn.findings.iter().filter_map(|it| Some(&it.felled.as_ref()?.0)).collect()
+            }
+            Task::Rank { first, second, .. } => vec![first, second],
+            _ => Vec::new(),
+        };
+        let mut functions: Vec<_> = patches.into_iter().flat_map(Excerpt::around).collect();
+        functions.retain(|function| {
+            let source = self.turn.case.files.bytes(&function.path);
+            let source = source.as_ref().and_then(|source| source.get(function.bytes.clone())).map(decoded);
+            let holds = |text: &str| source.as_ref().is_none_or(|source| text.contains(source.trim()));
+            !shown.iter().any(|it| it["path"] == *function.path && it["text"].as_str().is_some_and(holds))
+        });
+        self.excerpts(&functions, self.bytes / 3, &mut HashSet::new()).0
+    }
+
+    /// As many of the seat's earlier look-ups as fit.
+    fn remembered(&self) -> Vec<&(String, String)> {
+        let mut room = self.bytes / 3;
+        let fits = |(_, result): &&(String, String)| {
+            room.checked_sub(result.len()).map(|left| room = left).is_some()
+        };
+        self.turn.remembered.iter().filter(fits).collect()
     }
 
     fn remarks(&self) -> Vec<Value> {
@@ -221,11 +267,17 @@ impl TemplateVars<'_> {
     fn task(&self, left_out: &[&Excerpt]) -> Value {
         match &self.turn.task {
             Task::Propose => {
-                let place = self.turn.place;
                 let suspects = &self.turn.case.suspects;
-                let is_likely = place > 0
-                    && suspects.weights.get(place).is_some_and(|weight| *weight >= LEAST_START_WEIGHT);
-                let start = suspects.ranked.get(place).filter(|start| is_likely && !left_out.contains(start));
+                let likely =
+                    suspects.weights.iter().take_while(|weight| **weight >= LEAST_START_WEIGHT).count();
+                let place = match self.turn.earlier_draws {
+                    0 => self.turn.place,
+                    draws => (self.turn.place + draws) % likely.max(1),
+                };
+                let start = suspects
+                    .ranked
+                    .get(place)
+                    .filter(|start| (1..likely).contains(&place) && !left_out.contains(start));
                 json!({ "start": start.map(Excerpt::suspect) })
             }
             Task::Answer { latest, attack, trial, is_own, .. } => json!({
@@ -234,6 +286,9 @@ impl TemplateVars<'_> {
                 "latest": self.diff(latest.held.as_ref().map_or(&latest.patch, |held| &held.whole)),
                 "attack": attack.as_ref().map(|attack| self.attack(attack)),
                 "failure": trial.as_ref().map(|trial| self.failure(trial)),
+                "fails_as_before": trial.as_ref().is_some_and(|trial| {
+                    !trial.failures.is_empty() && self.failure(trial) == self.failure(&self.turn.case.baseline)
+                }),
             }),
             Task::Attack { target, rival, known } => {
                 let line = |attack: &Attack| {
@@ -264,7 +319,16 @@ impl TemplateVars<'_> {
             Task::RuleOnAll(ids) => {
                 let vars = TemplateVars { bytes: self.bytes * 2 / ids.len().max(2), ..*self };
                 let findings = self.turn.findings.iter().filter(|finding| ids.contains(&finding.attack.id));
-                json!({ "findings": findings.map(|finding| vars.finding_to_rule_on(finding)).collect::<Vec<_>>() })
+                let mut patches = Vec::new();
+                for (patch, _) in findings.clone().filter_map(|finding| finding.felled.as_ref()) {
+                    if !patches.contains(&patch) && self.turn.review.is_none() {
+                        patches.push(patch);
+                    }
+                }
+                json!({
+                    "findings": findings.map(|finding| vars.finding_to_rule_on(finding, &patches)).collect::<Vec<_>>(),
+                    "patches": patches.iter().map(|patch| vars.diff(patch)).collect::<Vec<_>>(),
+                })
             }
             Task::Rank { first, second, differences, betters } => {
                 let labelled = RANK_LABELS.into_iter().zip([first, second]);

@@ -1,21 +1,26 @@
-//! The default protocol: independent patches, then rounds of attacks and answers.
+//! The default protocol: independent patches, attacks on those that pass, and more tries only while none survives.
 
 use async_trait::async_trait;
 
 use super::entry::ProtocolEntry;
-use crate::engine::{Debate, Protocol};
+use crate::engine::{Debate, Protocol, Separation};
 use crate::problem::Result;
+use crate::prompt::TurnOptions;
 use crate::record::Job;
-use crate::rules::{answers, pairing};
+use crate::rules::{answers, draws, pairing};
 
 pub const ENTRY: ProtocolEntry = ProtocolEntry {
     name: "duel",
-    about: "Each seat patches on its own, then attacks the others.",
-    options: &[],
-    create: |_| Box::new(Duel),
+    about: "Each seat patches on its own, and what passes is attacked.",
+    options: &["blind"],
+    create: |options| Box::new(Duel { opens_blind: options.contains(&"blind") }),
 };
 
-pub struct Duel;
+#[derive(Default)]
+pub struct Duel {
+    /// Whether models write attacks before they have seen any patch.
+    opens_blind: bool,
+}
 
 #[async_trait(?Send)]
 impl Protocol for Duel {
@@ -24,19 +29,32 @@ impl Protocol for Duel {
     }
 
     async fn run(&self, debate: &Debate) -> Result<()> {
-        // Each seat proposes on its own, and attacks are written blind, before any patch is seen.
-        let opening = [debate.for_each_seat(&Job::PROPOSE), debate.for_each_seat(&Job::AttackBlind)];
-        debate.ask_and_try(opening.concat()).await?;
+        // The built-in seats cost nothing, so they always open with their tests.
+        let mut blind = debate.for_each_seat(&Job::AttackBlind);
+        blind
+            .retain(|ask| self.opens_blind || debate.consult(|_, roster| pairing::is_free(roster, ask.seat)));
+        debate.ask_and_try([debate.for_each_seat(&Job::PROPOSE), blind].concat()).await?;
 
         for round in 1..=debate.rounds() {
             debate.begin_round(round);
+            debate.attack_survivors(Separation::OfTheBestTwo).await?;
+            if debate.consult(answers::is_settled) {
+                break;
+            }
 
-            // Each seat attacks another's surviving candidate, and one looks for an input on which two differ.
-            let attacks = [debate.consult(pairing::spread_attacks), debate.consult(pairing::separations)];
-            debate.ask_and_try(attacks.concat()).await?;
-
-            // A seat whose candidate fell revises it or disputes the attack.
-            if debate.consult(answers::is_settled) || !debate.hear_answers().await? {
+            // A seat whose candidate fell revises it or disputes the attack. While none survives, new ones are drawn.
+            let options = TurnOptions { ends_on_repeat: true, ..TurnOptions::USUAL };
+            let mut is_news = debate.ask_with(options, debate.consult(draws::revisions_worth_asking)).await?;
+            debate.try_everything().await?;
+            for wave in 0.. {
+                let fresh = debate.consult(|record, roster| draws::fresh(record, roster, wave));
+                if fresh.is_empty() {
+                    break;
+                }
+                is_news |= debate.ask_with(TurnOptions { tries: 1, ..options }, fresh).await?;
+                debate.try_everything().await?;
+            }
+            if !is_news {
                 break;
             }
         }

@@ -5,9 +5,10 @@ use async_trait::async_trait;
 
 use super::duel::Duel;
 use crate::engine::{Debate, Protocol};
+use crate::limits::NAMED_SEATS;
 use crate::problem::Result;
 use crate::record::{DIFFERENCE_AUTHOR, Job, Part, Record, Role, Row, Scrutiny};
-use crate::rules::Ask;
+use crate::rules::{Ask, pairing};
 
 /// Runs the protocol that the user chose once there is a fault for it to fix.
 pub struct FromTheFault(pub Box<dyn Protocol>);
@@ -42,7 +43,7 @@ impl Protocol for FromTheFault {
         }
         // With no seats, all that is left of any protocol is the trial of the patches given.
         if debate.rounds() == 0 {
-            return Duel.run(debate).await;
+            return Duel::default().run(debate).await;
         }
         self.0.run(debate).await
     }
@@ -92,8 +93,18 @@ fn has_only_differences(record: &Record) -> bool {
 /// The skeptics attack the code as it is, until it fails a test that the judge lets stand or they have no more.
 /// Returns whether there is something to fix.
 async fn expose(debate: &Debate) -> Result<bool> {
+    let is_review = debate.case().change.is_some();
     for _ in 0..debate.rounds() {
-        if !ask_skeptics(debate).await? || debate.read(Record::has_fault) {
+        let mut is_news = ask_skeptics(debate).await?;
+        // A complaint goes to one skeptic at a time, and to each before it is given up.
+        for _ in 1..=NAMED_SEATS {
+            if is_review || debate.read(Record::has_fault) || !debate.consult(pairing::has_unasked_reproducer)
+            {
+                break;
+            }
+            is_news |= ask_skeptics(debate).await?;
+        }
+        if !is_news || debate.read(Record::has_fault) {
             return Ok(debate.read(Record::has_fault));
         }
     }
@@ -111,7 +122,7 @@ async fn ask_skeptics(debate: &Debate) -> Result<bool> {
         .ask_and_try(if is_review {
             debate.attacks_on_change()
         } else {
-            debate.for_each_seat(&Job::Reproduce)
+            debate.consult(pairing::reproducers)
         })
         .await
 }

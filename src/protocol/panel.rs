@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 
 use super::entry::ProtocolEntry;
-use crate::engine::{Debate, Protocol};
+use crate::engine::{Debate, Protocol, Separation};
 use crate::limits::NAMED_SEATS;
 use crate::problem::Result;
 use crate::record::{CandidateId, Job, Part, Role, SeatId, best_by};
@@ -50,12 +50,13 @@ impl Protocol for PanelDebate {
         for round in 1..=debate.rounds() {
             debate.begin_round(round);
             let aims = partners_patches(debate);
-            let attacks = if self.in_pairs {
-                debate.consult(|record, roster| pairing::aimed_attacks(record, roster, aims.clone()))
+            if self.in_pairs {
+                let attacks =
+                    debate.consult(|record, roster| pairing::aimed_attacks(record, roster, aims.clone()));
+                debate.ask_and_try(attacks).await?;
             } else {
-                debate.consult(pairing::spread_attacks)
-            };
-            debate.ask_and_try(attacks).await?;
+                debate.attack_survivors(Separation::None).await?;
+            }
             if debate.consult(answers::is_settled) || debate.consult(answers::revisions).is_empty() {
                 break;
             }

@@ -58,8 +58,12 @@ pub fn interpret(turn: &Turn, masked: &str, guard: &Guard, secrets: &Secrets) ->
     let absent = ClosingBlock::default();
     let closing = reply.closing.as_ref().unwrap_or(&absent);
     let mut reader = MoveReader { turn, guard, reply: &reply, closing, remarks: Vec::new() };
+    let is_draft = reply.looks.iter().any(|look| matches!(look, Look::Test(_))) && turn.looks_left() > 0;
     Reading {
-        intent: reader.made().map_or_else(Intent::Refused, Intent::Move),
+        intent: match reader.made() {
+            Ok(Move::Patch(draft)) if is_draft => Intent::LookUp(vec![Look::Test(draft.whole)]),
+            made => made.map_or_else(Intent::Refused, Intent::Move),
+        },
         claim: closing.claim.clone(),
         confidence: closing.confidence,
         severity: closing.severity,

@@ -14,6 +14,9 @@ static LINE_RANGE: LazyLock<Regex> =
 
 pub fn parse(line: &str) -> Result<Look, Refusal> {
     let (verb, subject) = line.trim().split_once(char::is_whitespace).unwrap_or_default();
+    if line.trim().eq_ignore_ascii_case("test") {
+        return Ok(Look::Test(Default::default()));
+    }
     let subject = subject.trim();
     Ok(match verb.to_ascii_lowercase().as_str() {
         "read" => parse_read(subject),

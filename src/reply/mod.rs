@@ -30,6 +30,7 @@ mod tool_call;
 
 pub use function::with_functions;
 pub use interpret::{Intent, Reading, interpret};
+pub use look::parse as parse_look;
 pub use nesting::ends_in_code;
 pub use parse::Reply;
 pub use reasoning::ReplyParts;

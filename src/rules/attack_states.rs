@@ -2,10 +2,11 @@
 
 use super::arbiters::{Arbiters, arbiters};
 use super::differences::{NOT_A_REFACTORING, breaks_the_refactoring, supplied_by};
+use super::old_tests::failure_in_brief;
 use super::roster::Roster;
 use crate::record::{
-    Arbiter, Attack, AttackId, AttackState, DIFFERENCE_AUTHOR, Event, Note, Preference, Record, Row, Status,
-    Target, TurnKey,
+    Arbiter, Attack, AttackId, AttackState, DIFFERENCE_AUTHOR, Event, Job, Note, Preference, Record, Row,
+    Status, Target, TurnKey,
 };
 
 /// A state that the trials give an attack. One that simply stands has no reason.
@@ -39,6 +40,9 @@ pub fn by_trials(record: &Record, roster: &Roster) -> Vec<Event> {
         if let Some(difference) = supplied_by(record, attack).filter(|_| attack.difference.is_none()) {
             events.push(Event::Differed { attack: attack.id, difference });
         }
+        if let Some(twin) = earlier_twin(record, attack).filter(|_| attack.merged_into.is_none()) {
+            events.push(Event::Graded { attack: attack.id, severity: None, merged_into: Some(twin) });
+        }
         let ruled = on_the_snapshot(record, attack).or_else(|| on_the_candidates(record, roster, attack));
         if let Some(RuledState { state, reason }) = ruled
             && state != attack.state
@@ -50,7 +54,26 @@ pub fn by_trials(record: &Record, roster: &Roster) -> Vec<Event> {
     events
 }
 
-/// An attack that would start a debate, or fault a change, goes to the judge first.
+/// An earlier test of the complaint that fails in the very same way.
+fn earlier_twin(record: &Record, attack: &Attack) -> Option<AttackId> {
+    let failure = |attack: &Attack| {
+        let trial = record.trial(Row::Snapshot, attack.id).filter(|_| shows_the_complaint(record, attack))?;
+        Some(failure_in_brief(&trial.error(usize::MAX), trial))
+    };
+    let own = failure(attack)?;
+    let earlier = record.attacks.iter().take_while(|other| other.id != attack.id);
+    earlier
+        .filter(|other| other.state.blocks())
+        .find(|other| failure(other).as_ref() == Some(&own))
+        .map(|it| it.id)
+}
+
+/// Whether a seat has written it for a complaint in words alone, and the code fails it.
+fn shows_the_complaint(record: &Record, attack: &Attack) -> bool {
+    attack.turn.as_ref().is_some_and(|turn| turn.job == Job::Reproduce) && record.is_exposed_by(attack)
+}
+
+/// An attack that would fault a change is in dispute until someone has ruled.
 /// This is `None` where the attack is to be judged by what it does to the candidates.
 fn on_the_snapshot(record: &Record, attack: &Attack) -> Option<RuledState> {
     let has_candidates = !record.ranking().is_empty();
@@ -62,7 +85,7 @@ fn on_the_snapshot(record: &Record, attack: &Attack) -> Option<RuledState> {
         Some(RuledState { state: AttackState::Standing, reason: Some(NOT_A_REFACTORING.into()) })
     } else if supplied_by(record, attack).is_some() {
         Some(RuledState { state: AttackState::Open, reason: None })
-    } else if trial.status.is_failure() {
+    } else if trial.status.is_failure() && record.review.is_some() {
         Some(RuledState::disputed("the code as it is fails it"))
     } else {
         (!has_candidates).then_some(RuledState::STANDING)
@@ -109,6 +132,10 @@ pub fn disputed(record: &Record) -> Vec<AttackId> {
 pub fn awaits_ruling(record: &Record, id: AttackId) -> bool {
     record.attack(id).is_some_and(|attack| match attack.state {
         AttackState::Disputed => true,
+        // No one has disputed it, but a test that would start a debate is checked first.
+        AttackState::Standing => {
+            attack.ruled_by.is_none() && record.candidates.is_empty() && shows_the_complaint(record, attack)
+        }
         AttackState::Open => {
             attack.ruled_by != Some(Arbiter::User)
                 && (record.review.is_some() || attack.author != DIFFERENCE_AUTHOR)

@@ -129,7 +129,7 @@ pub fn pair_of(job: &Job) -> Option<(Row, CandidateId)> {
 }
 
 /// Two rivals are compared one way round only.
-fn between(one: CandidateId, other: CandidateId) -> (Row, CandidateId) {
+pub fn between(one: CandidateId, other: CandidateId) -> (Row, CandidateId) {
     (one.max(other).into(), one.min(other))
 }
 

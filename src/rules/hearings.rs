@@ -7,15 +7,16 @@ use super::roster::Roster;
 use crate::limits::RULINGS_PER_TURN;
 use crate::record::{Arbiter, AttackId, Event, GradedRuling, Job, Move, Record, SeatId, TurnKey};
 
-/// A review's findings and differences share a turn, so that the judge can weigh them against each other. A
-/// proposer's dispute, and whatever a built-in seat has to rule on, gets a turn of its own.
+/// Attacks with the same judges share a turn, so that those can weigh them against each other. A proposer's dispute,
+/// a test that tells two survivors apart, and whatever a built-in seat has to rule on, gets a turn of its own.
 pub fn hearings(record: &Record, roster: &Roster, attacks: &[AttackId]) -> Vec<(Arbiters, Job)> {
     let mut hearings: Vec<(Arbiters, Job)> = Vec::new();
     for attack in attacks.iter().filter_map(|id| record.attack(*id)) {
         let judges = arbiters(record, roster, attack);
         let reads = |seat: &SeatId| roster.entry(*seat).is_some_and(|seat| seat.abilities.judges_any_work);
-        let is_finding = record.review.is_some() && record.is_exposed_by(attack);
-        if !is_finding || record.disputes.contains(&attack.id) || !judges.seats().iter().all(reads) {
+        let can_share =
+            if record.review.is_some() { record.is_exposed_by(attack) } else { attack.rival.is_none() };
+        if !can_share || record.disputes.contains(&attack.id) || !judges.seats().iter().all(reads) {
             hearings.push((judges, Job::Rule(attack.id)));
             continue;
         }
@@ -26,6 +27,13 @@ pub fn hearings(record: &Record, roster: &Roster, attacks: &[AttackId]) -> Vec<(
         match shared {
             Some(ids) => ids.push(attack.id),
             None => hearings.push((judges, Job::RuleOnAll(vec![attack.id]))),
+        }
+    }
+    for (_, job) in hearings.iter_mut().filter(|_| record.review.is_none()) {
+        if let Job::RuleOnAll(ids) = job
+            && let [only] = ids[..]
+        {
+            *job = Job::Rule(only);
         }
     }
     hearings

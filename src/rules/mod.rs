@@ -9,6 +9,7 @@ pub mod attack_states;
 pub mod budget;
 pub mod closing;
 pub mod differences;
+pub mod draws;
 pub mod entry;
 pub mod flags;
 pub mod hearings;

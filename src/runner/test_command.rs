@@ -10,7 +10,7 @@ use super::results::{Ending, Results};
 use super::runners::{RUNNERS, SCRIPT_EXTENSIONS};
 use super::test_names::TestNames;
 use super::words::{Word, listed};
-use super::{paths, python, recognise, workspaces};
+use super::{paths, recognise, workspaces};
 use crate::record::Files;
 
 pub const COMPILED: &str = "c cc cpp cxx java";
@@ -136,9 +136,9 @@ impl TestCommand {
         self.driven().is_some_and(|runner| runner.sees_exits()) && self.members.iter().all(Self::sees_exits)
     }
 
-    /// Whether the command is driven, and its tests run in Python.
-    pub fn drives_python(&self) -> bool {
-        self.runner.is_some_and(|runner| runner.name().is_some() && runner.extensions() == python::EXTENSIONS)
+    /// The endings of the files of its tests, if a runner is known.
+    pub fn extensions(&self) -> &'static [&'static str] {
+        self.runner.map_or(&[], |runner| runner.extensions())
     }
 
     pub(super) fn runs_built_programs(&self) -> bool {

@@ -73,7 +73,8 @@ pub fn cast(settings: &Settings, env: Environment, casting: &Casting) -> Result<
         let seat = take("seats", spec, DEBATERS[0], settings)?;
         named.push(Entrant { spec, family: seat.family(), seat });
     }
-    let (dropped, mut notices) = drop_outclassed(&mut named, casting.ratings);
+    let ratings = if settings.are_seats_discovered { casting.ratings } else { &[] };
+    let (dropped, mut notices) = drop_outclassed(&mut named, ratings);
     let parts = (casting.parts)(named.iter().filter(|each| each.is_debater()).count());
     let positions =
         if parts.is_empty() { as_named(&named) } else { in_parts(&named, &parts, casting.ratings)? };
@@ -155,7 +156,7 @@ fn drop_outclassed(named: &mut Vec<Entrant>, ratings: &[Rating]) -> (Vec<String>
         let strong = &strong.seat.info.name;
         notices.push(format!(
             "{weak} sits this one out: {strong} is rated more than two deviations above it. \
-             RDEBATE_RATINGS=off seats it all the same."
+             Name it with --seat to have it all the same."
         ));
         names.push(weak);
         named.remove(index);

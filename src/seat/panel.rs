@@ -44,7 +44,10 @@ impl Panel {
         }
         let found = discover(settings, env).await;
         let judge = settings.judge.clone().or(found.judge);
-        let mut panel = Self::within(&Settings { seats: found.seats, judge, ..settings.clone() }, env)?;
+        let mut panel = Self::within(
+            &Settings { seats: found.seats, are_seats_discovered: true, judge, ..settings.clone() },
+            env,
+        )?;
         panel.offers = distinct(found.offers.into_iter().chain(panel.offers));
         panel.with_background(found.notices).check_budget(settings).await
     }

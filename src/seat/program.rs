@@ -150,7 +150,7 @@ mod tests {
             messages: vec![message.into()],
             shared: 0,
             draw: 0,
-            is_second_try: false,
+            wants_variety: false,
         }
     }
 

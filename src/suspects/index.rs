@@ -12,7 +12,7 @@ use super::words::identifiers;
 use crate::record::Files;
 use crate::syntax::Language;
 use crate::syntax::outline::{Definition, DefinitionKind, FileOutline, Mention, outline};
-use crate::tamper::Guard;
+use crate::tamper::{Guard, is_manifest};
 use crate::text::{decode, module_name};
 
 /// How many files one step from the failure may add to those parsed.
@@ -46,6 +46,10 @@ const ASIDE: &[&str] = &[
     "dist",
     "node_modules",
 ];
+
+const NOT_OWN: &[&str] =
+    &["vendor", "vendored", "_vendor", "third_party", "node_modules", "dist", "generated"];
+const GENERATED: &[&str] = &[".min.", ".pb.", "_pb2.", ".generated."];
 
 /// A file that has been parsed.
 pub struct IndexedFile {
@@ -267,6 +271,20 @@ pub fn prior(path: &str) -> f64 {
     let aside =
         path.split('/').rev().skip(1).any(|folder| ASIDE.contains(&folder) || folder.starts_with('.'));
     (if aside { 0.1 } else { 1.0 }) * (if DATA.contains(&extension(path)) { 0.1 } else { 1.0 })
+}
+
+/// Whether the file is a manifest, or code that someone else or a tool has written.
+pub fn is_aside(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    path.split('/').rev().skip(1).any(|folder| NOT_OWN.contains(&folder))
+        || GENERATED.iter().any(|sign| name.contains(sign))
+        || is_manifest(path)
+}
+
+/// Whether the file says at its top that a tool has written it.
+pub fn is_generated(bytes: &[u8]) -> bool {
+    let top = bytes[..bytes.len().min(400)].to_ascii_lowercase();
+    top.contains_str("@generated") || top.contains_str("generated") && top.contains_str("do not edit")
 }
 
 fn extension(path: &str) -> &str {

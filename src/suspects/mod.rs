@@ -11,6 +11,7 @@ mod tests;
 mod words;
 
 pub use excerpt::Excerpt;
+pub use index::is_aside;
 pub use missing::Missing;
 pub use readable::{Unreadable, readable};
 
@@ -18,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use bstr::ByteSlice;
 use failure::FailureReport;
-use index::{Index, prior};
+use index::{Index, is_generated, prior};
 use reach::{NameUse, reach};
 use words::{identifiers, words};
 
@@ -104,14 +105,25 @@ impl Suspects {
 
         let by_failing = called(&mut index, &signs.calls.by_failing);
         let by_passing = called(&mut index, &signs.calls.by_passing);
-        let likeness = likeness(&index, &failure, words);
+        let traced: Vec<_> =
+            by_failing.iter().map(|unit| Language::of(&index.source_of(*unit).path)).collect();
+        let mut likeness = likeness(&index, &failure, words);
+        let is_told = |path: &str| {
+            let name = path.rsplit('/').next().unwrap_or(path);
+            failure.account.contains(name) || words.contains(name)
+        };
+        let may_be_suspect: Vec<_> = index
+            .sources
+            .iter()
+            .map(|file| !(is_aside(&file.path) || is_generated(&file.bytes)) || is_told(&file.path))
+            .collect();
+        likeness.retain(|unit, _| may_be_suspect[index.units[*unit].source]);
         let score = |(unit, likeness): (usize, f64)| {
             let definition = &index.units[unit].definition;
             let path = &index.source_of(unit).path;
             let named = (reached.get(&unit).unwrap_or(&0.0) + UNREACHED) * prior(path);
-            let is_traced = !by_failing.is_empty()
-                && definition.kind == DefinitionKind::Function
-                && Language::of(path).is_some_and(|language| language.entry().has_call_tracer);
+            let is_traced =
+                definition.kind == DefinitionKind::Function && traced.contains(&Language::of(path));
             let weight = match (by_failing.contains(&unit), by_passing.contains(&unit)) {
                 _ if !is_traced => named,
                 (true, false) => named + CALLED_ONLY_BY_FAILING,

@@ -57,8 +57,6 @@ pub struct LanguageEntry {
 
     /// Whether a stack trace prints its innermost frame last.
     pub prints_innermost_frame_last: bool,
-    /// Whether a trial can record which functions each test calls.
-    pub has_call_tracer: bool,
     /// A program that builds and then fails. `{name}` stands for the name of its file, without the extension.
     pub failing_program: Option<&'static str>,
     /// Whether an item with this text is a test, though no attribute marks it as one.
@@ -128,7 +126,6 @@ impl LanguageEntry {
             methods_run_by_call: &[],
             methods_run_by_type: &[],
             prints_innermost_frame_last: false,
-            has_call_tracer: false,
             failing_program: None,
             is_test: test_signs::looks_like_test,
             has_tests_inside_items: false,

@@ -24,6 +24,7 @@ use additions::TestEdit;
 pub use additions::looks_like_a_test;
 use command::NamedFiles;
 pub use conventions::{is_program, is_test};
+pub use manifest::is_manifest;
 use observed::Observed;
 use rust_modules::TestModules;
 

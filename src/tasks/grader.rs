@@ -36,7 +36,7 @@ impl Grader {
             texts.iter().map(|(name, words)| (name.to_string(), json!(text::head_and_tail(words, share))));
         let messages = vec![self.templates.text(template, &facts.collect())?];
         let system = self.templates.text("system.md", &json!({}))?;
-        let prompt = Prompt { role: Role::Judge, system, messages, shared: 0, draw: 0, is_second_try: false };
+        let prompt = Prompt { role: Role::Judge, system, messages, shared: 0, draw: 0, wants_variety: false };
         match self.seat.reply_to(&prompt, &|_| {}).await.answer {
             Ok(answer) => Ok(Some(answer.text)),
             Err(fault) if fault.lasting => Err(fault.problem),

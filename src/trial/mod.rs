@@ -27,6 +27,7 @@ mod progress;
 mod queue;
 mod review;
 mod stale_build;
+mod tracer;
 mod tree_run;
 mod trial_runner;
 mod trials;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use super::agent_copy::AgentCopy;
+use super::calls::CalledFunctions;
 use super::canary::Canaries;
 use super::closing_result::ClosingResult;
 use super::command_output::CommandOutput;
@@ -65,6 +66,9 @@ pub trait Trials {
     async fn check_sources_are_run(&self, suspects: &[String]) -> Result<()>;
     async fn lease<'a>(&'a self, patch: &Patch) -> Result<Lease<'a>>;
     async fn agent_copy(&self) -> Result<AgentCopy>;
+    async fn calls_of_attack(&self, _attack: &Patch, _trial: &Trial) -> Result<CalledFunctions> {
+        Ok(CalledFunctions::default())
+    }
 
     /// Tries an attack of the record, whether it adds a test or puts an old one back.
     async fn try_entered(&self, subject: Subject<'_>, attack: &Attack, live: &Live) -> Result<Trial> {
@@ -181,6 +185,10 @@ impl Trials for TrialRunner {
 
     async fn lease<'a>(&'a self, patch: &Patch) -> Result<Lease<'a>> {
         Self::lease(self, patch).await
+    }
+
+    async fn calls_of_attack(&self, attack: &Patch, trial: &Trial) -> Result<CalledFunctions> {
+        Self::calls_of_attack(self, attack, trial).await
     }
 
     async fn agent_copy(&self) -> Result<AgentCopy> {

@@ -56,7 +56,7 @@ impl Model {
     fn settings(&self, request: &ModelRequest) -> Vec<(&'static str, Value)> {
         let provider = self.server.provider;
         let prompt = request.prompt;
-        let least = if prompt.is_second_try { WARM } else { 0.0 };
+        let least = if prompt.wants_variety { WARM } else { 0.0 };
         let of_role = self.tuning.temperature(prompt.role).filter(|_| !provider.no_role_temperature);
         let temperature = self.tuning.seat.sampling.temperature.or(of_role.map(|usual| usual.max(least)));
         let wanted = self.tuning.effort(prompt.role);

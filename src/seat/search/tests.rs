@@ -66,6 +66,8 @@ fn turn(task: Task) -> Turn {
         place: 0,
         review: None,
         differences: Vec::new(),
+        earlier_draws: 0,
+        remembered: Vec::new(),
         pins: Vec::new(),
         steers: Vec::new(),
         vetoes: Vec::new(),

@@ -40,7 +40,6 @@ pub const PYTHON: LanguageEntry = LanguageEntry {
     ],
     methods_run_by_type: &["__init__", "__new__", "__call__", "__post_init__"],
     prints_innermost_frame_last: true,
-    has_call_tracer: true,
     is_test,
     doctests: Some(Doctests { of_file: |source| docstring(source, None), of_item: item_docstring, examples }),
     ..LanguageEntry::new("python", || tree_sitter_python::LANGUAGE.into())

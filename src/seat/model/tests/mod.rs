@@ -32,7 +32,7 @@ fn model_with(spec: &str, settings: &Settings, env: &[(&str, &str)]) -> Model {
 fn prompt(role: Role, messages: &[&str]) -> Prompt {
     Prompt {
         draw: 0,
-        is_second_try: false,
+        wants_variety: false,
         role,
         system: "Be brief.".into(),
         messages: messages.iter().map(|&text| text.into()).collect(),
