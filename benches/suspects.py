@@ -19,12 +19,15 @@ TOP = 5
 CONTEXT = 3
 
 
-def first_prompt(rdebate: str, repo: Path, command: str, scratch: Path) -> tuple[dict[str, Any], str]:
-    """Holds a debate whose seat only saves the proposer's prompt."""
-    saved = scratch / "proposer"
+def first_prompt(
+    rdebate: str, repo: Path, command: str, scratch: Path, words: str | None = None
+) -> tuple[dict[str, Any], str]:
+    """Holds a debate whose seat only saves the first prompt, which from words alone is a skeptic's."""
+    saved = scratch / ("skeptic" if words else "proposer")
     saved.unlink(missing_ok=True)
     seat = f"cmd:sh -c {shlex.quote(f'cat >{scratch}/$RDEBATE_ROLE; exit 1')}"
     arguments = [rdebate, "run", "--json", "--rounds", "1", "--test", command, "--seat", seat]
+    arguments += [words] if words else []
     environment = ["env", f"XDG_DATA_HOME={scratch}/data", "RDEBATE_DISCOVER=off"]
     run = subprocess.run(environment + arguments, cwd=repo, capture_output=True, text=True, check=False)
     if not saved.exists():
@@ -47,12 +50,13 @@ def changed_lines(diff: str, path: str, first_line: int) -> list[str]:
     return []
 
 
-def aim(rdebate: str, listing: Path, folder: Path, scratch: Path) -> None:
+def aim(rdebate: str, listing: Path, folder: Path, scratch: Path, by_words: bool) -> None:
     cases = json.loads(listing.read_text())
     cases = cases["cases"] if isinstance(cases, dict) else cases
     shown = top = 0
     for case in cases:
-        result, prompt = first_prompt(rdebate, folder / case["id"], case["test_command"], scratch)
+        words = case["symptom"] if by_words else None
+        result, prompt = first_prompt(rdebate, folder / case["id"], case["test_command"], scratch, words)
         diff = (folder / f"{case['id']}.fix.patch").read_text()
         faults = {
             rank: changed_lines(diff, suspect["path"], suspect["line"])
@@ -114,11 +118,12 @@ def main() -> None:
     parser.add_argument(
         "--cases", type=Path, nargs=2, metavar=("LIST", "FOLDER"), help="without it, measures speed"
     )
+    parser.add_argument("--words", action="store_true", help="give each case's symptom; its tests must pass")
     arguments = parser.parse_args()
     rdebate = str(arguments.rdebate.resolve())
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.cases:
-            aim(rdebate, arguments.cases[0], arguments.cases[1], Path(scratch))
+            aim(rdebate, arguments.cases[0], arguments.cases[1], Path(scratch), arguments.words)
         else:
             speed(rdebate, Path(scratch))
 

@@ -32,7 +32,7 @@ impl HiddenTests {
             match &task.kind {
                 TaskKind::Function(function) => {
                     hidden = rewriting(files, function.test_path, &function.test);
-                    fix = Some(rewriting(files, function.code_path, &function.fixed));
+                    fix = function.fixed.as_ref().map(|fixed| rewriting(files, function.code_path, fixed));
                 }
                 TaskKind::Project(project) => {
                     hidden = applied(&project.hidden_patch, files)?.unwrap_or_default();

@@ -1,14 +1,11 @@
 //! Makes a task ready for its debates: the repo, and as much of the test as the seats may see.
 
-use std::process::{Command, Stdio};
-
 use super::{Bench, Variant};
 use crate::config::{Settings, SettingsLayer};
-use crate::problem::{Attempt, Problem, Result};
+use crate::problem::{Problem, Result};
 use crate::record::{Patch, Status};
 use crate::repo::{self, Repo};
 use crate::runner;
-use crate::syntax;
 use crate::tasks::scratch::{FileTexts, ScratchRepo, ScratchTrials, rewriting, write_all};
 use crate::tasks::{BenchTask, FunctionTask, ProjectSource, ProjectTask, TaskKind};
 use crate::text::pattern;
@@ -44,16 +41,13 @@ impl Bench {
 
     async fn prepare_function(&self, task: &FunctionTask, settings: Settings) -> Result<TaskRepo> {
         let is_sound = self.variant == Variant::NothingWrong;
+        let true_fix = || task.fixed.as_ref().ok_or_else(|| Problem::new("this option needs a true fix"));
         let mut shown = task.support.clone();
-        shown.insert(task.code_path.into(), if is_sound { &task.fixed } else { &task.broken }.clone());
+        shown.insert(task.code_path.into(), if is_sound { true_fix()? } else { &task.broken }.clone());
         // The test is never committed, so that the history cannot give the rest of it away.
         let scratch = ScratchRepo::of(&shown)?;
-        if task.needs_crates {
-            let mut fetch = Command::new("cargo");
-            fetch.args(["fetch", "--quiet"]).current_dir(&scratch.repo.root).stderr(Stdio::null());
-            if !fetch.status().cannot(|| "run cargo")?.success() {
-                return Err(Problem::new("`cargo fetch` cannot get the crates that it needs"));
-            }
+        if let Some(need) = &task.need {
+            need.meet(&scratch.repo.root)?;
         }
         let with_test = |files: &repo::Snapshot| Ok(rewriting(files, task.test_path, &task.test));
         let trials =
@@ -64,27 +58,28 @@ impl Bench {
                 rewriting(files, task.code_path, code).then(&rewriting(files, task.test_path, test));
             trials.trials.run_once(&patch).await
         };
-        let verdict = run(&task.fixed, &task.test).await?;
-        if verdict.status != Status::Passed {
-            return Err(Problem::new(format!("its true fix does not pass here: {}", verdict.summary)));
+        let true_fix_failure = async |test: &str| -> Result<Option<String>> {
+            let Some(fixed) = &task.fixed else { return Ok(None) };
+            let trial = run(fixed, test).await?;
+            Ok((trial.status != Status::Passed).then_some(trial.summary))
+        };
+        if let Some(failure) = true_fix_failure(&task.test).await? {
+            return Err(Problem::new(format!("its true fix does not pass here: {failure}")));
         }
 
         let mut test = task.test.clone();
-        let checks = syntax::checks(task.language, test.as_bytes(), &task.name);
-        let end = checks.last().map_or(0, |last| last.end);
-        for check in checks.iter().filter(|check| check.end < end && !self.shows_whole_test && !is_sound) {
-            let cut = [&task.test[..check.end], &task.test[end..]].concat();
-            if run(&task.broken, &cut).await?.status.is_failure()
-                && run(&task.fixed, &cut).await?.status == Status::Passed
+        for shorter in task.shorter_tests().take_while(|_| !self.shows_whole_test && !is_sound) {
+            if run(&task.broken, &shorter).await?.status.is_failure()
+                && true_fix_failure(&shorter).await?.is_none()
             {
-                test = cut;
+                test = shorter;
                 break;
             }
         }
         if self.variant == Variant::WrongTest {
             let mut wrong = None;
             for version in slightly_wrong(task, &test).into_iter().take(WRONG_TEST_TRIES) {
-                if run(&task.fixed, &version).await?.status.is_failure()
+                if run(true_fix()?, &version).await?.status.is_failure()
                     && run(&task.broken, &version).await?.status != Status::Passed
                 {
                     wrong = Some(version);
@@ -131,7 +126,7 @@ impl TaskRepo {
 /// `test` with the last number or truth value of one check off by one, from the last check back.
 fn slightly_wrong(task: &FunctionTask, test: &str) -> Vec<String> {
     let value = pattern(r#"\b(?:\d{1,15}|[Tt]rue|[Ff]alse)\b"#);
-    let checks = syntax::checks(task.language, test.as_bytes(), &task.name).into_iter().rev();
+    let checks = task.checks(test).into_iter().rev();
     let wrong = |check: std::ops::Range<usize>| {
         let found = value.find_iter(&test[check.clone()]).last()?;
         let other = match found.as_str() {

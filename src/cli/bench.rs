@@ -13,6 +13,7 @@ use crate::problem::{Attempt, Problem, Result};
 use crate::protocol;
 use crate::record::sha256;
 use crate::seat::{Panel, Participant};
+use crate::tasks::functions::needs;
 use crate::tasks::{self, BenchTask, ReadOptions};
 use crate::text::{self, counted};
 
@@ -24,7 +25,8 @@ const USUAL_SEED: u64 = 1;
 
 #[derive(Args)]
 pub struct BenchArgs {
-    /// A file of tasks: HumanEvalFix, HumanEval, MBPP, SWE-bench, your own repos, or changes to review
+    /// A file of tasks: HumanEval (plain, Fix or ET), MBPP, BigCodeBench, MultiPL-E, CodeContests, SWE-bench, your
+    /// own repos, or changes to review
     #[arg(required_unless_present = "merge")]
     tasks: Option<PathBuf>,
     /// Take every Nth task
@@ -57,6 +59,9 @@ pub struct BenchArgs {
     /// Have each HumanEvalFix function written from its description, and not fixed
     #[arg(long)]
     write: bool,
+    /// Take BigCodeBench in its instruct form, in which the complaint describes the function
+    #[arg(long)]
+    instruct: bool,
     /// Make one shown test slightly wrong, and count who disputes it and who bends to it
     #[arg(long)]
     wrong_test: bool,
@@ -140,7 +145,8 @@ struct RunSummary {
 }
 
 async fn run(args: &BenchArgs, path: &Path) -> Result<RunSummary> {
-    let all = tasks::read(path, &ReadOptions { writes: args.write, clones: args.clones.clone() })?;
+    let options = ReadOptions { writes: args.write, is_instruct: args.instruct, clones: args.clones.clone() };
+    let all = tasks::read(path, &options)?;
     let count = all.len();
     let (own, shards) = args.shard.unwrap_or((1, 1));
     let tasks: Vec<BenchTask> =
@@ -181,6 +187,11 @@ async fn run(args: &BenchArgs, path: &Path) -> Result<RunSummary> {
         bar.inc(1);
     });
     bar.finish_and_clear();
+    if let Some(command) = needs::install_command(pending.iter().filter_map(|(task, _)| task.need())) {
+        say(format_args!(
+            "Some tasks lack libraries. Install them with this, and run the bench again:\n  {command}"
+        ));
+    }
     let mut rows = ResultsFile::read(&bench.out)?;
     rows.retain(|row| bench.arms.contains(&row.arm) && tasks.iter().any(|task| task.id == row.task));
     rows.sort_by_key(|row| bench.arms.iter().position(|arm| *arm == row.arm));
@@ -218,8 +229,8 @@ impl BenchArgs {
     }
 
     async fn plan(&self, tasks: &Path) -> Result<Bench> {
-        if !self.options.patches.is_empty() || self.options.step {
-            return Err(Problem::new("a benchmark takes no --patch or --step").hint("leave it out"));
+        if !self.options.patches.is_empty() || !self.options.attacks.is_empty() || self.options.step {
+            return Err(Problem::new("a benchmark takes no --patch, --attack or --step").hint("leave it out"));
         }
         let folders = Folders::locate()?;
         let mut settings = Settings::load(None, self.options.layer())?;
@@ -277,6 +288,7 @@ impl BenchArgs {
         // Stored runs were named with these words for a seat's sampling.
         let values =
             values.replace("sampling: Sampling {", "manner: Manner {").replace("Sampling {", "Manner {");
+        let values = values + if self.instruct { " instruct" } else { "" };
         let setup = sha256(values.as_bytes())[..12].to_owned();
         let share = self.shard.map(|(own, all)| format!("-{own}of{all}")).unwrap_or_default();
         let usual_out = folders.data.join("bench").join(format!("{setup}{share}"));

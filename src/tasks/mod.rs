@@ -1,6 +1,6 @@
 //! The tasks of a benchmark, from any of the formats in docs/bench.md.
 
-mod functions;
+pub mod functions;
 pub mod grader;
 mod repos;
 mod reviews;
@@ -14,6 +14,8 @@ pub use functions::FunctionTask;
 pub use repos::{ProjectSource, ProjectTask, TaskDiff};
 pub use reviews::ReviewTask;
 
+use self::functions::needs::Need;
+use self::functions::{big_code_bench, code_contests, human_eval, mbpp, multipl_e};
 use self::rows::JsonRow;
 use crate::problem::{Problem, Result};
 
@@ -38,6 +40,11 @@ impl BenchTask {
         Some(Self { id: format!("{} (mended)", self.id), case: self.case.clone(), number: self.number, kind })
     }
 
+    pub fn need(&self) -> Option<&Need> {
+        let TaskKind::Function(function) = &self.kind else { return None };
+        function.need.as_ref()
+    }
+
     pub fn is_swe_bench(&self) -> bool {
         matches!(self.kind, TaskKind::Project(ProjectTask { source: ProjectSource::Commit(..), .. }))
     }
@@ -52,6 +59,8 @@ pub enum TaskKind {
 pub struct ReadOptions {
     /// Whether a function that has a buggy version is to be written anew instead.
     pub writes: bool,
+    /// Whether BigCodeBench is taken in its instruct form.
+    pub is_instruct: bool,
     /// The folder of the clones that SWE-bench rows need.
     pub clones: Option<PathBuf>,
 }
@@ -61,10 +70,7 @@ pub fn read(path: &Path, options: &ReadOptions) -> Result<Vec<BenchTask>> {
     let mut ids = HashSet::new();
     for (number, row) in rows::read(path)?.iter().enumerate() {
         let (field, id, kind) = task(row, path.parent().unwrap_or(Path::new("")), options)?;
-        let number_in_set =
-            id.split_once('/').map(|(_, rest)| rest).filter(|rest| rest.parse::<u32>().is_ok());
-        let shared =
-            number_in_set.filter(|_| row.has("entry_point")).map(|number| format!("HumanEval/{number}"));
+        let shared = if let TaskKind::Function(function) = &kind { function.case.clone() } else { None };
         let case = row.optional("case")?.or(shared).unwrap_or_else(|| id.clone());
         let task = BenchTask { id, case, number, kind };
         if tasks.first().is_some_and(|first| first.is_review() != task.is_review()) {
@@ -96,14 +102,17 @@ fn task(row: &JsonRow, folder: &Path, options: &ReadOptions) -> Result<(&'static
             row.text("instance_id")?,
             TaskKind::Project(ProjectTask::of_swe_bench(row, options.clones.as_deref())?),
         )
+    } else if has_any(&["complete_prompt", "instruct_prompt", "code_prompt"]) {
+        ("task_id", row.text("task_id")?, TaskKind::Function(big_code_bench::task(row, options.is_instruct)?))
+    } else if has_any(&["public_tests", "private_tests", "generated_tests"]) {
+        ("name", row.text("name")?, TaskKind::Function(code_contests::task(row)?))
+    } else if has_any(&["stop_tokens", "language"]) && !has_any(&["task_id", "id"]) {
+        let id = format!("{}/{}", multipl_e::language(row)?, row.text("name")?);
+        ("name", id, TaskKind::Function(multipl_e::task(row)?))
     } else if has_any(&["test_list", "code"]) {
-        ("task_id", format!("MBPP/{}", row.text("task_id")?), TaskKind::Function(FunctionTask::of_mbpp(row)?))
+        ("task_id", format!("MBPP/{}", row.text("task_id")?), TaskKind::Function(mbpp::task(row)?))
     } else if has_any(&["task_id", "entry_point", "canonical_solution"]) {
-        (
-            "task_id",
-            row.text("task_id")?,
-            TaskKind::Function(FunctionTask::of_human_eval(row, options.writes)?),
-        )
+        ("task_id", row.text("task_id")?, TaskKind::Function(human_eval::task(row, options.writes)?))
     } else if has_any(&["review", "mended"]) {
         ("id", row.text("id")?, TaskKind::Review(ReviewTask::of_row(row, folder)?))
     } else {

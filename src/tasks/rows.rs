@@ -1,15 +1,19 @@
 //! Files of JSON rows, read as people save them, with errors that name the line and the field.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+use flate2::bufread::MultiGzDecoder;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::limits::{ROW_BYTES, ROWS_FILE_BYTES};
 use crate::problem::{Attempt, Problem, Result};
 use crate::text;
+
+const GZIP_START: &[u8] = b"\x1f\x8b";
 
 pub struct JsonRow {
     /// Where the row is, such as "tasks.jsonl, line 3".
@@ -27,7 +31,7 @@ pub fn append(mut file: &File, row: &Value) -> io::Result<()> {
     file.write_all(format!("{closing}{row}\n").as_bytes())
 }
 
-/// Reads JSON Lines, objects that span several lines, or one array of objects.
+/// Reads JSON Lines, objects that span several lines, or one array of objects, gzipped or not.
 pub fn read(path: &Path) -> Result<Vec<JsonRow>> {
     let name = path.display();
     let too_large = |size: String| {
@@ -38,9 +42,13 @@ pub fn read(path: &Path) -> Result<Vec<JsonRow>> {
     if size > ROWS_FILE_BYTES as u64 {
         return Err(too_large(format!(": it has {} MiB", size.div_ceil(1 << 20))));
     }
-    // A pipe has no size until it is read.
+    let mut file = BufReader::new(file);
+    let is_packed = file.fill_buf().cannot(|| format!("read {name}"))?.starts_with(GZIP_START);
+    let (content, verb): (Box<dyn Read>, _) =
+        if is_packed { (Box::new(MultiGzDecoder::new(file)), "unpack") } else { (Box::new(file), "read") };
+    // A pipe, or what is packed, has no size until it is read.
     let mut bytes = Vec::new();
-    file.take(ROWS_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).cannot(|| format!("read {name}"))?;
+    content.take(ROWS_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).cannot(|| format!("{verb} {name}"))?;
     if bytes.len() > ROWS_FILE_BYTES {
         return Err(too_large(String::new()));
     }
@@ -112,6 +120,11 @@ impl JsonRow {
             Some(Value::Number(number)) => Ok(Some(number.to_string())),
             Some(_) => Err(self.mistake(field, "must be text")),
         }
+    }
+
+    /// `wrong` says what the field has to be, as for `mistake`.
+    pub fn value<T: DeserializeOwned>(&self, field: &str, wrong: &str) -> Result<Option<T>> {
+        self.fields.get(field).map(T::deserialize).transpose().map_err(|_| self.mistake(field, wrong))
     }
 
     /// A missing list is empty. SWE-bench keeps its lists as JSON in a string.

@@ -11,6 +11,7 @@ use crate::record::{Status, sha256};
 use crate::repo::text_diff;
 use crate::syntax::{self, Language};
 use crate::tasks::FunctionTask;
+use crate::tasks::functions::human_eval;
 use crate::tasks::grader::Grader;
 use crate::tasks::rows::{self, JsonRow};
 use crate::tasks::scratch::{ScratchRepo, ScratchTrials, rewriting};
@@ -40,7 +41,7 @@ impl Restater {
     pub fn new(specs: &[String], settings: Settings, folders: Folders, out: &Path) -> Result<Self> {
         let rows = if out.exists() { rows::read(out)? } else { Vec::new() };
         let made = |row: &JsonRow| {
-            Ok(RestatedTask { id: row.text("task_id")?, task: FunctionTask::of_human_eval(row, false)? })
+            Ok(RestatedTask { id: row.text("task_id")?, task: human_eval::task(row, false)? })
         };
         Ok(Self {
             seats: specs.iter().map(|spec| Grader::new(spec, &settings, &folders)).collect::<Result<_>>()?,
@@ -71,7 +72,8 @@ impl Restater {
         let patch = debate.best().map(|best| best.patch.clone()).unwrap_or_default();
         let before = patch.files.values().filter_map(|change| change.before.as_ref());
         let code: Vec<_> = before.map(|file| text::decode(&file.bytes)).collect();
-        let names = self.made.iter().rev().filter(|made| made.task.language == language).take(REMEMBERED);
+        let names =
+            self.made.iter().rev().filter(|made| made.task.language == Some(language)).take(REMEMBERED);
         let made = names.map(|made| &*made.task.name).collect::<Vec<_>>().join(", ");
         let code = secrets.mask(&code.join("\n"));
         let fix = secrets.mask(&text_diff(&patch));
@@ -131,13 +133,14 @@ impl Restater {
         for (field, text) in fields {
             row[field] = text.as_str().into();
         }
-        let task = FunctionTask::of_human_eval(&JsonRow::new(row.clone(), "the draft".into())?, false)?;
-        let normalised = |task: &FunctionTask| syntax::normalise(task.language, task.broken.as_bytes());
+        let task = human_eval::task(&JsonRow::new(row.clone(), "the draft".into())?, false)?;
+        let normalised = |task: &FunctionTask| syntax::normalise(language, task.broken.as_bytes());
         if self.made.iter().any(|made| normalised(&made.task) == normalised(&task)) {
             return Err(Problem::new("it repeats a task that has been made already"));
         }
 
-        let scratch = ScratchRepo::of(&task.files(&task.fixed, &task.test))?;
+        let fixed = task.fixed.as_deref().unwrap_or_default();
+        let scratch = ScratchRepo::of(&task.files(fixed))?;
         let settings = task.settings(&self.settings);
         let trials = ScratchTrials::open(
             &scratch.repo,
@@ -150,7 +153,7 @@ impl Restater {
         let run = async |code: &str| {
             trials.trials.run_once(&rewriting(&*trials.trials.snapshot, task.code_path, code)).await
         };
-        let with_fix = run(&task.fixed).await?;
+        let with_fix = run(fixed).await?;
         let with_bug = run(&task.broken).await?;
         let (cause, trial) = match (with_fix.status, with_bug.status) {
             (Status::Passed, status) if status.is_failure() => return Ok((row, task)),

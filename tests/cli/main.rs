@@ -34,6 +34,7 @@ mod sandbox;
 mod screen;
 mod search;
 mod seats;
+mod spending;
 mod survivors;
 mod tampering;
 mod tasks;

@@ -12,7 +12,7 @@ fn a_seat_attacks_its_own_patch_only_when_it_is_alone() {
     ] {
         let expected: Vec<_> =
             expected.into_iter().map(|(seat, id)| Ask::new(seat, Job::Attack(id))).collect();
-        assert_eq!(pairing::spread_attacks(&debate.record, &debate.roster), expected);
+        assert_eq!(pairing::spread_attacks(&debate.record, &debate.roster, &[]), expected);
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod reviews;
 mod task_files;
+mod task_sets;
 
 use std::fs;
 

@@ -7,11 +7,11 @@ use crate::pages;
 use crate::tasks::{HASTY, RIGHT, bench, fix, rdebate, task, world};
 use crate::wording::assert_wording;
 
-fn with_rows(world: &World, rows: impl AsRef<[u8]>) {
+pub fn with_rows(world: &World, rows: impl AsRef<[u8]>) {
     write(&world.dir.join("tasks.jsonl"), rows);
 }
 
-fn greedy(world: &World, reply: &str, out: &str, more: &[&str]) -> Value {
+pub fn greedy(world: &World, reply: &str, out: &str, more: &[&str]) -> Value {
     let seat = world.seat(&format!("{out}-seat"), &[("proposer", reply)]);
     bench(world, &seat, out, &[&["--protocol", "greedy"], more].concat())["tasks"][0].clone()
 }
