@@ -153,11 +153,13 @@ impl Debate {
         let engine = &self.engine;
         // A resumed debate passes over this stage, so the comparing has to be inside it.
         let planned = OnceCell::new();
+        // One that was cut short within it has to plan the turns that it had begun.
+        let record = self.read(Record::clone);
         let plan = async || {
             let alike = Box::pin(comparison::alike_survivors(engine)).await;
-            let mut asks = self.consult(|record, roster| pairing::spread_attacks(record, roster, &alike));
+            let mut asks = pairing::spread_attacks(&record, &engine.roster, &alike);
             if separation == Separation::OfTheBestTwo {
-                asks.extend(self.consult(|record, roster| pairing::separations(record, roster, &alike)));
+                asks.extend(pairing::separations(&record, &engine.roster, &alike));
             }
             asks
         };
@@ -166,7 +168,7 @@ impl Debate {
             None => Ok(None),
         };
         // No seat is asked for more than an attack and a separation.
-        turns::hold_together(engine, (0..2 * engine.seats.len()).map(|index| turn(index))).await?;
+        turns::hold_together(engine, (0..2 * engine.seats.len()).map(turn)).await?;
         self.try_everything().await
     }
 

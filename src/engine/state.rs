@@ -48,13 +48,16 @@ pub struct RunState {
     pub hearings: RefCell<HashSet<Hearing>>,
     pub can_attacks_run: Cell<bool>,
     /// The comparisons of a candidate with an older version or a rival, which are entered only at the end.
-    pub comparisons: RefCell<HashMap<(Row, CandidateId), Rc<tokio::sync::OnceCell<Confirmed>>>>,
+    pub comparisons: RefCell<HashMap<(Row, CandidateId), SharedComparison>>,
     /// In how many turns each seat that reads prompts sees the change under review.
     pub shares: RefCell<HashMap<SeatId, usize>>,
     /// The suspects by the test that has shown a complaint in words alone.
     pub suspects: tokio::sync::OnceCell<Suspects>,
     pub change_text: OnceCell<Arc<ChangeText>>,
 }
+
+/// Several turns may wait for one comparison.
+type SharedComparison = Rc<tokio::sync::OnceCell<Confirmed>>;
 
 /// What a comparison has found, and how far it has gone.
 pub type Confirmed = (Vec<ConfirmedDifference>, ComparisonCounts);

@@ -61,9 +61,19 @@ fn course(events: &[Event]) -> String {
 #[tokio::test(start_paused = true)]
 async fn each_protocol_has_its_order_of_turns() {
     let mut courses = Vec::new();
-    for name in
-        ["duel", "turns", "loop", "loop:prose", "panel", "panel:pairs", "solo", "micro", "greedy", "vote"]
-    {
+    for name in [
+        "duel",
+        "duel:blind",
+        "turns",
+        "loop",
+        "loop:prose",
+        "panel",
+        "panel:pairs",
+        "solo",
+        "micro",
+        "greedy",
+        "vote",
+    ] {
         courses.push(format!("# {name}\n{}", course(&events_of(name, learner, &[]).await)));
     }
     insta::assert_snapshot!(courses.join("\n\n"));

@@ -40,21 +40,18 @@ impl Recorded {
         Ok(Answer { text: text.into(), ..Answer::default() })
     }
 
-    /// Each reply is under a line `=== TITLE`, and the most exact title for `task` is taken.
+    /// Each reply is under a line `=== TITLE`.
     fn recorded_for(&self, task: &Task) -> Option<&'static str> {
-        let titles = match task {
-            Task::Propose => vec!["propose".into()],
-            Task::Answer { latest, attack, .. } => {
-                let exact = attack.iter().map(|attack| format!("answer {} {}", latest.id, attack.id));
-                exact.chain([format!("answer {}", latest.id)]).collect()
-            }
-            Task::Attack { target: None, .. } => vec!["attack".into()],
-            Task::Attack { target: Some(target), .. } => vec![format!("attack {}", target.id)],
-            Task::Rule { attack, .. } => vec![format!("rule {}", attack.id)],
-            Task::Rank { .. } => vec!["rank".into()],
-            _ => Vec::new(),
+        let title = match task {
+            Task::Propose => "propose".into(),
+            Task::Answer { latest, .. } => format!("answer {}", latest.id),
+            Task::Attack { rival: Some(_), .. } => "separate".into(),
+            Task::Attack { target: Some(target), .. } => format!("attack {}", target.id),
+            Task::Rule { attack, .. } => format!("rule {}", attack.id),
+            Task::Rank { .. } => "rank".into(),
+            _ => return None,
         };
-        titles.iter().find_map(|title| self.titled(title))
+        self.titled(&title)
     }
 
     fn titled(&self, wanted: &str) -> Option<&'static str> {

@@ -209,7 +209,7 @@ fn a_bad_seat_is_told_the_next_step() {
         ("ollama:m@http://me:1/hunter2@localhost", "percent-encoded"),
         ("ollama:http://me:hunter2@localhost", "MODEL@ does not come before it"),
         ("http://me:hunter2@localhost", "unknown seat `http`"),
-        ("claude", "did you mean `cli:claude`?"),
+        ("claude", "did you mean `agent:claude`?"),
         ("cli:cloude", "did you mean `cli:claude`?"),
         ("cli:codex", "`codex` is not on PATH"),
         ("cli:claude:--dangerous", "not the name of a model"),

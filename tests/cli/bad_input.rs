@@ -52,7 +52,7 @@ fn an_unknown_seat() {
     let run = debate(&world, &["olama:small"], &[]);
     assert_wording!(refusal(&world, &run), @"
     Error: --seat: unknown seat `olama`
-    Hint: did you mean `ollama:MODEL`? (a seat is PROVIDER:MODEL[@URL], cli:NAME, cmd:COMMAND, fusion:MODELS, search, solver, human or a [seat.NAME] of your configuration, and the providers are anthropic, openai, openai-responses, gemini, deepseek, mistral, xai, openrouter, groq, azure, openai-compatible, ollama, llama.cpp, vllm, lmstudio)
+    Hint: did you mean `ollama:MODEL`? (a seat is PROVIDER:MODEL[@URL], agent:NAME, acp:COMMAND, cli:NAME, cmd:COMMAND, fusion:MODELS, search, solver, human or a [seat.NAME] of your configuration, and the providers are anthropic, openai, openai-responses, gemini, deepseek, mistral, xai, openrouter, groq, azure, openai-compatible, ollama, llama.cpp, vllm, lmstudio)
     [exit status 2]
     ");
 }

@@ -30,7 +30,7 @@ fn a_patch_that_passes_is_felled_revised_and_accepted() {
 
     let answer = &world.prompts("one", "proposer")[1];
     assert!(answer.contains(HASTY) && answer.contains("pages 20 10"), "{answer}");
-    assert!(!world.prompts("one", "skeptic")[0].contains(HASTY), "the first attack is blind");
+    assert!(world.prompts("one", "skeptic")[0].contains(HASTY));
     assert!(world.prompts("one", "skeptic").last().unwrap().contains(RIGHT), "the revision is attacked too");
 }
 
@@ -119,7 +119,7 @@ fn a_revision_with_no_new_code_is_told_what_it_holds() {
     for (name, revision, reason) in revisions {
         let seat =
             world.seat(name, &[("proposer", &whole(&code.replace('1', "3"))), ("proposer", &revision)]);
-        world.rdebate(&["run", "--test", "sh test.sh", "--seat", &seat]);
+        world.rdebate(&["run", "--test", "sh test.sh", "--seat", &seat, "--protocol", "turns"]);
         assert!(world.prompts(name, "proposer")[2].contains(reason), "{name}");
     }
 }
@@ -204,7 +204,7 @@ fn an_objection_in_prose_and_an_attack_that_cannot_run_block_nothing() {
     let broken = edit("tests/test_broken.sh", "", "if then (\n");
     let prose = closing(json!({ "move": "attack", "claim": "it feels slow" }));
     let seat = world.seat("one", &[("proposer", &patch(RIGHT)), ("skeptic", &broken), ("skeptic", &prose)]);
-    let result = debate(&world, &[&seat], &[]).ends("fixed");
+    let result = debate(&world, &[&seat], &["--protocol", "duel:blind"]).ends("fixed");
     assert_eq!(
         (&result["attacks"][0]["state"], &result["notes"][0]["text"]),
         (&json!("broken"), &json!("it feels slow"))
@@ -328,7 +328,7 @@ fn turns_run_at_the_same_time() {
     let meet =
         "touch $RDEBATE_ROLE.asked; until [ -f proposer.asked -a -f skeptic.asked ]; do sleep 0.01; done";
     let seat = format!("cmd:sh -c 'cd {}; {meet}; cat $RDEBATE_ROLE'", world.dir.display());
-    debate(&world, &[&seat], &["--time-limit", "120"]).ends("fixed");
+    debate(&world, &[&seat], &["--time-limit", "120", "--protocol", "duel:blind"]).ends("fixed");
 }
 
 #[test]
@@ -378,7 +378,7 @@ fn the_recorded_demo_says_so_and_runs_real_trials() {
     };
     let column: &dyn Fn(&str, &str) -> serde_json::Value = &column;
     assert_eq!(column("seats", "name"), json!(["recorded:first", "recorded:second"]));
-    assert_eq!(column("attacks", "state"), json!(["struck", "standing", "standing"]));
-    assert_eq!(column("candidates", "felled_by"), json!([["T2"], ["T3"], []]));
+    assert_eq!(column("attacks", "state"), json!(["standing", "standing", "struck"]));
+    assert_eq!(column("candidates", "felled_by"), json!([["T2"], ["T1"], []]));
     assert_eq!(result["candidates"][2]["votes"], json!(["A", "B"]));
 }

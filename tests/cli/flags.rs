@@ -22,7 +22,7 @@ fn a_patch_for_the_tests_own_values_is_flagged_to_all_and_loses_a_tie() {
     let result = debate(&world, &[&hasty, &right], &[]).ends("fixed");
     assert_eq!(flags(&result), [format!("A1 special_case {text}")]);
     assert_eq!((&result["leader"], &result["seats"][0]["flags"]), (&json!("B1"), &json!(1)));
-    assert!(world.prompts("right", "skeptic")[1].contains(text));
+    assert!(world.prompts("right", "skeptic")[0].contains(text));
     assert!(
         world.prompts("hasty", "judge").iter().all(|prompt| prompt.contains(text) && !prompt.contains("A1"))
     );
@@ -93,7 +93,7 @@ fn mutants_show_thin_evidence_and_lines_that_no_test_needs() {
         "{mutants}"
     );
     assert!(
-        world.prompts("one", "skeptic")[1]
+        world.prompts("one", "skeptic")[0]
             .contains("No test notices if you leave out its change at rows.c:1.")
     );
     assert!(result["caveats"].to_string().contains("of 8 small changes to it"), "{result:#}");

@@ -105,7 +105,7 @@ fn a_seat_that_failed_is_replaced_and_the_other_is_not_asked_again() {
         "--apply",
     ]);
     assert_wording!(run.ends("fixed")["summary"].as_str().unwrap(), @"A1 passes your 2 tests and survived 1 attack");
-    assert_eq!((asked(&world, "one"), asked(&world, "other")), ([1, 0, 0], [0, 2, 0]));
+    assert_eq!((asked(&world, "one"), asked(&world, "other")), ([1, 0, 0], [0, 1, 0]));
     assert!(!run.stderr.contains("no seat was asked"));
     assert!(world.prompts("other", "skeptic")[0].contains("mind zero"));
     assert_eq!(world.read("pages.sh"), pages::code(RIGHT));
@@ -157,12 +157,12 @@ fn a_finished_debate_resumes_to_its_verdict_on_the_files_as_they_were() {
         world.rdebate(&["show", "--json"]).ends("fixed");
     }
     assert_wording!(said.join("\n\n"), @"
-    Error: a resumed debate keeps its --test, --failing, --protocol and --patch
+    Error: a resumed debate keeps its --test, --failing, --protocol, --patch and --attack
     Hint: start a new debate
     [exit status 2]
 
     Error: --seat: unknown seat `nobody`
-    Hint: a seat is PROVIDER:MODEL[@URL], cli:NAME, cmd:COMMAND, fusion:MODELS, search, solver, human or a [seat.NAME] of your configuration, and the providers are anthropic, openai, openai-responses, gemini, deepseek, mistral, xai, openrouter, groq, azure, openai-compatible, ollama, llama.cpp, vllm, lmstudio
+    Hint: a seat is PROVIDER:MODEL[@URL], agent:NAME, acp:COMMAND, cli:NAME, cmd:COMMAND, fusion:MODELS, search, solver, human or a [seat.NAME] of your configuration, and the providers are anthropic, openai, openai-responses, gemini, deepseek, mistral, xai, openrouter, groq, azure, openai-compatible, ollama, llama.cpp, vllm, lmstudio
     [exit status 2]
     ");
 }

@@ -96,12 +96,12 @@ fn what_a_seat_has_looked_up_is_in_its_later_prompts() {
     world.commit();
     let replies = [
         ("proposer", "```look\nread notes.txt\n```\n"),
+        ("proposer", &patch("7")),
         ("proposer", &patch(RIGHT)),
-        ("skeptic", &closing(json!({ "move": "no_objection" }))),
     ];
     debate(&world, &[&world.seat("one", &replies)], &[]).ends("fixed");
     assert!(!world.prompts("one", "proposer")[0].contains("A full last page"));
-    assert!(world.prompts("one", "skeptic")[0].contains("A full last page"));
+    assert!(world.prompts("one", "proposer")[2].contains("A full last page"));
 }
 
 #[test]

@@ -78,6 +78,7 @@ pub fn rule(
     case: &Case,
     attack: &Attack,
     on_snapshot: Option<&Trial>,
+    before_change: Option<Status>,
     felled: &[(Patch, Trial)],
 ) -> Result<Play> {
     let is_own = |subject: &DocumentedFunction| {
@@ -110,6 +111,8 @@ pub fn rule(
     });
     let (state, reason) = if on_snapshot.is_some_and(|trial| trial.status == Status::Passed) {
         (AttackState::Standing, "it held before the patch")
+    } else if before_change != Some(Status::Passed) && is_older_than_change(case, attack, &subject) {
+        (AttackState::Unrelated, "it was there, and failed, before the change")
     } else if is_changed {
         (AttackState::Standing, "the patch changes that function")
     } else if is_reviewed {
@@ -126,6 +129,18 @@ pub fn rule(
     };
     let claim = format!("It is from the doc comment of {name}, and {reason}.");
     Ok(built_in::ruling(attack.id, state, claim))
+}
+
+/// Whether the function had all these examples before the change under review.
+fn is_older_than_change(case: &Case, attack: &Attack, subject: &DocumentedFunction) -> bool {
+    let Some(change) = &case.change else { return false };
+    let Some(changed) = change.files.get(&subject.path) else { return true };
+    let Some(old) = &changed.before else { return false };
+    let functions = outline(subject.language, &old.bytes).definitions;
+    let namesakes = functions.iter().filter(|function| function.name == subject.function.name);
+    let known: Vec<_> = namesakes.flat_map(|it| examples(subject.language, &old.bytes, it).1).collect();
+    let mut tested = subject.examples.iter().filter(|example| holds(attack, subject, example));
+    tested.all(|example| known.contains(example))
 }
 
 /// Whether `attack` has a test of `example`.

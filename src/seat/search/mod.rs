@@ -57,7 +57,9 @@ impl Search {
                 })
             }
             Task::Rule { attack, on_snapshot, felled, .. } => {
-                attack::rule(&turn.case, attack, on_snapshot.as_ref(), felled)
+                let finding = turn.findings.iter().find(|finding| finding.attack.id == attack.id);
+                let before_change = finding.and_then(|finding| finding.before);
+                attack::rule(&turn.case, attack, on_snapshot.as_ref(), before_change, felled)
             }
             Task::RuleOnAll(_) => Err(cannot_judge("tell whether a difference is meant")),
             Task::Rank { .. } => Err(cannot_judge("tell which of two patches is better")),

@@ -179,7 +179,7 @@ fn each_example_is_an_attack_once() {
 fn it_rules_only_on_its_own_examples() {
     let turn = turn(Task::Propose);
     let ruling = |attack: &Attack, status, felled: &[(Patch, Trial)]| {
-        let play = attack::rule(&turn.case, attack, Some(&trial(status)), felled).ok()?;
+        let play = attack::rule(&turn.case, attack, Some(&trial(status)), None, felled).ok()?;
         if let Intent::Move(Move::Ruling { state, .. }) = play.reading.intent { Some(state) } else { None }
     };
     let [of_tested, _, of_helper] = &attacks(&turn, &[])[..] else { panic!("three attacks") };

@@ -19,7 +19,7 @@ const PYTHON_3: u8 = 3;
 /// The set's own records have a list of objects, where its tables have one object of lists.
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Listed<Record, Columns> {
+enum RecordsOrColumns<Record, Columns> {
     Records(Vec<Record>),
     Columns(Columns),
 }
@@ -109,10 +109,12 @@ fn seconds(row: &JsonRow) -> Result<f64> {
 fn checks(row: &JsonRow, field: &str) -> Result<Vec<String>> {
     let wrong = "must give each test an `input` and an `output`";
     let tests: Vec<(String, String)> =
-        match row.value::<Listed<Test<String>, Test<Vec<String>>>>(field, wrong)? {
+        match row.value::<RecordsOrColumns<Test<String>, Test<Vec<String>>>>(field, wrong)? {
             None => Vec::new(),
-            Some(Listed::Records(tests)) => tests.into_iter().map(|test| (test.input, test.output)).collect(),
-            Some(Listed::Columns(Test { input, output })) if input.len() == output.len() => {
+            Some(RecordsOrColumns::Records(tests)) => {
+                tests.into_iter().map(|test| (test.input, test.output)).collect()
+            }
+            Some(RecordsOrColumns::Columns(Test { input, output })) if input.len() == output.len() => {
                 input.into_iter().zip(output).collect()
             }
             Some(_) => return Err(row.mistake(field, wrong)),
@@ -123,12 +125,15 @@ fn checks(row: &JsonRow, field: &str) -> Result<Vec<String>> {
 
 /// The first of the accepted solutions that is in Python 3.
 fn solution(row: &JsonRow) -> Result<Option<String>> {
-    type Solutions = Listed<Solution<SolutionLanguage, String>, Solution<Vec<SolutionLanguage>, Vec<String>>>;
+    type Solutions =
+        RecordsOrColumns<Solution<SolutionLanguage, String>, Solution<Vec<SolutionLanguage>, Vec<String>>>;
     let solutions: Vec<_> =
         match row.value::<Solutions>("solutions", "must give each a `language` and a `solution`")? {
             None => Vec::new(),
-            Some(Listed::Records(all)) => all.into_iter().map(|one| (one.language, one.solution)).collect(),
-            Some(Listed::Columns(all)) => all.language.into_iter().zip(all.solution).collect(),
+            Some(RecordsOrColumns::Records(all)) => {
+                all.into_iter().map(|one| (one.language, one.solution)).collect()
+            }
+            Some(RecordsOrColumns::Columns(all)) => all.language.into_iter().zip(all.solution).collect(),
         };
     let python = [SolutionLanguage::Number(PYTHON_3), SolutionLanguage::Name("PYTHON3".into())];
     Ok(solutions.into_iter().find(|(language, _)| python.contains(language)).map(|(_, solution)| solution))

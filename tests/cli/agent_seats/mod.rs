@@ -124,8 +124,8 @@ fn an_agent_judges_in_words() {
         "Three.",
     );
     let judge = FakeAgent::default().step("judge", "", &["echo >pages.sh"], &pages::ruling("struck"));
-    let result =
-        debate(&world, &[&one.seat(&world, "one")], &["--judge", &judge.seat(&world, "judge")]).ends("fixed");
+    let more = ["--judge", &judge.seat(&world, "judge"), "--protocol", "duel:blind"];
+    let result = debate(&world, &[&one.seat(&world, "one")], &more).ends("fixed");
     assert_eq!(result["attacks"][0]["state"], "struck");
 }
 

@@ -26,7 +26,7 @@ fn listed(world: &World, what: &str) -> Value {
 }
 
 #[test]
-fn a_seat_that_keeps_losing_is_rated_lower_and_then_sits_out() {
+fn a_seat_that_keeps_losing_is_rated_lower_and_still_plays_if_it_is_named() {
     let mut world = pages::world().unconfined();
     assert_wording!(world.rdebate(&["ratings"]).said(), @"No seat is rated yet. Ratings come from the trials of your debates, and your accepts and vetoes.");
     let weak = world.seat("weak", &[("proposer", &wrong(0))]);
@@ -34,7 +34,10 @@ fn a_seat_that_keeps_losing_is_rated_lower_and_then_sits_out() {
     let dropped = |world: &World| debate(world, &[&weak, &strong], &[]).ends("fixed")["dropped"].clone();
     assert_eq!(dropped(&world), json!([]));
     assert_eq!(each(&listed(&world, "ratings"), "all", "name"), json!([strong, weak]));
-    assert!((0..8).any(|_| dropped(&world) == json!([weak])));
+    rate(&world, "proposer", &strong, &[&weak]);
+    rate(&world, "skeptic", &strong, &[&weak]);
+    assert_eq!(dropped(&world), json!([]));
+    assert_eq!(world.prompts("weak", "proposer").len(), 2);
     assert!(world.rdebate(&["ratings"]).stdout.contains("proposer"));
 
     let before = (asked(&world, "weak"), listed(&world, "ratings"));

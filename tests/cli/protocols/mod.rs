@@ -3,7 +3,7 @@
 pub mod fusion;
 pub mod guided;
 mod judging;
-mod memory;
+pub mod memory;
 
 use serde_json::{Value, json};
 use test_support::world::{World, closing, edit};
@@ -92,7 +92,7 @@ fn a_refiner_that_fails_has_not_answered_and_the_debate_keeps_its_protocol() {
     );
     debate(&world, &[&format!("cmd:sh {}", script.display())], &["--protocol", "loop"]).ends("stopped");
     assert_wording!(world.rdebate(&["resume", "--protocol", "vote"]).said(), @"
-    Error: a resumed debate keeps its --test, --failing, --protocol and --patch
+    Error: a resumed debate keeps its --test, --failing, --protocol, --patch and --attack
     Hint: start a new debate
     [exit status 2]
     ");

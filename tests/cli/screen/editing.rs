@@ -53,7 +53,7 @@ fn a_note_is_pinned_to_a_line_and_told_to_the_seats() {
     let mut world = pages::world();
     let seat = seat(&mut world, "scripted", &[("proposer", &patch(pages::RIGHT))]);
     let pty = debate(&world, ROOMY, &[&seat], &["--step"]);
-    pty.sees("Next: A proposes").press("n", "Next: B attacks blind").press("n", "Next: B attacks A1");
+    pty.sees("Next: A proposes").press("n", "Next: B attacks A1");
     pty.press(TAB, "▸3 -")
         .press(DOWN, "▸3 +")
         .press("o", "Note on A1, pages.sh:3")
@@ -77,11 +77,8 @@ fn a_person_takes_both_roles_by_pasting_and_passing() {
     pty.paste(&format!("{}That is all.", patch(pages::RIGHT)))
         .press(ESC, "q quit")
         .press("t", "That is all.")
-        .press(ENTER, "Your turn: B attacks blind.");
-    pty.press("t", "leave it empty")
-        .press(ENTER, "Your turn: B attacks A1.")
-        .press("t", "leave it empty")
-        .press(ENTER, "FIXED");
+        .press(ENTER, "Your turn: B attacks A1.");
+    pty.press("t", "leave it empty").press(ENTER, "FIXED");
 }
 
 #[test]

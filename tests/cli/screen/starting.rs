@@ -82,7 +82,7 @@ fn suspects_are_dropped_before_the_debate_and_pinned_during_it() {
             "scripted",
             &[("proposer", &edit("b.c", "    return 222;\n", "    return 0;\n"))],
         );
-        let pty = launch(&world, ROOMY, &["--step", "--seat", &seat]);
+        let pty = launch(&world, ROOMY, &["--step", "--seat", &seat, "--protocol", "duel:blind"]);
         pty.sees("CANNOT BEGIN").paste(COMMAND).press(ENTER, "[ ] first  a.c:1");
         description.into_iter().for_each(|words| _ = pty.paste(words));
         pty.click("[ ] first").sees("[pinned] first").press(" ", "[dropped] first").picture("start_suspects");

@@ -12,7 +12,7 @@ fn a_step_starts_one_turn_and_says_what_comes_next() {
     let pty = debate(&world, SMALL, &[&seat], &["--step"]);
     pty.sees("Paused. Next: A proposes a patch.").picture("paused");
     assert!(world.prompts("scripted", "proposer").is_empty());
-    pty.press("n", "Next: B attacks blind").sees("→ patch");
+    pty.press("n", "Next: B attacks A1").sees("→ patch");
     assert!(world.prompts("scripted", "skeptic").is_empty());
     let prompt = world.prompts("scripted", "proposer").remove(0);
     pty.press("p", "Prompt 1 of 1").picture("prompt").send("G");
@@ -68,19 +68,19 @@ fn a_vetoed_patch_cannot_come_back_and_the_seat_is_told_why() {
     let seat =
         seat(&mut world, "scripted", &[("proposer", &right), ("proposer", &right), ("proposer", &other)]);
     let pty = debate(&world, ROOMY, &[&seat], &["--step"]);
-    pty.sees("Next: A proposes").press("n", "Next: B attacks blind").press("n", "Next: B attacks A1");
+    pty.sees("Next: A proposes").press("n", "Next: B attacks A1");
     pty.press("v", "● A1").paste("it can overflow").press(ENTER, "Vetoed it can overflow");
     pty.press(" ", "FIXED").sees("A2 passes").picture("vetoed");
     let prompts = world.prompts("scripted", "proposer");
     assert!(prompts[1].contains("it can overflow"));
-    assert_eq!(prompts.len(), 3, "the same patch is sent back");
+    assert_eq!(prompts.len(), 3, "the same patch is followed by a fresh draw");
 }
 
 #[test]
 fn a_vetoed_attack_no_longer_counts() {
     let mut world = pages::world();
     let pty = fixed(&mut world, ROOMY);
-    pty.press(RIGHT, "written blind").press("v", "● T1").paste("not a real case");
+    pty.press(RIGHT, "aimed at A1").press("v", "● T1").paste("not a real case");
     pty.press(ENTER, "struck, you ruled: not a real case").sees("not attacked");
 }
 

@@ -79,3 +79,25 @@ fn a_language_that_it_cannot_read_ends_unfixed_with_the_way_forward() {
     ");
     run.ends("unfixed");
 }
+
+#[test]
+fn a_review_is_faulty_for_an_example_that_the_change_broke_or_wrote_and_not_for_a_stale_one() {
+    let code = |example: &str, body: &str| {
+        format!(
+            "def double(n):\n    \"\"\"\n    >>> double(3)\n    {example}\n    \"\"\"\n    return {body}\n"
+        )
+    };
+    let test = ("test_twice.py", "from twice import double\n\nassert double(2) == 4\n");
+    let cases = [
+        (code("7", "2 * n"), code("7", "n + n"), 0),
+        (code("6", "2 * n"), code("7", "n + n"), 1),
+        (code("6", "2 * n"), code("6", "n * n"), 1),
+    ];
+    for (old, new, status) in cases {
+        let mut world = World::new(&[("twice.py", &old), test, IGNORED]);
+        world.set_env("RDEBATE_SEARCH_TIME", "2");
+        world.write("twice.py", &new);
+        let run = world.rdebate(&["review", "--seat", "search", "--test", "python3 test_twice.py"]);
+        assert_eq!(run.code, status, "{old}{new}{}{}", run.stdout, run.stderr);
+    }
+}

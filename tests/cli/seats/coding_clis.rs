@@ -311,6 +311,7 @@ fn gemini_needs_a_login_that_works_and_gets_a_home_with_nothing_else() {
     assert_wording!(lines_with(&machine.doctor(&[]).0, &["gemini", "built-in"]), @"
     note No model is named or found, so the built-in search takes the seats. It tries small edits and makes attacks from examples in doc comments, but cannot write new code. To add a model, set a vendor's API key, start Ollama, or pass --seat PROVIDER:MODEL.
     note cli:gemini is left out: `gemini` has no login but a personal one at most, and Google refuses those.
+    to choose from agent:gemini, search, human
     ");
     let (report, _) = machine.doctor(&["--seat", "cli:gemini"]);
     assert_wording!(lines_with(&report, &["WRONG", "Fix:"]), @"

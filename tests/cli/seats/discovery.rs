@@ -164,3 +164,18 @@ fn a_debate_that_was_local_only_stays_so_when_it_is_resumed() {
     let resumed = machine.world.rdebate(&["resume", "--json", "--max-tokens", "1000000"]).ends("fixed");
     assert!(!resumed["seats"].to_string().contains("claude"));
 }
+
+#[test]
+fn a_seat_that_was_found_sits_out_once_it_is_outclassed() {
+    let mut machine = Machine::new();
+    let (_anthropic, openai) =
+        (machine.vendor("ANTHROPIC", Wire::Anthropic), machine.vendor("OPENAI", Wire::Chat));
+    let first = machine.debate(&[], &[]).ends("fixed");
+    let [strong, weak] = [0, 1].map(|seat| first["seats"][seat]["name"].as_str().unwrap());
+    for role in ["proposer", "skeptic"] {
+        crate::protocols::memory::rate(&machine.world, role, strong, &[weak; 3]);
+    }
+    let asked = openai.chats().len();
+    assert_eq!(machine.debate(&[], &[]).ends("fixed")["dropped"], json!([weak]));
+    assert_eq!(openai.chats().len(), asked);
+}

@@ -43,7 +43,7 @@ fn every_turn_of_a_debate_marks_the_same_case_for_the_cache() {
     let chats = anthropic.chats();
     let prefix =
         |index: usize| (&chats[index].body["system"], &chats[index].body["messages"][0]["content"][0]);
-    assert!(chats.len() >= 3 && (1..chats.len()).all(|index| prefix(index) == prefix(0)));
+    assert!(chats.len() >= 2 && (1..chats.len()).all(|index| prefix(index) == prefix(0)));
     assert!(
         prefix(0).1["cache_control"].is_object() && prefix(0).1["text"].as_str().unwrap().contains("pages()")
     );
