@@ -79,8 +79,9 @@ fn a_vetoed_patch_cannot_come_back_and_the_seat_is_told_why() {
 #[test]
 fn a_vetoed_attack_no_longer_counts() {
     let mut world = pages::world();
-    let pty = fixed(&mut world, ROOMY);
-    pty.press(RIGHT, "aimed at A1").press("v", "● T1").paste("not a real case");
+    let seat = felled_then_fixed(&mut world);
+    let pty = debate(&world, ROOMY, &[&seat], &["--protocol", "duel:blind"]);
+    pty.sees("FIXED").press(RIGHT, "written blind").press("v", "● T1").paste("not a real case");
     pty.press(ENTER, "struck, you ruled: not a real case").sees("not attacked");
 }
 

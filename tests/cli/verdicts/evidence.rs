@@ -65,8 +65,11 @@ fn two_authors_whose_patches_both_fail_must_agree_to_strike() {
 #[test]
 fn no_objection_before_any_patch_is_no_look_at_it() {
     let world = pages::world();
-    let run =
-        debate(&world, &[&world.seat("one", &[("proposer", &patch(HASTY))]), "cmd:false"], &["--apply"]);
+    let run = debate(
+        &world,
+        &[&world.seat("one", &[("proposer", &patch(HASTY))]), "cmd:false"],
+        &["--apply", "--protocol", "duel:blind"],
+    );
     assert_wording!(run.said(), @"
     stopped: A1 passes your 2 tests; not attacked.
       Why: no skeptic saw A1, as B failed: `false` failed (exit status: 1)
@@ -93,13 +96,12 @@ fn a_skeptic_hears_why_its_attack_broke_and_may_mend_it() {
     let replies = [
         ("proposer", &*patch(HASTY)),
         ("proposer", &patch(RIGHT)),
-        ("skeptic", &no_objection()),
         ("skeptic", &broken()),
         ("skeptic", &attack(20, 2)),
     ];
     let result = debate(&world, &[&world.seat("one", &replies)], &[]).ends("fixed");
     assert_eq!((&result["leader"], &result["candidates"][0]["felled_by"]), (&json!("A2"), &json!(["T2"])));
-    assert!(world.prompts("one", "skeptic")[2].to_lowercase().contains("syntax error"));
+    assert!(world.prompts("one", "skeptic")[1].to_lowercase().contains("syntax error"));
 }
 
 #[test]
@@ -138,12 +140,7 @@ fn attacks_that_show_nothing_stop_a_debate_and_a_resume_asks_again() {
 #[test]
 fn giving_up_on_a_broken_attack_is_not_finding_nothing() {
     let world = pages::world();
-    let replies = [
-        ("proposer", &*patch(HASTY)),
-        ("skeptic", &no_objection()),
-        ("skeptic", &broken()),
-        ("skeptic", &no_objection()),
-    ];
+    let replies = [("proposer", &*patch(HASTY)), ("skeptic", &broken()), ("skeptic", &no_objection())];
     debate(&world, &[&world.seat("one", &replies)], &[]).ends("stopped");
 }
 
