@@ -262,7 +262,9 @@ class Recorder(threading.local):
             self.dropped += 1
             return
         lines = [{"name": it.name, "term": it.code, "is_statement": it.is_statement} for it in steps]
-        self.log("call", {"program": {"lines": lines, "is_inner": self.is_inner}, "test": self.test, "hits": hits})
+        self.log(
+            "call", {"program": {"lines": lines, "is_inner": self.is_inner}, "test": self.test, "hits": hits}
+        )
         if call.function:
             self.describe(call.label, call.function, int(call.receiver is not None or call.made is not None))
         owner = type(call.receiver if call.made is None else call.made)
@@ -270,7 +272,11 @@ class Recorder(threading.local):
             self.described.add(owner.__name__ + ".")
             for name in dir(owner):
                 member = inspect.getattr_static(owner, name, None)
-                if inspect.isfunction(member) and name[0] != "_" and is_test_module(owner.__module__) is not None:
+                if (
+                    inspect.isfunction(member)
+                    and name[0] != "_"
+                    and is_test_module(owner.__module__) is not None
+                ):
                     self.describe(f"{owner.__name__}.{name}", member, 1)
         self.log_losses()
 
@@ -317,7 +323,9 @@ def is_starting(frame: FrameType) -> bool:
 def self_of(frame: FrameType) -> object:
     """The object that a frame of `__init__` sets up."""
     code = frame.f_code
-    return frame.f_locals.get(code.co_varnames[0]) if code.co_name == "__init__" and code.co_argcount else None
+    return (
+        frame.f_locals.get(code.co_varnames[0]) if code.co_name == "__init__" and code.co_argcount else None
+    )
 
 
 def is_made_already(frame: FrameType) -> bool:

@@ -131,7 +131,7 @@ def views(value: Any, form: str, depth: int) -> Iterator[dict[str, Any]]:
 
 
 def views_of_object(value: Any, form: str, depth: int) -> Iterator[dict[str, Any]]:
-    kind = type(value)
+    kind: Any = type(value)
     if kind in (list, tuple, dict):
         yield from views(len(value), f"len({form})", depth)
         for key in itertools.islice(value if kind is dict else range(len(value)), 8):
@@ -162,7 +162,9 @@ def public_names(kind: type) -> list[str]:
 
 def thrown(error: BaseException) -> dict[str, Any]:
     # A test can name only a class that it can import.
-    classes = [kind for kind in type(error).__mro__ if "<" not in kind.__qualname__ and kind.__module__ != "program"]
+    classes = [
+        kind for kind in type(error).__mro__ if "<" not in kind.__qualname__ and kind.__module__ != "program"
+    ]
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     try:
         message = str(error).strip().split("\n")[0][:200].encode("utf-8", "replace").decode()
@@ -186,7 +188,10 @@ def run(program: dict[str, Any], guard: Guard, seconds: float) -> object:
     try:
         for imported in program["imports"]:
             exec(import_code(**imported), scope)  # noqa: S102 - running programs is this file's job
-        setup, last = compile("\n".join(program["setup"]), "<program>", "exec"), compile(program["last"], "<program>", "eval")
+        setup, last = (
+            compile("\n".join(program["setup"]), "<program>", "exec"),
+            compile(program["last"], "<program>", "eval"),
+        )
     except (Exception, SystemExit):  # noqa: BLE001 - this version lacks something that the program names
         return "unloadable"
     ending: object
@@ -211,7 +216,9 @@ def import_code(module: str, name: str, binding: str) -> types.CodeType:
 def limit_memory() -> None:
     with contextlib.suppress(OSError, ValueError), open("/proc/self/statm") as sizes:
         used = int(sizes.read().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (used + SPARE_MEMORY, resource.getrlimit(resource.RLIMIT_AS)[1]))
+        resource.setrlimit(
+            resource.RLIMIT_AS, (used + SPARE_MEMORY, resource.getrlimit(resource.RLIMIT_AS)[1])
+        )
 
 
 def main() -> None:
@@ -224,7 +231,9 @@ def main() -> None:
     limit_memory()
     guard, clock, dumps, leave = Guard(), time.monotonic, json.dumps, os._exit
     end = clock() + batch["seconds"]
-    with open(os.path.join(HERE, "batch.outcomes"), "w", buffering=1) as log, open(os.devnull, "w") as nowhere:
+    with open(os.path.join(HERE, "batch.outcomes"), "w", buffering=1) as log, open(
+        os.devnull, "w"
+    ) as nowhere:
         for program in batch["programs"]:
             sys.stdin, sys.stdout, sys.stderr = io.StringIO(), nowhere, nowhere
             started = clock()

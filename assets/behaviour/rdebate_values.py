@@ -21,7 +21,7 @@ HOLE = "\0"
 MOST_NODES = 400
 LONGEST_TEXT = 8000
 MOST_TRACKED = 4000
-SEQUENCES = {list: "list", tuple: "tuple", set: "set"}
+SEQUENCES: dict[type, str] = {list: "list", tuple: "tuple", set: "set"}
 PLAIN = (type(None), bool, int, float, str, bytes, list, tuple, set, dict)
 ROOT = os.path.join(os.path.realpath(os.environ["RDEBATE_ROOT"]), "")
 with open(os.path.join(os.path.dirname(__file__), "files.json"), encoding="utf-8") as listing:
@@ -187,7 +187,7 @@ class Writer:
         if issubclass(kind, tuple) and hasattr(kind, "_fields"):
             return self.call(kind, *value)
         state = attributes(value)
-        if kind.__init__ is object.__init__ and kind.__new__ is object.__new__:
+        if all(getattr(kind, name) is getattr(object, name) for name in ("__init__", "__new__")):
             step = Step(f"{kind.__name__.lower()}#{id(value)}", self.call(kind), self.needs[:])
             track(value, step)
             for name, member in state.items():
@@ -301,7 +301,9 @@ def define(value: Any) -> Step:
     if isinstance(value, types.FunctionType):
         # What decorators do is recorded as calls.
         tree.decorator_list = []
-        scope.update(zip(value.__code__.co_freevars, (cell.cell_contents for cell in value.__closure__ or ())))
+        scope.update(
+            zip(value.__code__.co_freevars, (cell.cell_contents for cell in value.__closure__ or ()))
+        )
     names = [it for it in ast.walk(tree) if isinstance(it, ast.Name)]
     own = {it.arg for it in ast.walk(tree) if isinstance(it, ast.arg)} | {value.__name__}
     own |= {it.id for it in names if not isinstance(it.ctx, ast.Load)}

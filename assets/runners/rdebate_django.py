@@ -18,7 +18,9 @@ UNLOADABLE = 70
 
 def real_databases() -> set[str]:
     connections = importlib.import_module("django.db").connections
-    return {alias for alias in connections if not connections[alias].settings_dict["ENGINE"].endswith(".dummy")}
+    return {
+        alias for alias in connections if not connections[alias].settings_dict["ENGINE"].endswith(".dummy")
+    }
 
 
 def as_case(name: str, function: Callable[[], object]) -> unittest.TestCase:

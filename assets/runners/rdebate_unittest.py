@@ -200,12 +200,16 @@ def load_attack(as_case: Callable[..., TestCase]) -> tuple[unittest.TestSuite, b
             continue
         plan.log("load", name)
         try:
-            suite.addTest(as_case(name, partial(plan.run_script, path)) if script else tests_in(path, as_case))
+            suite.addTest(
+                as_case(name, partial(plan.run_script, path)) if script else tests_in(path, as_case)
+            )
             plan.log("stop", name)
         except unittest.SkipTest:
             plan.log("skipped", name)
         except (Exception, SystemExit) as error:  # noqa: BLE001 - whatever an attack raises is its result
-            plan.log("failed" if isinstance(error, AssertionError) else "unloadable", name, traceback.format_exc())
+            plan.log(
+                "failed" if isinstance(error, AssertionError) else "unloadable", name, traceback.format_exc()
+            )
             traceback.print_exc()
             failed = True
     return suite, failed

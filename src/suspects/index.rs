@@ -49,6 +49,8 @@ const ASIDE: &[&str] = &[
 
 const NOT_OWN: &[&str] =
     &["vendor", "vendored", "_vendor", "third_party", "node_modules", "dist", "generated"];
+/// These hold no settings of a test runner.
+const OTHER_MANIFESTS: &[&str] = &[".gemspec", ".csproj", "Gemfile", "go.mod", "setup.py", "composer.json"];
 const GENERATED: &[&str] = &[".min.", ".pb.", "_pb2.", ".generated."];
 
 /// A file that has been parsed.
@@ -279,6 +281,7 @@ pub fn is_aside(path: &str) -> bool {
     path.split('/').rev().skip(1).any(|folder| NOT_OWN.contains(&folder))
         || GENERATED.iter().any(|sign| name.contains(sign))
         || is_manifest(path)
+        || OTHER_MANIFESTS.iter().any(|ending| name.ends_with(ending))
 }
 
 /// Whether the file says at its top that a tool has written it.

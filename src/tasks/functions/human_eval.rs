@@ -1,10 +1,15 @@
 //! HumanEval, HumanEval-ET and HumanEvalFix.
 
+use std::time::Duration;
+
 use super::layouts::Layout;
 use super::{FunctionTask, code, not_written};
 use crate::problem::Result;
 use crate::syntax::Language;
 use crate::tasks::rows::JsonRow;
+
+/// Some true fixes are slow on the extended tests.
+const EXTENDED_TIME: Duration = Duration::from_secs(90);
 
 /// With `writes`, a function that has a buggy version is to be written anew instead.
 pub fn task(row: &JsonRow, writes: bool) -> Result<FunctionTask> {
@@ -43,10 +48,12 @@ pub fn task(row: &JsonRow, writes: bool) -> Result<FunctionTask> {
     if !row.has("test_case_list") {
         return Ok(task.holding_back_later_checks());
     }
-    for check in row.list("test_case_list")? {
-        task.add_hidden_line(check.trim());
+    // The list also repeats the plain checks, and some of those make no sense outside their loop.
+    let is_plain = |check: &str| test.lines().any(|line| line.trim() == check);
+    for check in row.list("test_case_list")?.iter().map(|check| check.trim()).filter(|it| !is_plain(it)) {
+        task.add_hidden_line(check);
     }
-    Ok(task)
+    Ok(FunctionTask { time: EXTENDED_TIME, ..task })
 }
 
 /// All that comes before the function's body, with its description.

@@ -60,12 +60,10 @@ fn finds_all(command: &str, manifest: &str, (path, exports): (&str, &str), (test
     world.set_env("RDEBATE_SEARCH_TIME", "20");
     link_dependencies(&world);
     let result = review(&world, command, "changed");
-    assert_eq!(first(&result, r#"^parse\(".*"\)  was \{.*\}  now throws TypeError"#)["line"], 4);
+    // What `require` gives is called through a name for the whole module.
+    assert_eq!(first(&result, r#"^(\w+\.)?parse\(".*"\)  was \{.*\}  now throws TypeError"#)["line"], 4);
     let lines = lines(&result).join("\n");
-    assert!(
-        lines.contains(".add(-") && lines.contains("(await later([]))  was []  now [undefined]"),
-        "{lines}"
-    );
+    assert!(lines.contains(".add(-") && lines.contains("later([]))  was []  now [undefined]"), "{lines}");
     assert_eq!(count(&result, "unrecordable"), 0);
 }
 

@@ -30,14 +30,16 @@ fn humaneval_et_shows_the_plain_tests_and_hides_the_extended_ones_and_may_be_gzi
     let world = world(0);
     let mut row = task(0);
     row["buggy_solution"] = Value::Null;
-    row["test"] = "def check(pages):\n    assert pages(25) == 3\n    assert pages(41) == 5\n".into();
-    row["test_case_list"] = json!(["assert pages(770) == 77"]);
+    row["test"] =
+        "def check(pages):\n    assert pages(25) == 3\n    for n in [41]:\n        assert pages(n) == 5\n"
+            .into();
+    row["test_case_list"] = json!(["assert pages(n) == 5 ", "assert pages(770) == 77"]);
     let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
     writeln!(packed, "{row}").unwrap();
     let packed = packed.finish().unwrap();
     with_rows(&world, &packed);
     let prompt = only_the_first_is_right(&world, "et", [fix(RIGHT), fix(HASTY)], &[]);
-    assert!(prompt.contains("pages(41)") && !prompt.contains("770"), "{prompt}");
+    assert!(prompt.contains("[41]") && !prompt.contains("770"), "{prompt}");
 
     with_rows(&world, &packed[..packed.len() / 2]);
     let run = rdebate(&world, &["bench", "tasks.jsonl"]);

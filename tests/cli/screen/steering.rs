@@ -2,7 +2,7 @@
 
 use test_support::pty::{ENTER, ESC, RIGHT, TAB};
 
-use super::{ROOMY, SMALL, debate, felled_then_fixed, fixed, seat};
+use super::{ROOMY, SMALL, debate, felled_then_fixed, seat};
 use crate::pages::{self, attack, patch};
 
 #[test]

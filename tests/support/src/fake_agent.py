@@ -37,10 +37,20 @@ def ask(method, params):
 def run(command):
     update(sessionUpdate="tool_call", toolCallId=command, title=command)
     kinds = ["allow_always", "reject_once", "allow_once"]
-    answer = ask("session/request_permission", {"options": [{"optionId": f"to-{kind}", "kind": kind} for kind in kinds]})
+    answer = ask(
+        "session/request_permission",
+        {"options": [{"optionId": f"to-{kind}", "kind": kind} for kind in kinds]},
+    )
     assert answer["result"]["outcome"] == {"outcome": "selected", "optionId": "to-allow_once"}
     # Real agents start each command in a process group of its own.
-    done = subprocess.run(command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True)
+    done = subprocess.run(
+        command,
+        shell=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+        check=False,
+    )
     return done.stdout.decode().strip()
 
 
@@ -49,7 +59,11 @@ def answer(text):
     prompts += 1
     stored.write_text(str(prompts))
     assert ask("vendor/unknown", {})["error"]["code"] == -32601
-    fitting = [step for step in script["steps"] if step["role"] == os.environ["RDEBATE_ROLE"] and step["when"] in text]
+    fitting = [
+        step
+        for step in script["steps"]
+        if step["role"] == os.environ["RDEBATE_ROLE"] and step["when"] in text
+    ]
     step = fitting[0] if fitting else {"commands": [], "says": "I found nothing."}
     printed = [run(command) for command in step["commands"]]
     say(step["says"].replace("{printed}", " ".join(printed)).replace("{prompts}", str(prompts)))
@@ -58,11 +72,14 @@ def answer(text):
 
 
 print("An update is available.", flush=True)
-while line := sys.stdin.readline():
+for line in iter(sys.stdin.readline, ""):
     message = json.loads(line)
     method = message["method"]
     if method == "initialize":
-        send(id=message["id"], result={"protocolVersion": 1, "agentCapabilities": {"loadSession": script["loads"]}})
+        send(
+            id=message["id"],
+            result={"protocolVersion": 1, "agentCapabilities": {"loadSession": script["loads"]}},
+        )
     elif method == "session/new":
         os.chdir(message["params"]["cwd"])
         send(id=message["id"], result={"sessionId": "one"})

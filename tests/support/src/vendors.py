@@ -55,7 +55,9 @@ def codex_events(reply: Json, model: str) -> list[Json]:
     item: Json = {"id": fresh_id("item")}
     streamed: list[Json] = []
     if "tool" in reply:
-        item.update(type="custom_tool_call", call_id=fresh_id("call"), name=reply["tool"], input=reply["input"])
+        item.update(
+            type="custom_tool_call", call_id=fresh_id("call"), name=reply["tool"], input=reply["input"]
+        )
     else:
         item.update(type="message", role="assistant", content=[])
         streamed = [
@@ -164,4 +166,4 @@ if __name__ == "__main__":
     port, replies, log, *command = sys.argv[1:]
     vendors = Vendors(int(port), json.loads(Path(replies).read_text()), Path(log))
     threading.Thread(target=vendors.serve_forever, daemon=True).start()
-    sys.exit(subprocess.run(command).returncode)
+    sys.exit(subprocess.run(command, check=False).returncode)

@@ -1,11 +1,15 @@
 //! The clients against real servers, each with a small model that has a window of 8,192 tokens.
 //!
-//! `RDEBATE_TEST_OLLAMA` and `RDEBATE_TEST_LLAMA_CPP` each hold `MODEL@URL`.
+//! `RDEBATE_TEST_OLLAMA` and `RDEBATE_TEST_LLAMA_CPP` each hold `MODEL@URL`. `RDEBATE_TEST_FUSION` holds the URLs of
+//! SmolLM2 135M and 1.7B under llama.cpp, with a comma between them.
+
+use std::sync::Mutex;
 
 use super::{LASTING, Model, PASSING, ask_with, model, prompt};
-use crate::config::variable;
+use crate::config::{Settings, variable};
 use crate::prompt::Prompt;
-use crate::record::Role;
+use crate::record::{Piece, Role};
+use crate::seat::Participant;
 use crate::seat::backend::Backend;
 
 fn served(provider: &str, by: &str) -> Model {
@@ -78,4 +82,28 @@ async fn the_vendors_dialects_as_llama_cpp_speaks_them() {
         converses(&model).await;
         stops_at_the_output_limit(model).await;
     }
+}
+
+#[tokio::test]
+#[ignore = "needs two of llama.cpp's servers"]
+async fn a_small_member_of_fusion_dissents_and_its_line_is_decoded_again() {
+    let servers = variable("RDEBATE_TEST_FUSION").expect("set RDEBATE_TEST_FUSION to URL,URL");
+    let (small, large) = servers.split_once(',').unwrap();
+    let spec = format!("fusion:llama.cpp:small@{small},llama.cpp:large@{large}*3");
+    let fusion = Participant::named(&spec, &Settings::for_tests()).unwrap();
+    let pieces = Mutex::new(Vec::new());
+    let stream = |piece| pieces.lock().unwrap().push(piece);
+    let response = fusion.reply_to(&prompt(Role::Proposer, &["Spell stressed backwards."]), &stream).await;
+
+    let (mut shown, mut dissents) = (String::new(), Vec::new());
+    for piece in pieces.into_inner().unwrap() {
+        match piece {
+            Piece::Answer(text) => shown += &text,
+            Piece::Dissent(text) => dissents.push(text),
+            _ => {}
+        }
+    }
+    println!("{dissents:#?}\n{shown}");
+    assert!(dissents[0].starts_with("small gives") && dissents[0].ends_with("the line is decoded again"));
+    assert_eq!(shown, response.answer.unwrap().text, "what was rolled back is never shown");
 }
