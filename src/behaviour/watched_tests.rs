@@ -85,12 +85,19 @@ pub fn watched(path: &str, source: &[u8], file: usize, modules: &ProjectModules<
     for node in descendants(root) {
         match node.kind() {
             "import_statement" => _ = editor.watch_import(node, &values),
+            // The grammar reads `await (f)()` as a call of something named `await`.
+            "call_expression" if starts_with_await(node, source) => {}
             "call_expression" => _ = editor.watch_require(node).or_else(|| editor.watch_call(node)),
             "new_expression" => _ = editor.watch_new(node),
             _ => {}
         }
     }
     Some(editor.insertions.apply(source))
+}
+
+fn starts_with_await(node: Node, source: &[u8]) -> bool {
+    let first_word = std::iter::successors(Some(node), |outer| outer.child(0)).last();
+    first_word.is_some_and(|word| text_of(word, source) == "await")
 }
 
 struct TestEditor<'a> {

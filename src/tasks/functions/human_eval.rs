@@ -49,7 +49,11 @@ pub fn task(row: &JsonRow, writes: bool) -> Result<FunctionTask> {
         return Ok(task.holding_back_later_checks());
     }
     // The list also repeats the plain checks, and some of those make no sense outside their loop.
-    let is_plain = |check: &str| test.lines().any(|line| line.trim() == check);
+    let plain = test.replace("candidate", &task.name);
+    let is_message_at_most = |rest: &str| rest.is_empty() || rest.trim_start().starts_with(',');
+    let is_plain = |check: &str| {
+        plain.lines().filter_map(|line| line.trim().strip_prefix(check)).any(is_message_at_most)
+    };
     for check in row.list("test_case_list")?.iter().map(|check| check.trim()).filter(|it| !is_plain(it)) {
         task.add_hidden_line(check);
     }

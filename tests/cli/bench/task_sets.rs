@@ -31,7 +31,7 @@ fn humaneval_et_shows_the_plain_tests_and_hides_the_extended_ones_and_may_be_gzi
     let mut row = task(0);
     row["buggy_solution"] = Value::Null;
     row["test"] =
-        "def check(pages):\n    assert pages(25) == 3\n    for n in [41]:\n        assert pages(n) == 5\n"
+        "def check(candidate):\n    assert candidate(25) == 3\n    for n in [41]:\n        assert candidate(n) == 5\n"
             .into();
     row["test_case_list"] = json!(["assert pages(n) == 5 ", "assert pages(770) == 77"]);
     let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
