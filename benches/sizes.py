@@ -52,7 +52,7 @@ def patch(folder: Path, size: int) -> list[str]:
 
 
 def output(folder: Path, size: int) -> list[str]:
-    return [*seated(folder, EDIT), "--test", f"yes a line of test output | head -c {size}; {TEST[1]}"]
+    return [*seated(folder, EDIT), "--test", f"yes a line of output | head -c {size}; cat code.py; {TEST[1]}"]
 
 
 def row(folder: Path, size: int) -> list[str]:
