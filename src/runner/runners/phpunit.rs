@@ -204,8 +204,7 @@ async fn run_to_end(job: &mut TestJob<'_>, mut command: CommandLine, target: Tes
 
 /// A pattern for `--filter` that picks a test, with all its data sets, or a whole class.
 fn filter_for(name: &str) -> String {
-    let words =
-        |text: &str| text.split(' ').next().unwrap_or_default().replace(|c| c == '\\' || c == '/', ".");
+    let words = |text: &str| text.split(' ').next().unwrap_or_default().replace(['\\', '/'], ".");
     match name.split_once("::") {
         Some((class, method)) => format!(r"{}::{}\b", words(class), words(method)),
         None => format!("{}::", words(name)),
