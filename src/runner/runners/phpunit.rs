@@ -254,8 +254,8 @@ async fn once(
     if let Some(test) = &fatal {
         ran.tally.set(test, TestState::Failed, NEVER_ENDED);
         ran.tally.saw(ReportState::Cut);
-    } else if ran.exit == Exit::Code(255) {
-        // PHP itself gave up, before any test.
+    } else if ran.exit == Exit::Code(255) || ran.exit == Exit::Code(1) && log.is_none() {
+        // PHP itself gave up before any test, or PHPUnit could not load the bootstrap.
         ran.obstacle.get_or_insert(Ending::BuildError);
     }
     Ok((ran, fatal))
