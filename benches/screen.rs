@@ -7,6 +7,7 @@ use std::io::Write;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use test_support::fake_agent::FakeAgent;
 use test_support::pty::{Background, Pty};
 use test_support::world::{World, binary, closing, write};
 
@@ -123,9 +124,9 @@ fn echo() {
     report("baseline: cat", (0..KEYS).map(key).collect(), "");
 }
 
-/// Each key opens or closes the help over four streaming seats and a trial that prints `lines` in 20 s.
+/// Each key opens or closes the help over four streaming seats, an agent that edits its copy, and a trial that prints `lines` in 20 s.
 fn under_load(lines: usize) {
-    let mut world = World::new(&[TESTS]).with_default_settings();
+    let mut world = World::new(&[TESTS, ("code.sh", "")]).with_default_settings();
     let attack = format!(
         "for _ in $(seq 200); do seq -f 'test case %g ... ok' {}; sleep 0.1; done; echo all printed; sleep 600",
         lines / 200
@@ -134,7 +135,10 @@ fn under_load(lines: usize) {
     world.set_env("EDITOR", &format!("cp {}", world.dir.join("attack").display()));
     let seat = format!("cmd:{} seat", std::env::current_exe().unwrap().display());
     let mut command = world.command(binary());
+    let commands = ["date >>code.sh; sleep 0.4"; 99];
+    let agent = FakeAgent::default().step("proposer", "", &commands, "").seat(&world, "agent");
     command.args(["--test", "sh tests/run.sh", "--test-timeout", "600"]).args(["--seat", &seat].repeat(4));
+    command.args(["--seat", &agent]);
     let mut pty = Pty::start(&command, SIZE, Background::Dark);
     pty.sees("# blank").press("w", "test case");
 

@@ -1,4 +1,4 @@
-//! What a trial costs, beside the plain way to do the same. docs/speed.md has the figures.
+//! What a trial costs, beside the plain way to do the same. docs/results.md has the figures.
 //!
 //! `cargo bench --bench trials [-- PART...]`, where a part is `large`, `copies`, `slow`, `rust`, `cores` or `flood`.
 

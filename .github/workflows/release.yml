@@ -10,29 +10,23 @@ permissions:
 jobs:
   build:
     strategy:
+      fail-fast: false
       matrix:
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest]
+        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, macos-15-intel]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable
-      - run: cargo build --locked --release
-      - name: Run the demo, and pack the binary with its manual
-        run: |
-          name="rdebate-$GITHUB_REF_NAME-$(rustc --print host-tuple)"
-          mkdir -p "$name/completions"
-          cp target/release/rdebate README.md LICENSE "$name"
-          "$name/rdebate" demo --json
-          "$name/rdebate" man "$name/man"
-          for shell in bash zsh fish; do "$name/rdebate" completions "$shell" >"$name/completions/rdebate.$shell"; done
-          tar czf "$name.tar.gz" "$name"
+      - run: .ci/package
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
-          path: "*.tar.gz"
+          path: target/dist/*.tar.gz
 
   publish:
     needs: build
+    # One platform's failure does not hold up the others.
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     permissions:
       contents: write

@@ -19,6 +19,8 @@ use crate::problem::Result;
 const MOST_RECORDED: usize = 2500;
 /// The sizes of rounds are fixed, so that the machine's speed decides only where the search ends.
 const ROUND_SIZES: [usize; 3] = [1000, 2000, 3000];
+/// The first round gets this much even if a busy machine has used the time up in starting the runner.
+const FIRST_ROUND: Duration = Duration::from_millis(500);
 const LONGEST_ROUND: Duration = Duration::from_secs(3);
 const MOST_KEPT: usize = 2000;
 const PARENTS_PER_PATH: usize = 40;
@@ -123,8 +125,9 @@ impl<'a> Explorer<'a> {
             if round > 0 && time < replayer.overhead / 2 + Duration::from_millis(100) {
                 break;
             }
-            let time =
-                time.clamp(Duration::from_secs(1).min(left / 2), LONGEST_ROUND.max(2 * replayer.overhead));
+            let least = Duration::from_secs(1).min(left / 2);
+            let least = if round == 0 { least.max(FIRST_ROUND) } else { least };
+            let time = time.clamp(least, LONGEST_ROUND.max(2 * replayer.overhead));
             let variations = self.variations(varier, ROUND_SIZES[round.min(ROUND_SIZES.len() - 1)]);
             let programs: Vec<_> = variations.iter().map(|(program, _)| program).collect();
             let outcomes = replayer.run(&programs, time, VARIED_CALL_TIME).await?;

@@ -13,6 +13,8 @@ use super::training::{ExportArgs, RestateArgs, ScoreArgs};
 use crate::record::{AcceptAs, Destination, Severity};
 
 /// Models debate a bug in your git repo, and an objection counts only when it is a test that ran.
+///
+/// With no command, it runs your tests and offers to fix those that fail, or to review your work.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, max_term_width = 110, after_help = EXIT_STATUS)]
 pub struct Cli {
@@ -29,7 +31,11 @@ const EXIT_STATUS: &str = "Exit status: 0 fixed; 1 contested, needs_approval or 
 
 #[derive(Subcommand)]
 pub enum CliCommand {
-    /// Hold a debate with no screen
+    /// Show what a change does to behaviour, and attack it: uncommitted work, a commit, a range or a --patch
+    #[command(after_help = "It needs no model, and with --rounds 0 asks none.\n\
+        Exit status: 0 clean or changed; 1 faulty; 2 bad arguments or nothing to review; 4 stopped.")]
+    Review(ReviewArgs),
+    /// Fix a bug with no screen, and print the patch
     #[command(after_help = EXIT_STATUS)]
     Run {
         /// What is wrong, in your own words; "-" reads it from standard input
@@ -39,18 +45,6 @@ pub enum CliCommand {
         #[command(flatten)]
         options: Options,
     },
-    /// Show what a change does to behaviour, and attack it: uncommitted work, a commit, a range or a --patch
-    #[command(after_help = "It needs no model, and with --rounds 0 asks none.\n\
-        Exit status: 0 clean or changed; 1 faulty; 2 bad arguments or nothing to review; 4 stopped.")]
-    Review(ReviewArgs),
-    /// Run one attack or difference of an earlier debate on your files as they are now
-    #[command(after_help = "Exit status: 0 if it passes, and otherwise 1.")]
-    Rerun {
-        /// The debate's id, its start or end, or "last"
-        id: String,
-        /// The id of its test, such as T1
-        attack: String,
-    },
     /// Hold a real debate on a small bug in a throwaway repo
     Demo {
         /// Show no screen, and print the result as one JSON object
@@ -59,39 +53,6 @@ pub enum CliCommand {
         /// Play back model-written replies for two seats; the trials are real
         #[arg(long, conflicts_with_all = ["seats", "judge"])]
         recorded: bool,
-        #[command(flatten)]
-        options: Options,
-    },
-    /// List this repo's debates, newest first
-    Log {
-        /// Print a JSON array
-        #[arg(long)]
-        json: bool,
-        /// How many to list
-        #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
-        max_count: usize,
-    },
-    /// Print a debate's verdict, evidence and patch
-    Show {
-        #[command(flatten)]
-        debate: DebateArg,
-        #[command(flatten)]
-        format: FormatFlags,
-    },
-    /// Follow a running debate, read-only
-    Watch(DebateArg),
-    /// Step through an earlier debate
-    Replay(DebateArg),
-    /// Go on with a debate after a quit, a kill or a limit, without paying again for finished turns
-    #[command(after_help = EXIT_STATUS)]
-    Resume {
-        #[command(flatten)]
-        debate: DebateArg,
-        /// Tell every seat this from now on
-        #[arg(long, value_name = "TEXT")]
-        steer: Option<String>,
-        #[command(flatten)]
-        result_options: ResultOptions,
         #[command(flatten)]
         options: Options,
     },
@@ -114,6 +75,88 @@ pub enum CliCommand {
     },
     /// Take back the last accept in this repo
     Undo,
+    /// List this repo's debates, newest first
+    Log {
+        /// Print a JSON array
+        #[arg(long)]
+        json: bool,
+        /// How many to list
+        #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
+        max_count: usize,
+    },
+    /// Print a debate's verdict, evidence and patch
+    Show {
+        #[command(flatten)]
+        debate: DebateArg,
+        #[command(flatten)]
+        format: FormatFlags,
+    },
+    /// Go on with a debate after a quit, a kill or a limit, without paying again for finished turns
+    #[command(after_help = EXIT_STATUS)]
+    Resume {
+        #[command(flatten)]
+        debate: DebateArg,
+        /// Tell every seat this from now on
+        #[arg(long, value_name = "TEXT")]
+        steer: Option<String>,
+        #[command(flatten)]
+        result_options: ResultOptions,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Show the seats, the test command, the sandbox and every setting, with a fix for whatever is wrong
+    #[command(after_help = "It asks no model and runs no test. Exit status: 0 if nothing is wrong, else 1.")]
+    Doctor {
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Write a commented file of your settings, or set a coding agent up to call rdebate
+    Init {
+        /// Write this repo's files instead of your own
+        #[arg(long)]
+        repo: bool,
+        /// Give this agent the MCP server and the stop hook
+        #[arg(long, value_name = "NAME", ignore_case = true)]
+        agent: Option<CallingAgent>,
+        /// Take those two out of the agent's settings again
+        #[arg(long, requires = "agent")]
+        undo: bool,
+    },
+    /// Follow a running debate, read-only
+    Watch(DebateArg),
+    /// Step through an earlier debate
+    Replay(DebateArg),
+    /// Run one attack or difference of an earlier debate on your files as they are now
+    #[command(after_help = "Exit status: 0 if it passes, and otherwise 1.")]
+    Rerun {
+        /// The debate's id, its start or end, or "last"
+        id: String,
+        /// The id of its test, such as T1
+        attack: String,
+    },
+    /// Serve the tools review, debate, try and wait to a coding agent, over MCP
+    Mcp,
+    /// Be a coding agent's stop hook: review its work, and send it back for a grave finding
+    #[command(after_help = "It reads the hook's JSON on standard input. Exit status: always 0.")]
+    Hook,
+    /// List or delete this repo's notes of your rulings and accepted fixes
+    Notes {
+        /// Delete the notes with these ids
+        #[arg(long, value_name = "ID", num_args = 1..)]
+        delete: Vec<String>,
+        /// Delete them all
+        #[arg(long, conflicts_with = "delete")]
+        clear: bool,
+        /// Print a JSON array
+        #[arg(long, conflicts_with_all = ["delete", "clear"])]
+        json: bool,
+    },
+    /// Show how each model has fared, by role and language
+    Ratings {
+        /// Print a JSON array
+        #[arg(long)]
+        json: bool,
+    },
     /// Remove this repo's old debates; undo, notes and ratings stay
     Prune(PruneArgs),
     /// Measure whether debate pays: hold one on each task under each --protocol, and score it on hidden tests
@@ -135,47 +178,6 @@ pub enum CliCommand {
     Score(ScoreArgs),
     /// Have models restate solved cases in other languages, and keep those whose bug fails and whose fix passes
     Restate(RestateArgs),
-    /// Show how each model has fared, by role and language
-    Ratings {
-        /// Print a JSON array
-        #[arg(long)]
-        json: bool,
-    },
-    /// List or delete this repo's notes of your rulings and accepted fixes
-    Notes {
-        /// Delete the notes with these ids
-        #[arg(long, value_name = "ID", num_args = 1..)]
-        delete: Vec<String>,
-        /// Delete them all
-        #[arg(long, conflicts_with = "delete")]
-        clear: bool,
-        /// Print a JSON array
-        #[arg(long, conflicts_with_all = ["delete", "clear"])]
-        json: bool,
-    },
-    /// Show the seats, the test command, the sandbox and every setting, with a fix for whatever is wrong
-    #[command(after_help = "It asks no model and runs no test. Exit status: 0 if nothing is wrong, else 1.")]
-    Doctor {
-        #[command(flatten)]
-        options: Options,
-    },
-    /// Write a commented file of your settings, or set a coding agent up to call rdebate
-    Init {
-        /// Write this repo's files instead of your own
-        #[arg(long)]
-        repo: bool,
-        /// Give this agent the MCP server and the stop hook
-        #[arg(long, value_name = "NAME", ignore_case = true)]
-        agent: Option<CallingAgent>,
-        /// Take those two out of the agent's settings again
-        #[arg(long, requires = "agent")]
-        undo: bool,
-    },
-    /// Serve the tools review, debate, try and wait to a coding agent, over MCP
-    Mcp,
-    /// Be a coding agent's stop hook: review its work, and send it back for a grave finding
-    #[command(after_help = "It reads the hook's JSON on standard input. Exit status: always 0.")]
-    Hook,
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
     /// Print the man page

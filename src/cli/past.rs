@@ -12,10 +12,10 @@ use crate::config::{Settings, SettingsLayer};
 use crate::problem::{Problem, Result};
 use crate::record::{Event, Record};
 use crate::report::{self, LogEntry};
-use crate::store::{History, Journal, JournalReader};
+use crate::store::{History, Journal, LiveReader};
 use crate::tui::{self, ScreenMode};
 
-const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 
 pub fn log(history: &History, json: bool, most: usize) -> Result<u8> {
     let entry = |(began, id): (i64, String)| {
@@ -96,7 +96,7 @@ async fn narrate(folder: &Path, follows: bool) -> Result<u8> {
 
 /// Sends a journal's events. With `follows`, also those that come while its debate runs.
 async fn feed(folder: &Path, events: UnboundedSender<Event>, follows: bool) -> Result<()> {
-    let mut reader = JournalReader::open(folder)?;
+    let mut reader = LiveReader::open(folder)?;
     loop {
         let is_running = follows && Journal::is_claimed(folder);
         for event in reader.new_events()? {

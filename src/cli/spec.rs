@@ -72,14 +72,31 @@ fn of_settings(place: &Workplace, mut settings: Settings, is_attended: bool) -> 
     let is_settled = !is_attended
         || place.is_throwaway && (!settings.seats.is_empty() || !settings.discover)
         || settings.test.is_some() && (!settings.seats.is_empty() || settings.rounds == 0);
+    // What is remembered fills in only what the user has left open, and never skips the start page.
+    let last = match place.history.choices().last() {
+        Err(problem) if is_attended => return Err(problem),
+        last => last.unwrap_or_default(),
+    };
+    if is_attended && settings.seats.is_empty() && settings.routes.is_empty() && !last.seats.is_empty() {
+        settings.seats = last.seats;
+    }
     let (test_command, test_dir) = match &settings.test {
         Some(command) if settings.origins.get("test").is_some_and(|origin| origin.is_repo()) => {
             (command.clone(), &**root)
         }
         Some(command) => (command.clone(), folder_for(command, &place.dir, root)),
         None => {
+            let command_in = |folder: &Path| {
+                let remembered =
+                    || last.test_commands.get(folder.strip_prefix(root).ok()?.to_str()?).cloned();
+                // A script must get the same command whatever was last typed on the screen.
+                match is_attended {
+                    true => remembered().or_else(|| runner::detect(root, folder)),
+                    false => runner::detect(root, folder).or_else(remembered),
+                }
+            };
             let mut folders = place.dir.ancestors().take_while(|folder| folder.starts_with(root));
-            let detected = folders.find_map(|folder| Some((runner::detect(root, folder)?, folder)));
+            let detected = folders.find_map(|folder| Some((command_in(folder)?, folder)));
             // On the screen, a command that was not detected can still be typed.
             detected.or((!is_settled).then(|| (String::new(), &*place.dir))).ok_or_else(|| {
                 Problem::new(format!("no test command found in {}", place.dir.display()))

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::baseline;
+use super::commit_message::commit_message;
 use super::matrix::manifests_to_fetch;
 use super::review;
 use super::sink::snapshot_folder;
@@ -110,23 +111,6 @@ fn with_attacks(record: &Record, candidate: &Candidate) -> Patch {
         tests = merged.unwrap_or(tests);
     }
     tamper::combine(&candidate.patch, &tests)
-}
-
-fn commit_message(record: &Record, candidate: &Candidate) -> String {
-    let subject = match record.baseline.as_ref().map(|found| &found.failing[..]) {
-        Some([only]) => format!("Fix {only}"),
-        Some([first, rest @ ..]) => format!("Fix {first} and {} more", rest.len()),
-        _ if record.review.is_some() => "Fix what a review found".into(),
-        _ if record.nothing_fails() => "Fix the reported bug".into(),
-        _ => "Fix the failing tests".into(),
-    };
-    let tried = record.verdict.as_ref().filter(|verdict| verdict.leader == Some(candidate.id));
-    let paragraphs = [
-        Some(subject),
-        candidate.claim.clone(),
-        tried.map(|verdict| format!("rdebate: {}.", verdict.summary)),
-    ];
-    crate::text::plain(&paragraphs.into_iter().flatten().collect::<Vec<_>>().join("\n\n"))
 }
 
 /// Refuses `merged` unless, on the files as they now are, it passes all that its candidate has passed.

@@ -149,7 +149,7 @@ impl CommandServer<'_> {
                 self.history.accepts().undo(Some(&engine.read(|record| record.id.clone())))?;
                 engine.emit(Event::Undone);
             }
-            Command::Begin(_) | Command::Replan(_) | Command::Allow => {
+            Command::Begin(_) | Command::Replan(_) | Command::Review(_) | Command::Allow => {
                 return Err(Problem::new("the debate has begun"));
             }
             _ => {}

@@ -14,10 +14,13 @@ use super::setup::{self, Prepared};
 use super::sink::{DebateFolder, EventSink};
 use super::spec::{DebateSpec, Start};
 use super::{request, run};
-use crate::logging;
+use crate::config::SettingOrigin;
 use crate::problem::{Problem, Result};
 use crate::record::{Command, Event, Outcome};
 use crate::rules::verdict;
+use crate::secrets::Secrets;
+use crate::store::Choices;
+use crate::{logging, runner};
 
 /// Holds debates until the channel of commands closes. An error means that a debate could not begin.
 pub async fn run(
@@ -111,6 +114,9 @@ async fn run_once(
         }
     };
 
+    if spec.is_attended && spec.is_fresh() {
+        sink.or_notice(remember_choices(spec, &sink.secrets));
+    }
     let server = CommandServer { engine: &debate.engine, history: &spec.history, snapshot: &snapshot };
     let stop = tokio::select! {
         biased;
@@ -120,6 +126,27 @@ async fn run_once(
     };
     request::cancel_open_turns(sink);
     Ok(server.serve_after(stop, inbox).await)
+}
+
+/// Keeps what was typed or picked for the next debate on the screen, unless it holds a secret.
+fn remember_choices(spec: &DebateSpec, secrets: &Secrets) -> Result<()> {
+    let DebateSpec { settings, history, test_command, test_dir, .. } = spec;
+    let is_configured = |key| settings.origins.get(key).is_some_and(|origin| *origin != SettingOrigin::Flag);
+    let is_plain = |text: &String| secrets.mask(text) == *text;
+    let root = &history.repo.root;
+    // A detected command is not kept, so that it follows the project.
+    let is_detected = runner::detect(root, &root.join(test_dir)).as_ref() == Some(test_command);
+    let change = |choices: &mut Choices| {
+        if is_detected {
+            choices.test_commands.remove(test_dir);
+        } else if !is_configured("test") && is_plain(test_command) {
+            choices.test_commands.insert(test_dir.clone(), test_command.clone());
+        }
+        if !is_configured("seats") && settings.seats.iter().all(is_plain) {
+            choices.seats.clone_from(&settings.seats);
+        }
+    };
+    history.choices().update(change).map(drop)
 }
 
 /// Returns when the time is up, or the journal can no longer be written.

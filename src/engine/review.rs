@@ -6,15 +6,29 @@ use std::sync::Arc;
 use super::spec::{DebateSpec, Reviewed};
 use crate::problem::{Attempt, Problem, Result};
 use crate::prompt::Templates;
-use crate::record::{Attack, Change, Files, Patch, Record, Review, ReviewTerms, Trial};
+use crate::record::{Attack, Change, Files, Patch, Record, Review, ReviewOffer, ReviewTerms, Trial};
 use crate::repo::{self, Snapshot};
 use crate::secrets::is_secret_file;
 use crate::trial::{Goal, Subject, TrialRunner, Trials};
 
+/// What the user could have reviewed, if there is any such work and it is not too much.
+pub fn offer(snapshot: &Snapshot) -> Option<ReviewOffer> {
+    let base = repo::last_pushed(&snapshot.root);
+    let (title, change) = work_since(base.as_deref(), snapshot).ok()?;
+    (!change.is_empty()).then(|| ReviewOffer { title: title.into(), files: change.files.len() })
+}
+
+/// The title and the change.
+fn work_since(base: Option<&str>, snapshot: &Snapshot) -> Result<(&'static str, Patch)> {
+    let title = if base.is_some() { "unpushed work" } else { "uncommitted work" };
+    Ok((title, repo::work_since(base, snapshot, is_secret_file)?))
+}
+
 /// Gives the snapshot, which is stored in `folder`, the change to be reviewed if it lacks it.
 pub fn gather(what: &Reviewed, terms: ReviewTerms, snapshot: &mut Snapshot, folder: &Path) -> Result<Review> {
+    let base = matches!(what, Reviewed::Unpushed).then(|| repo::last_pushed(&snapshot.root)).flatten();
     let (title, change) = match what {
-        Reviewed::Uncommitted => ("uncommitted work", repo::uncommitted_change(snapshot, is_secret_file)?),
+        Reviewed::Uncommitted | Reviewed::Unpushed => work_since(base.as_deref(), snapshot)?,
         Reviewed::Recent(work) => ("the agent's work", work.change(snapshot, is_secret_file)?),
         Reviewed::Revisions(names) => {
             (&**names, repo::committed_change(snapshot, folder, names, is_secret_file)?)
@@ -33,9 +47,10 @@ pub fn gather(what: &Reviewed, terms: ReviewTerms, snapshot: &mut Snapshot, fold
         return Err(Problem::new(format!("{title}: there is no change to review"))
             .hint("`rdebate review HEAD` takes the last commit, and `rdebate review main..` this branch"));
     }
-    let messages = match what {
-        Reviewed::Revisions(names) => repo::commit_messages(&snapshot.root, names)?,
-        Reviewed::Uncommitted | Reviewed::Recent(_) | Reviewed::PatchFile(..) => Vec::new(),
+    let messages = match (what, base) {
+        (Reviewed::Revisions(names), _) => repo::commit_messages(&snapshot.root, names)?,
+        (_, Some(base)) => repo::commit_messages(&snapshot.root, &format!("{base}.."))?,
+        (_, None) => Vec::new(),
     };
     Ok(Review { title: title.into(), change, messages, terms })
 }

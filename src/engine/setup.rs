@@ -6,19 +6,18 @@ use std::sync::Arc;
 
 use globset::{Glob, GlobSet};
 
-use super::baseline;
 use super::handed_in::HandedIn;
 use super::protocol::Protocol;
 use super::replay::Replay;
-use super::review;
 use super::seating::Seating;
 use super::sink::{EventSink, snapshot_folder};
-use super::spec::DebateSpec;
+use super::spec::{DebateSpec, Start};
 use super::state::{Engine, RunState};
+use super::{baseline, forecast, review};
 use crate::config::Settings;
 use crate::problem::{Problem, Result};
 use crate::prompt::{Case, Templates};
-use crate::record::{Event, Opening, Record, Trial, Verdict};
+use crate::record::{Event, Opening, Outcome, Record, Status, Trial, Verdict};
 use crate::repo::Snapshot;
 use crate::rules::Roster;
 use crate::seat::Panel;
@@ -91,11 +90,20 @@ pub async fn prepare(
     if settings.step {
         sink.emit(Event::Paused { next: None });
     }
+    let has_start_page = spec.start == Start::AfterConfirmation;
+    if has_start_page {
+        sink.emit(Event::Forecast { turns: forecast::of(&spec, &panel.seats).await });
+    }
     baseline::recall(&spec, &mut trials);
     let trials = Rc::new(trials);
     let (baseline, rest_of_baseline) = match baseline::reproduce(&spec, &trials, &sink).await? {
         Ok(found) => found,
-        Err(verdict) => return Ok(Prepared::Over(verdict)),
+        Err(verdict) => {
+            if has_start_page && verdict.outcome == Outcome::NotReproduced {
+                ask_what_to_do(&spec, &snapshot, &sink);
+            }
+            return Ok(Prepared::Over(verdict));
+        }
     };
     let case = case(&spec, &trials, baseline, &sink).await?;
     let seats = if needs_seats { seating.for_case(panel, &case).await? } else { Vec::new() };
@@ -116,6 +124,18 @@ pub async fn prepare(
     handed_in.enter(&engine);
     engine.emit(Event::AttackPathChosen { path: engine.attack_path("u1") });
     Ok(Prepared::Ready { engine, snapshot })
+}
+
+/// With nothing to fix, the start page stays, even for a user who had said to begin once the tests end.
+fn ask_what_to_do(spec: &DebateSpec, snapshot: &Snapshot, sink: &EventSink) {
+    if sink.read(|record| record.plan.is_none()) {
+        sink.emit(Event::Planned(spec.plan()));
+    }
+    let has_passed =
+        sink.read(|record| record.baseline_trial().is_some_and(|it| it.status == Status::Passed));
+    if has_passed && let Some(offer) = review::offer(snapshot) {
+        sink.emit(Event::ReviewOffered(offer));
+    }
 }
 
 fn snapshot(spec: &DebateSpec, debate_folder: &Path, sink: &EventSink) -> Result<Snapshot> {

@@ -12,7 +12,7 @@ use crate::problem::{Problem, Result};
 use crate::record::{Cell, Event, Record, RememberedRuling};
 use crate::repo::Snapshot;
 use crate::secrets::Secrets;
-use crate::store::{History, Journal, Learning};
+use crate::store::{History, Journal, Learning, LiveWriter};
 use crate::workspace::{Live, LiveNews};
 
 pub struct EventSink {
@@ -30,6 +30,8 @@ pub struct EventSink {
 pub struct DebateFolder {
     pub folder: PathBuf,
     journal: Journal,
+    /// This is there while the journal is claimed.
+    live: Mutex<Option<LiveWriter>>,
     history: History,
     learning: Learning,
 }
@@ -37,7 +39,7 @@ pub struct DebateFolder {
 impl DebateFolder {
     /// Creates or opens the debate's journal, and claims it. Also returns the events that the debate starts with.
     pub fn open(spec: &DebateSpec, secrets: &Secrets) -> Result<(Self, Vec<Event>)> {
-        let (stored, past) = match &spec.start {
+        let (mut stored, past) = match &spec.start {
             Start::Afresh | Start::AfterConfirmation => Self::create(spec, &[])?,
             Start::Resume(folder) => {
                 (Self::new(spec, folder.clone(), Journal::open(folder)?), Journal::events(folder)?)
@@ -49,6 +51,7 @@ impl DebateFolder {
             }
         };
         stored.journal.claim()?;
+        stored.live = Mutex::new(LiveWriter::create(&stored.folder, past.len()));
         // The journal has the command masked, and a resume needs it whole.
         if secrets.mask(&spec.test_command) != spec.test_command {
             History::keep_test_command(&stored.folder, &spec.test_command)?;
@@ -67,7 +70,8 @@ impl DebateFolder {
     }
 
     fn new(spec: &DebateSpec, folder: PathBuf, journal: Journal) -> Self {
-        Self { folder, journal, history: spec.history.clone(), learning: Learning::of(&spec.settings) }
+        let learning = Learning::of(&spec.settings);
+        Self { folder, journal, live: Mutex::default(), history: spec.history.clone(), learning }
     }
 }
 
@@ -126,6 +130,9 @@ impl EventSink {
         let is_whole = self.failure.borrow().is_none();
         if is_whole && let Err(problem) = stored.journal.append(event) {
             self.failure.send_replace(Some(problem));
+        }
+        if let Some(live) = &mut *stored.live.lock().unwrap_or_else(PoisonError::into_inner) {
+            live.pass_on(event);
         }
         if matches!(event, Event::Concluded(_) | Event::Accepted(_) | Event::Undone)
             && let Err(problem) = self.read(|record| stored.history.learn(record, stored.learning))
@@ -186,6 +193,7 @@ impl EventSink {
     /// Lets another process take the debate up.
     pub fn release_journal(&self) {
         if let Some(stored) = &self.stored {
+            stored.live.lock().unwrap_or_else(PoisonError::into_inner).take();
             stored.journal.release();
         }
     }

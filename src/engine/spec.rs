@@ -42,6 +42,8 @@ pub struct DebateSpec {
 #[derive(Clone)]
 pub enum Reviewed {
     Uncommitted,
+    /// The same, with the commits that no remote has.
+    Unpushed,
     /// A part of the work in hand, and the commits that came with it.
     Recent(RecentWork),
     /// A commit or a range, as git names them.
@@ -108,7 +110,7 @@ impl DebateSpec {
         matches!(self.start, Start::Afresh | Start::AfterConfirmation)
     }
 
-    fn plan(&self) -> Plan {
+    pub(super) fn plan(&self) -> Plan {
         Plan {
             test_command: self.test_command.clone(),
             failing: self.settings.failing.clone(),
@@ -179,6 +181,10 @@ impl DebateSpec {
         match command {
             Command::Begin(plan) => next.follow_plan(plan, Start::Afresh, record, restore),
             Command::Replan(plan) => next.follow_plan(plan, Start::AfterConfirmation, record, restore),
+            Command::Review(plan) => {
+                next.follow_plan(plan, Start::Afresh, record, restore);
+                next.review = Some(Reviewed::Unpushed);
+            }
             Command::Resume(sequel) => next.take_up(sequel, record, folder, restore),
             Command::Allow => {
                 if let Err(problem) = self.history.allowances().allow(record.remedy()?, &mut next.settings) {

@@ -1,8 +1,11 @@
 //! Holds turns: a seat's request, its look-ups, further tries after a reply that cannot be used, and its move.
 
+use std::cell::Cell;
+
 use futures_util::StreamExt;
 use futures_util::future::join_all;
 use futures_util::stream::FuturesUnordered;
+use tokio::sync::watch;
 
 use super::replay::StoredReply;
 use super::request::{self, Heard};
@@ -35,24 +38,49 @@ pub async fn ask(engine: &Engine, options: TurnOptions, asks: Vec<Ask>) -> Resul
     hold_together(engine, asks.iter().map(|ask| take_turn(engine, ask, options))).await
 }
 
-/// Enters the moves in the order asked, not that of arrival, so that the same replies make the same debate.
+/// Enters the moves in the order asked, not that of arrival, so that the same replies make the same debate. While
+/// the debate is paused, each is entered and tried at once, for the user to see.
 pub async fn hold_together(
     engine: &Engine,
     turns: impl Iterator<Item = impl Future<Output = Result<impl IntoIterator<Item = MadeMove>>>>,
 ) -> Result<bool> {
     let hold = async {
-        let mut is_news = false;
+        let turns: Vec<_> = turns.collect();
+        let under_way = watch::Sender::new(turns.len());
+        let is_news = Cell::new(false);
+        let enter_all = |moves: Vec<_>| {
+            moves.into_iter().for_each(|made| is_news.set(enter(engine, made) | is_news.get()))
+        };
+        let take = async |turn| {
+            let ended: Result<Vec<_>> = collected(turn).await;
+            under_way.send_modify(|count| *count -= 1);
+            let moves = ended?;
+            let mut others = under_way.subscribe();
+            tokio::select! {
+                biased;
+                () = engine.sink.until(|record| record.paused), if !moves.is_empty() => {}
+                _ = others.wait_for(|count| *count == 0) => return Ok(moves),
+            }
+            enter_all(moves);
+            Box::pin(matrix::fill(engine)).await.map(|()| Vec::new())
+        };
         let mut first_problem = None;
         // What was paid for is entered even if another turn met the budget.
-        for ended in join_all(turns).await {
+        for ended in join_all(turns.into_iter().map(take)).await {
             match ended {
-                Ok(moves) => moves.into_iter().for_each(|made| is_news |= enter(engine, made)),
+                Ok(moves) => enter_all(moves),
                 Err(problem) => _ = first_problem.get_or_insert(problem),
             }
         }
-        first_problem.map_or(Ok(is_news), Err)
+        first_problem.map_or(Ok(is_news.get()), Err)
     };
     engine.stage(Stage::Turns, hold).await
+}
+
+async fn collected(
+    turn: impl Future<Output = Result<impl IntoIterator<Item = MadeMove>>>,
+) -> Result<Vec<MadeMove>> {
+    Ok(turn.await?.into_iter().collect())
 }
 
 pub async fn ask_and_follow_up(

@@ -44,17 +44,20 @@ impl Protocol for Duel {
 
             // A seat whose candidate fell revises it or disputes the attack. While none survives, new ones are drawn.
             let options = TurnOptions { ends_on_repeat: true, ..TurnOptions::USUAL };
-            let mut is_news = debate.ask_with(options, debate.consult(draws::revisions_worth_asking)).await?;
+            let mut has_hope =
+                debate.ask_with(options, debate.consult(draws::revisions_worth_asking)).await?;
             debate.try_everything().await?;
             for wave in 0.. {
                 let fresh = debate.consult(|record, roster| draws::fresh(record, roster, wave));
                 if fresh.is_empty() {
                     break;
                 }
-                is_news |= debate.ask_with(TurnOptions { tries: 1, ..options }, fresh).await?;
+                // Draws are independent, so one that brings nothing says little about the next.
+                has_hope = true;
+                debate.ask_with(TurnOptions { tries: 1, ..options }, fresh).await?;
                 debate.try_everything().await?;
             }
-            if !is_news {
+            if !has_hope {
                 break;
             }
         }

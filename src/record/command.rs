@@ -17,6 +17,8 @@ pub enum Command {
     Begin(Plan),
     /// Tries a changed plan as far as its baseline, and waits again. The events start over from `Began`.
     Replan(Plan),
+    /// Takes `Event::ReviewOffered` up. The events start over from `Began`.
+    Review(Plan),
     /// Allows `Record::remedy` for this repo, and starts again. The events start over from `Began`.
     Allow,
     /// Start no further turn. Those under way finish.
@@ -56,7 +58,7 @@ pub enum Command {
 impl Command {
     /// Whether it asks for a debate to be opened.
     pub fn leads_on(&self) -> bool {
-        matches!(self, Self::Begin(_) | Self::Replan(_) | Self::Allow | Self::Resume(_))
+        matches!(self, Self::Begin(_) | Self::Replan(_) | Self::Review(_) | Self::Allow | Self::Resume(_))
     }
 }
 

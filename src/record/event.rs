@@ -10,6 +10,7 @@ use super::evidence::{
 };
 use super::files::Patch;
 use super::flag::{Flag, Mutants};
+use super::forecast::{ReviewOffer, TurnForecast};
 use super::function::Node;
 use super::ids::{AttackId, CandidateId, Cell, SeatId, Target};
 use super::job::TurnKey;
@@ -35,6 +36,11 @@ pub enum Event {
     },
     /// No seat is asked until `Command::Begin`.
     Planned(Plan),
+    /// Comes only while a plan waits, as does the next.
+    Forecast {
+        turns: Vec<TurnForecast>,
+    },
+    ReviewOffered(ReviewOffer),
     Confirmed,
     /// The debate is a review of this change.
     ChangeEntered(Review),

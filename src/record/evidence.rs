@@ -121,6 +121,35 @@ impl AttackState {
     }
 }
 
+impl Attack {
+    /// Its state, for people.
+    pub fn status(&self) -> &'static str {
+        match (self.state, self.ruled_by, self.difference.is_some()) {
+            (AttackState::Standing, _, true) => "a fault",
+            (AttackState::Standing, _, false) => "in force",
+            (AttackState::Disputed, Some(Arbiter::Proposer(_)), _) => "disputed",
+            (AttackState::Disputed, ..) => "waiting for a ruling",
+            (AttackState::Struck, _, true) => "meant",
+            (AttackState::Struck, _, false) => "wrong",
+            (AttackState::Broken, ..) => "unable to run",
+            (AttackState::Unrelated, ..) => "about another bug",
+            (AttackState::Open, ..) => "not ruled on",
+        }
+    }
+
+    /// Its state, with who has said so and why.
+    pub fn status_in_full(&self) -> String {
+        let by = match self.ruled_by {
+            Some(Arbiter::User) => ", you ruled".into(),
+            Some(Arbiter::Judge(seat)) => format!(", says {seat} as judge"),
+            Some(Arbiter::Proposer(seat)) => format!(" by {seat}"),
+            Some(Arbiter::Rules) | None => String::new(),
+        };
+        let reason = self.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        format!("{}{by}{reason}", self.status())
+    }
+}
+
 impl Display for AttackState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -297,4 +326,11 @@ pub struct ClosingTrial {
     pub control_runs: usize,
     /// Whether the user's command ran as typed. It cannot where it fails for other reasons, or never ends.
     pub was_as_typed: bool,
+}
+
+impl Display for ClosingTrial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { candidate, control_runs: runs, .. } = self;
+        write!(f, "What failed passed {runs} times with {candidate}, and failed {runs} times without it.")
+    }
 }

@@ -7,6 +7,7 @@ use super::difference::{Comparison, Examination};
 use super::event::{Acceptance, Event, Note, Preference, Steer};
 use super::evidence::{Arbiter, Attack, AttackState, Baseline, Candidate, ClosingTrial, Progress, Trial};
 use super::flag::{Flag, Mutants};
+use super::forecast::{ReviewOffer, TurnForecast};
 use super::function::{Node, Work};
 use super::ids::{AttackId, CandidateId, Cell, Row, SeatId};
 use super::job::{Role, TurnKey};
@@ -24,6 +25,8 @@ pub struct Record {
     pub parent: Option<String>,
     /// What waits for `Command::Begin`.
     pub plan: Option<Plan>,
+    pub forecast: Vec<TurnForecast>,
+    pub review_offer: Option<ReviewOffer>,
     pub opening: Option<Opening>,
     pub review: Option<Review>,
     pub baseline: Option<Baseline>,
@@ -89,6 +92,8 @@ impl Record {
             Event::Began { id } => *self = Self { id, ..Self::default() },
             Event::Resumed { parent } => self.resume(parent),
             Event::Planned(plan) => self.plan = Some(plan),
+            Event::Forecast { turns } => self.forecast = turns,
+            Event::ReviewOffered(offer) => self.review_offer = Some(offer),
             Event::Confirmed => self.plan = None,
             Event::ChangeEntered(review) => self.review = Some(review),
             Event::Opened(opening) => self.opening = Some(opening),

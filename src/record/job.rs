@@ -172,15 +172,14 @@ impl TurnKey {
         let seat = self.seat;
         let does = match &self.job {
             Job::Propose { .. } => "proposes a patch",
-            Job::Revise(_) => "answers for",
+            Job::Revise(_) => "revises or defends",
             Job::Refine(_) => "refines",
             Job::Reflect(_) => "reflects on",
             Job::Plan => "plans the functions",
             Job::Write { .. } => "writes",
-            Job::AttackBlind => "attacks blind",
-            Job::Attack(_) | Job::Mend(_) | Job::AttackChange | Job::AttackShare { .. } | Job::Reproduce => {
-                "attacks"
-            }
+            Job::AttackBlind => "writes a test before seeing a patch",
+            Job::Attack(_) | Job::Mend(_) | Job::AttackChange | Job::AttackShare { .. } => "attacks",
+            Job::Reproduce => return format!("{seat} writes a test that shows the bug"),
             Job::Separate(one, other) => return format!("{seat} tries to tell {one} from {other}"),
             Job::Review(_) => "reviews",
             Job::Check { .. } => "checks",

@@ -33,7 +33,7 @@ pub use folder_watch::{ChangedPaths, FolderWatch, WATCHED_FROM_FILES};
 pub use merge::{merge_patches, onto_working_tree};
 pub use publish::{create, text_diff, unpack};
 pub use recent_work::RecentWork;
-pub use revisions::{commit_messages, committed_change, uncommitted_change};
+pub use revisions::{commit_messages, committed_change, last_pushed, work_since};
 pub use signing::settings_that_sign;
 pub use snapshot::{Snapshot, UserEdits};
 pub use transaction::{WRITER_ARGUMENT, writer_main};

@@ -15,12 +15,27 @@ use crate::record::{Change, File, Files, Mode, Patch};
 /// Earlier commits of a range are left out of its stated intent.
 const TOLD_COMMITS: usize = 50;
 
-/// Files that `is_left_out` names are no part of the change.
-pub fn uncommitted_change(snapshot: &Snapshot, is_left_out: impl Fn(&str) -> bool) -> Result<Patch> {
+/// The uncommitted work, with the commits after `base` if there is one. Files that `is_left_out` names are no part
+/// of the change.
+pub fn work_since(
+    base: Option<&str>,
+    snapshot: &Snapshot,
+    is_left_out: impl Fn(&str) -> bool,
+) -> Result<Patch> {
     let checkout = Checkout::open(&snapshot.root, "".into());
     let mut paths = names(checkout.modified()?);
     paths.extend(names(checkout.untracked()?));
-    change_from(checkout.head.as_deref(), paths, snapshot, is_left_out)
+    if let Some(base) = base {
+        paths.extend(GitHistory { dir: &snapshot.root }.differing(base, "HEAD")?);
+    }
+    change_from(base.or(checkout.head.as_deref()), paths, snapshot, is_left_out)
+}
+
+/// The newest commit that a remote has, if HEAD has later ones that none has.
+pub fn last_pushed(root: &Path) -> Option<String> {
+    let listing =
+        Git::reading(root).run(&["rev-list", "--boundary", "HEAD", "--not", "--remotes", "--"]).ok()?;
+    crate::text::decode(&listing).lines().find_map(|line| line.strip_prefix('-')).map(String::from)
 }
 
 /// Makes the snapshot that of the last of `revisions`, and returns what they changed. Files that `is_left_out` names

@@ -23,7 +23,7 @@ impl LogEntry {
         let began = self.time().to_zoned_datetime(TimeZone::system()).strftime("%b %d %H:%M");
         let about = match &self.record {
             Ok(record) => {
-                let subject = subject(record);
+                let subject = record.subject();
                 let cut = if subject.chars().count() > SUBJECT_CHARS { "…" } else { "" };
                 let accepted =
                     record.accepted.iter().map(|accepted| format!("  [accepted {}]", accepted.subject()));
@@ -42,7 +42,7 @@ impl LogEntry {
             "id": self.id,
             "began": self.time().to_string(),
             "state": self.state(),
-            "subject": record.map(subject),
+            "subject": record.map(Record::subject),
             "summary": verdict.map(|verdict| &verdict.summary),
             "accepted": record.and_then(|record| record.accepted.as_ref()?.candidate),
             "parent": record.map(|record| &record.parent),
@@ -61,20 +61,5 @@ impl LogEntry {
             Ok(_) => "interrupted".into(),
             Err(_) => "unreadable".into(),
         }
-    }
-}
-
-/// What the debate is about, in one line.
-pub(super) fn subject(record: &Record) -> String {
-    let Some(opening) = &record.opening else { return String::new() };
-    if let Some(review) = &record.review {
-        return format!("review of {}", review.title);
-    }
-    let complaint = opening.complaint.as_ref().and_then(|complaint| complaint.lines().next());
-    match (complaint, record.baseline.as_ref().map(|baseline| &baseline.failing[..])) {
-        (Some(complaint), _) => complaint.into(),
-        (None, Some([only])) => only.clone(),
-        (None, Some([first, rest @ ..])) => format!("{first} and {} more", rest.len()),
-        (None, _) => opening.test_command.clone(),
     }
 }

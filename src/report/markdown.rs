@@ -1,7 +1,6 @@
 //! A debate for a pull request. Whatever rdebate did not write itself is in a code span or block, where it can
 //! be no link, mention, image or tag.
 
-use super::entry::subject;
 use super::progress::one_line;
 use super::sections::{Phrase, ResultEntry, ResultSection, sections};
 use super::summary::{NO_VERDICT, cells};
@@ -26,7 +25,7 @@ pub fn markdown(record: &Record) -> String {
     if let Some(opening) = &record.opening {
         let seats = opening.seats.iter().map(|seat| format!("- Seat {}: {}", seat.id, span(&seat.name)));
         let facts = [
-            format!("- Complaint: {}", span(&subject(record))),
+            format!("- Complaint: {}", span(&record.subject())),
             format!("- Tests: {}", span(&opening.test_command)),
         ];
         blocks.push("### The case".into());
@@ -78,7 +77,7 @@ fn attack(attack: &Attack) -> String {
         "<details><summary>{} by {}: {}</summary>\n\n{}\n{}\n\n</details>",
         attack.id,
         attack.author,
-        attack.state,
+        attack.status(),
         words.collect::<String>(),
         diff(&attack.patch)
     )

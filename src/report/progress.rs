@@ -2,8 +2,7 @@
 
 use super::values::shortened;
 use crate::record::{
-    Arbiter, Attack, AttackState, Comparison, Event, MoveKind, Node, Piece, Preference, Record, Role, Row,
-    SeatInfo, TurnEnd, TurnKey,
+    Attack, Comparison, Event, MoveKind, Node, Piece, Preference, Record, Role, Row, SeatInfo, TurnEnd,
 };
 use crate::text::{self, counted};
 
@@ -31,7 +30,9 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
                     Some(review) => {
                         format!("review    {}, {}", review.title, counted(review.change.files.len(), "file"))
                     }
-                    None => format!("snapshot  the files on disk, {} uncommitted", opening.uncommitted_files),
+                    None => {
+                        format!("base      your files as they are, {} uncommitted", opening.uncommitted_files)
+                    }
                 },
                 format!("tests     {}{place}", opening.test_command),
                 format!("sandbox   {}", opening.sandbox),
@@ -57,9 +58,9 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
         Event::Resumed { .. } => return Some("\nresumed".into()),
         Event::Steered(steer) => format!("steer: {}", steer.text),
         Event::RoundBegan { round: round @ 1.. } => return Some(format!("\nround {round}")),
-        Event::TurnBegan { turn, .. } if turn.exchange == 0 => format!("{} …", who(turn)),
+        Event::TurnBegan { turn, .. } if turn.exchange == 0 => format!("{} …", turn.doing()),
         Event::TurnStreamed { turn, piece: Piece::Retry { reason, wait_ms } } => {
-            format!("{}: {reason}; trying again in {:.1} s", who(turn), *wait_ms as f64 / 1000.0)
+            format!("{}: {reason}; trying again in {:.1} s", turn.seat, *wait_ms as f64 / 1000.0)
         }
         Event::TurnStreamed { turn, piece: Piece::Dissent(text) } => {
             format!("  dissent in {}: {text}", turn.seat)
@@ -73,18 +74,18 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
         }
         Event::NodeTried { node, trial } => format!("  {node}: {}", trial.summary),
         Event::TurnEnded { turn, end, .. } => match end {
-            TurnEnd::Moved { r#move: MoveKind::NoObjection, .. } => format!("{}: no objection", who(turn)),
-            TurnEnd::Looked { looks } => format!("{} looks up: {}", who(turn), looks.join("; ")),
-            TurnEnd::Refused { reason } => format!("{}: reply refused. {reason}", who(turn)),
-            TurnEnd::Failed { problem, .. } => format!("{} failed: {problem}", who(turn)),
-            TurnEnd::GaveUp { problem } => format!("{}: {}", who(turn), problem.cause),
+            TurnEnd::Moved { r#move: MoveKind::NoObjection, .. } => format!("{} finds no fault", turn.seat),
+            TurnEnd::Looked { looks } => format!("{} looks up: {}", turn.seat, looks.join("; ")),
+            TurnEnd::Refused { reason } => format!("{}: reply refused. {reason}", turn.seat),
+            TurnEnd::Failed { problem, .. } => format!("{} failed: {problem}", turn.seat),
+            TurnEnd::GaveUp { problem } => format!("{}: {}", turn.seat, problem.cause),
             TurnEnd::Moved { .. } | TurnEnd::Cancelled => return None,
         },
         Event::CandidateEntered(candidate) => {
             let files = counted(candidate.patch.files.len(), "file");
             let size = candidate.size;
             format!(
-                "candidate {} ({files}, +{} -{}){}",
+                "patch {} ({files}, +{} -{}){}",
                 candidate.id,
                 size.added,
                 size.removed,
@@ -111,8 +112,11 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
             format!("compared {versions}: {functions}, {}", counted(counts.inputs_tried, "input"))
         }
         Event::Examined(found) if found.mutants_tried > 0 => {
-            let mutants = counted(found.mutants_tried, "mutant");
-            format!("your tests notice {} of {mutants} of the changed lines", found.mutants_noticed)
+            let mistakes = counted(found.mutants_tried, "mistake");
+            format!(
+                "your tests notice {} of {mistakes} made on purpose in the changed lines",
+                found.mutants_noticed
+            )
         }
         Event::Graded { attack, severity, merged_into } => {
             let grade = severity.map(|severity| format!("is graded {severity}"));
@@ -125,30 +129,16 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
         Event::AttackEntered(attack) => {
             format!("attack {} by {}{}", attack.id, attack.author, aside(&attack.claim))
         }
-        Event::AttackRuled { attack, state, by, reason, .. } => {
-            let by = match by {
-                Some(Arbiter::Proposer(seat)) => format!(" by {seat}"),
-                Some(Arbiter::Judge(judge)) => format!(", says {judge} as judge"),
-                _ => String::new(),
-            };
-            let state = match (difference_of(*attack), state) {
-                (Some(_), AttackState::Standing) => "a fault".into(),
-                (Some(_), AttackState::Struck) => "meant".into(),
-                _ => state.to_string(),
-            };
-            format!("{attack} is {state}{by}{}", aside(reason))
+        Event::AttackRuled { attack, .. } => {
+            format!("{attack} is {}", record.attack(*attack)?.status_in_full())
         }
         Event::Flagged(flag) => format!("  flag: {} {}", flag.subject, flag.text),
         Event::Noted(note) => format!("note from {}: {}", note.seat, note.text),
         Event::TrialBegan { cell } if record.matrix.contains_key(cell) => {
-            format!("closing trial of {} …", cell.row.candidate()?)
+            format!("last check of {}, with your command as you typed it …", cell.row.candidate()?)
         }
         Event::Closed(closing) => {
-            let runs = closing.control_runs;
-            format!(
-                "  control: what failed passed {runs} times with {}, and failed {runs} times without it",
-                closing.candidate
-            )
+            format!("  {} passes that check", closing.candidate)
         }
         Event::TrialProgressed { cell, progress } if progress.seconds % PROGRESS_SECONDS == 0 => {
             format!("  {cell}: {progress}")
@@ -185,14 +175,6 @@ fn seat(seat: &SeatInfo) -> String {
     let roles: Vec<_> = seat.roles.iter().map(Role::to_string).collect();
     let part = seat.part.as_ref().map(|part| format!("{part}: ")).unwrap_or_default();
     format!("seat {}    {} ({part}{})", seat.id, seat.name, roles.join(", "))
-}
-
-fn who(turn: &TurnKey) -> String {
-    if turn.job.duty().is_some() {
-        return turn.doing();
-    }
-    let subject = turn.job.subject().map(|subject| format!(" on {subject}")).unwrap_or_default();
-    format!("{} as {}{subject}", turn.seat, turn.role())
 }
 
 /// Keeps others' words from starting a line of their own, which could pass for one of rdebate's.

@@ -3,8 +3,8 @@
 use super::findings::{self, differences, is_of_change, unruled};
 use super::values::shortened;
 use crate::record::{
-    Arbiter, Attack, ComparisonCounts, DIFFERENCE_AUTHOR, DifferenceExample, DifferenceKind, DifferencePlace,
-    DifferenceRuling, Record, Row,
+    Arbiter, Attack, AttackState, ComparisonCounts, DIFFERENCE_AUTHOR, DifferenceExample, DifferenceKind,
+    DifferencePlace, DifferenceRuling, Record, Row,
 };
 use crate::text::{counted, some_of};
 
@@ -159,21 +159,8 @@ fn attack_entry(attack: &Attack) -> ResultEntry {
 
 /// Who has said what of the attack, unless no one has.
 pub fn ruling(attack: &Attack) -> Option<String> {
-    let state = match (&attack.difference, attack.ruling()) {
-        (Some(_), DifferenceRuling::Open) if attack.state.blocks() => attack.state.to_string(),
-        (Some(_), DifferenceRuling::Open) => return None,
-        (Some(_), DifferenceRuling::Fault) => "a fault".into(),
-        (Some(_), DifferenceRuling::Meant) => "meant".into(),
-        (None, _) => attack.state.to_string(),
-    };
-    let by = match attack.ruled_by {
-        Some(Arbiter::User) => ", you ruled".into(),
-        Some(Arbiter::Judge(_)) => ", says the judge".into(),
-        Some(Arbiter::Proposer(seat)) => format!(" by {seat}"),
-        Some(Arbiter::Rules) | None => String::new(),
-    };
-    let reason = attack.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-    (!by.is_empty() || !reason.is_empty()).then(|| format!("{state}{by}{reason}"))
+    let is_spoken = attack.reason.is_some() || !matches!(attack.ruled_by, Some(Arbiter::Rules) | None);
+    (is_spoken && attack.state != AttackState::Open).then(|| attack.status_in_full())
 }
 
 /// Such as `lib/parse.js:42, in parse`.
@@ -200,11 +187,12 @@ pub fn extent(record: &Record) -> Vec<(&'static str, String)> {
     }
     if let Some(found) = &record.examination {
         let if_any = |count: usize, words: String| if count > 0 { words } else { String::new() };
-        let mutants = format!("your tests notice {} of {}", found.mutants_noticed, found.mutants_tried);
+        let mutants =
+            format!("your tests notice {} of {} made on purpose", found.mutants_noticed, found.mutants_tried);
         let meant = format!("{} that you ruled meant earlier", counted(found.meant_earlier, "difference"));
         lines.extend([
             ("old tests", if_any(found.old_tests, format!("{} on the new code", found.old_tests))),
-            ("mutants", if_any(found.mutants_tried, mutants)),
+            ("mistakes", if_any(found.mutants_tried, mutants)),
             ("left out", if_any(found.meant_earlier, meant)),
         ]);
     }

@@ -1,6 +1,5 @@
 //! The verdict and the matrix as plain text.
 
-use super::entry::subject;
 use super::lists::lists;
 use super::progress::one_line;
 use crate::record::{Acceptance, Attack, AttackState, Column, Record, Row, Status, Usage};
@@ -10,7 +9,7 @@ pub(super) const NO_VERDICT: &str = "It has no verdict yet.";
 
 /// All that `rdebate show` prints.
 pub fn text(record: &Record) -> String {
-    let mut head = vec![format!("debate    {}", record.id), format!("about     {}", subject(record))];
+    let mut head = vec![format!("debate    {}", record.id), format!("about     {}", record.subject())];
     head.extend(record.parent.iter().map(|parent| format!("branch of {parent}")));
     if let Some(opening) = &record.opening {
         head.push(format!("tests     {}", opening.test_command));
@@ -36,12 +35,13 @@ pub fn summary(record: &Record) -> String {
     let mut lines = matrix(record);
     let Some(verdict) = &record.verdict else { return lines.join("\n") + "\n" + NO_VERDICT };
     lines.push(format!("{}: {}.", verdict.outcome, verdict.summary));
-    lines.extend(verdict.caveats.iter().map(|caveat| format!("  {caveat}")));
-    if let Some(problem) = &verdict.problem {
-        lines.push(format!("  Why: {}", problem.cause));
-        lines.extend(problem.hint.iter().map(|hint| format!("  Hint: {hint}")));
-    }
+    let problem = verdict.problem.as_ref();
+    let closing = verdict.leader.and_then(|leader| record.closed.get(&leader)).filter(|_| problem.is_none());
+    lines.extend(closing.map(|closing| format!("  {closing}")));
+    lines.extend(problem.map(|problem| format!("  Why: {}", problem.cause)));
+    lines.extend(verdict.caveats.iter().map(|caveat| format!("  Note: {caveat}")));
     lines.extend(spending(record.usage));
+    lines.extend(problem.and_then(|problem| Some(format!("  Hint: {}", problem.hint.as_ref()?))));
     lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n")
 }
 
@@ -85,10 +85,14 @@ pub(super) fn cells(record: &Record) -> Vec<Vec<String>> {
     }
     let titles = attacks.iter().map(|attack| match attack.state {
         AttackState::Standing => attack.id.to_string(),
-        state => format!("{} {state}", attack.id),
+        _ => format!("{} ({})", attack.id, attack.status()),
     });
     let mut rows = vec![
-        ["".into(), "yours".into()].into_iter().chain(titles).chain(["size".into()]).collect::<Vec<String>>(),
+        ["".into(), "your tests".into()]
+            .into_iter()
+            .chain(titles)
+            .chain(["size".into()])
+            .collect::<Vec<String>>(),
     ];
     for candidate in [None].into_iter().chain(record.candidates.iter().map(Some)) {
         let row = candidate.map_or(Row::Snapshot, |candidate| candidate.id.into());

@@ -86,7 +86,7 @@ fn on_the_snapshot(record: &Record, attack: &Attack) -> Option<RuledState> {
     } else if supplied_by(record, attack).is_some() {
         Some(RuledState { state: AttackState::Open, reason: None })
     } else if trial.status.is_failure() && record.review.is_some() {
-        Some(RuledState::disputed("the code as it is fails it"))
+        Some(RuledState::disputed("the change fails it"))
     } else {
         (!has_candidates).then_some(RuledState::STANDING)
     }
@@ -107,9 +107,9 @@ fn on_the_candidates(record: &Record, roster: &Roster, attack: &Attack) -> Optio
         // The attack passes without the patch, and only the patch's author could say that it is wrong.
         RuledState::STANDING
     } else if passing.iter().all(|candidate| record.fails(candidate, attack)) {
-        RuledState::disputed("every candidate fails it")
+        RuledState::disputed("every patch fails it")
     } else if record.separates(attack) {
-        RuledState::disputed("two survivors differ on it, and either may be right")
+        RuledState::disputed("two patches differ on it, and either may be right")
     } else {
         RuledState::STANDING
     })

@@ -11,6 +11,7 @@ pub mod closing;
 pub mod differences;
 pub mod draws;
 pub mod entry;
+pub mod estimate;
 pub mod flags;
 pub mod hearings;
 pub mod judging;

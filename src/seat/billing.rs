@@ -10,6 +10,8 @@ use crate::record::Usage;
 const MILLION: f64 = 1e6;
 /// What a chat template may put around each message.
 const TOKENS_PER_MESSAGE: usize = 32;
+/// An estimate takes a request to be of this size, reasoning included.
+const USUAL_REQUEST: Bound = Bound { input: 8000, output: 2000 };
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Billing {
@@ -100,9 +102,22 @@ impl Quote {
     }
 
     pub fn worst_case(&self, output_limit: u64) -> Usage {
+        self.total(|billing, bound| {
+            billing.worst_case(Bound { output: bound.output.min(output_limit), ..bound })
+        })
+    }
+
+    /// What a request of the usual size comes to.
+    pub fn usual_case(&self) -> Usage {
+        let Bound { input, output } = USUAL_REQUEST;
+        let tokens = TokenCounts { input: Some(input), output: Some(output), ..TokenCounts::default() };
+        self.total(|billing, _| billing.usage(tokens, true, USUAL_REQUEST))
+    }
+
+    fn total(&self, of_part: impl Fn(&Billing, Bound) -> Usage) -> Usage {
         let mut usage = Usage::default();
         for (billing, bound) in &self.parts {
-            usage += billing.worst_case(Bound { output: bound.output.min(output_limit), ..*bound });
+            usage += of_part(billing, *bound);
         }
         let requests = usage.requests.min(1);
         Usage { requests, unmetered_requests: requests, ..usage }

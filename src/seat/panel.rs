@@ -15,9 +15,8 @@ use crate::prompt::Case;
 use crate::record::Role;
 use crate::syntax::Language;
 
-const ONLY_SEARCH: &str = "No model is named or found, so the built-in search takes the seats. \
-    It tries small edits and makes attacks from examples in doc comments, but cannot write new code. \
-    To add a model, set a vendor's API key, start Ollama, or pass --seat PROVIDER:MODEL.";
+const ONLY_SEARCH: &str = "No model was found. Reviews need none, but the built-in search mends only small slips. \
+    For a model, set a vendor's API key, start Ollama or pass --seat.";
 
 /// The seats of one debate.
 #[derive(Default)]

@@ -9,7 +9,7 @@ use super::provider;
 use super::tuning::Tuning;
 use crate::problem::{Problem, Result};
 use crate::prompt::{Prompt, Turn};
-use crate::record::{Role, SeatInfo};
+use crate::record::{Role, SeatInfo, Usage};
 
 pub struct Participant {
     pub info: SeatInfo,
@@ -95,6 +95,20 @@ impl Participant {
             Some(backend) => backend.quote(prompt).await,
             None => Quote::default(),
         }
+    }
+
+    /// What a request is likely to use. No code is needed for that, and none is sent.
+    pub async fn likely_usage(&self) -> Usage {
+        let messages = vec![String::new()];
+        let empty = Prompt {
+            role: Role::Proposer,
+            system: String::new(),
+            messages,
+            shared: 0,
+            draw: 0,
+            wants_variety: false,
+        };
+        self.quote(&empty).await.usual_case()
     }
 
     /// Why the budget cannot hold what this seat is billed by the token, if it cannot.

@@ -1,16 +1,13 @@
 //! What the user has allowed for one repo. It is kept outside the repo, whose own files can open no port.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::stored;
 use crate::config::{SettingOrigin, Settings};
-use crate::problem::{Attempt, Remedy, Result};
-use crate::repo::write_whole;
+use crate::problem::{Remedy, Result};
 
 const FORMAT: u32 = 1;
 
@@ -18,7 +15,6 @@ pub struct Allowances(PathBuf);
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Allowed {
-    format: u32,
     services: BTreeSet<u16>,
     setup: Option<String>,
 }
@@ -59,27 +55,14 @@ impl Allowances {
     }
 
     fn update(&self, change: impl FnOnce(&mut Allowed)) -> Result<Allowed> {
-        let place = || self.0.display().to_string();
-        let before: Allowed = match fs::read(&self.0) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => None,
-            bytes => stored::parse(&bytes.cannot(|| format!("read {}", place()))?, FORMAT, place)?,
-        }
-        .unwrap_or_default();
-        let mut allowed = before.clone();
-        change(&mut allowed);
-        if allowed != before {
-            allowed.format = FORMAT;
-            write_whole(&self.0, &serde_json::to_vec(&allowed).unwrap_or_default())
-                .cannot(|| format!("write {}", place()))?;
-        }
-        Ok(allowed)
+        stored::update(&self.0, FORMAT, change)
     }
 }
 
 #[test]
 fn a_file_of_format_1_opens() {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("allowed.json"), include_str!("../../tests/samples/allowed-1.json"))
+    std::fs::write(folder.path().join("allowed.json"), include_str!("../../tests/samples/allowed-1.json"))
         .unwrap();
     let mut settings = Settings::for_tests();
     Allowances::in_folder(folder.path()).apply(&mut settings).unwrap();

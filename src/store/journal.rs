@@ -57,6 +57,11 @@ impl Journal {
         JournalReader::open(folder)?.new_events()
     }
 
+    /// Each with its time, in milliseconds since 1970.
+    pub fn timed_events(folder: &Path) -> Result<Vec<(i64, Event)>> {
+        JournalReader::open(folder)?.new_timed_events()
+    }
+
     pub fn record(folder: &Path) -> Result<Record> {
         Ok(Self::events(folder)?.iter().collect())
     }
@@ -123,7 +128,7 @@ impl Journal {
 }
 
 /// Reads a journal that may still be growing.
-pub struct JournalReader {
+pub(super) struct JournalReader {
     path: PathBuf,
     file: BufReader<fs::File>,
     blobs: Blobs,
@@ -147,17 +152,23 @@ impl JournalReader {
 
     /// Those written since the last call.
     pub fn new_events(&mut self) -> Result<Vec<Event>> {
+        Ok(self.new_timed_events()?.into_iter().map(|(_, event)| event).collect())
+    }
+
+    fn new_timed_events(&mut self) -> Result<Vec<(i64, Event)>> {
         let mut events = Vec::new();
-        while let Some(line) = self.whole_line().cannot(|| format!("read {}", self.path.display()))? {
+        while let Some(line) =
+            whole_line(&mut self.file).cannot(|| format!("read {}", self.path.display()))?
+        {
             self.lines_read += 1;
             if self.lines_read == 1 {
                 self.read_header(&line)?;
                 continue;
             }
             match self.parse(line.trim_ascii_end()) {
-                Ok(JournalLine { content: mut event, .. }) => {
+                Ok(JournalLine { at, content: mut event }) => {
                     event.patches_mut().into_iter().try_for_each(|patch| self.blobs.fill(patch))?;
-                    events.push(event);
+                    events.push((at, event));
                 }
                 // A blank line, or one that a kill cut short.
                 Err(error) if error.is_eof() => {}
@@ -184,18 +195,19 @@ impl JournalReader {
         serde_json::from_value(event)
     }
 
-    fn whole_line(&mut self) -> io::Result<Option<Vec<u8>>> {
-        let mut line = Vec::new();
-        let length = self.file.read_until(b'\n', &mut line)?;
-        if line.ends_with(b"\n") {
-            return Ok(Some(line));
-        }
-        self.file.seek_relative(-(length as i64))?;
-        Ok(None)
-    }
-
     fn damaged(&self, error: &serde_json::Error) -> Problem {
         Problem::new(format!("line {} of {} is damaged: {error}", self.lines_read, self.path.display()))
             .hint("restore the file from a backup, or hold the debate again")
     }
+}
+
+/// The next line of a file that may still be growing, once its end is there.
+pub(super) fn whole_line(file: &mut BufReader<fs::File>) -> io::Result<Option<Vec<u8>>> {
+    let mut line = Vec::new();
+    let length = file.read_until(b'\n', &mut line)?;
+    if line.ends_with(b"\n") {
+        return Ok(Some(line));
+    }
+    file.seek_relative(-(length as i64))?;
+    Ok(None)
 }

@@ -1,9 +1,11 @@
 //! What rdebate keeps on disk for each repo.
 
 mod allowances;
+mod choices;
 mod contents;
 mod hook_memory;
 mod journal;
+mod live;
 mod migration;
 mod notes;
 mod ratings;
@@ -17,8 +19,10 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 pub use allowances::Allowances;
+pub use choices::{Choices, RepoChoices};
 pub use hook_memory::{HookMemory, HookVisit};
-pub use journal::{Journal, JournalReader};
+pub use journal::Journal;
+pub use live::{LiveReader, LiveWriter};
 pub use notes::RepoNotes;
 pub use ratings::Ratings;
 pub use rulings::RepoRulings;
@@ -67,6 +71,10 @@ impl History {
 
     pub fn allowances(&self) -> Allowances {
         Allowances::in_folder(&self.folder)
+    }
+
+    pub fn choices(&self) -> RepoChoices {
+        RepoChoices::in_folder(&self.folder)
     }
 
     /// The file in which a slow suite's baseline waits for the next debate.

@@ -1,14 +1,47 @@
-//! Reads stored JSON that says which format it has.
+//! Reads and changes stored JSON that says which format it has.
 
-use serde::Deserialize;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::Path;
+
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use crate::problem::{Problem, Result};
+use crate::problem::{Attempt, Problem, Result};
+use crate::repo::write_whole;
 use crate::text;
 
 #[derive(Deserialize)]
 struct FormatHeader {
     format: u32,
+}
+
+#[derive(Serialize)]
+struct WithFormat<'a, T> {
+    format: u32,
+    #[serde(flatten)]
+    content: &'a T,
+}
+
+/// Returns the content of the file at `path` after `change`. The file is written only if that changes it.
+pub fn update<T: Clone + Default + PartialEq + Serialize + DeserializeOwned>(
+    path: &Path,
+    format: u32,
+    change: impl FnOnce(&mut T),
+) -> Result<T> {
+    let place = || path.display().to_string();
+    let before: T = match fs::read(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => None,
+        bytes => parse(&bytes.cannot(|| format!("read {}", place()))?, format, place)?,
+    }
+    .unwrap_or_default();
+    let mut content = before.clone();
+    change(&mut content);
+    if content != before {
+        write_whole(path, &serde_json::to_vec(&WithFormat { format, content: &content }).unwrap_or_default())
+            .cannot(|| format!("write {}", place()))?;
+    }
+    Ok(content)
 }
 
 /// Text that is blank, or that a kill cut short, gives `None`. `place` names the text in an error.

@@ -31,6 +31,7 @@ pub struct StackFrame {
     pub depth: usize,
 }
 
+#[derive(Default)]
 pub struct FailureReport {
     pub names: Vec<String>,
     /// The runner's account, without escape sequences.

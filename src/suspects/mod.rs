@@ -1,5 +1,6 @@
 //! Finds the fault: ranks the definitions of the repo by how strongly the failure points at each.
 
+mod complaint;
 mod excerpt;
 mod failure;
 mod index;
@@ -23,7 +24,7 @@ use index::{Index, is_generated, prior};
 use reach::{NameUse, reach};
 use words::{identifiers, words};
 
-use crate::record::{Files, Mark, Patch, Suspect, Trial};
+use crate::record::{Files, Mark, Patch, Status, Suspect, Trial};
 use crate::syntax::Language;
 use crate::syntax::outline::{DefinitionKind, Mention};
 use crate::tamper::Guard;
@@ -36,6 +37,10 @@ const SUSPECTS: usize = 30;
 const FAINTEST: f64 = 0.01;
 /// The weight of a definition that the failure does not reach, so that words alone can still raise it.
 const UNREACHED: f64 = 0.01;
+/// The same where there are only words, which reach little.
+const UNREACHED_BY_WORDS: f64 = 0.1;
+/// This multiplies the weight of a word of prose that happens to be the name of a definition.
+const PROSE: f64 = 0.3;
 /// These two are added to a function's weight, which is 0.7 for a failing test itself.
 const CALLED_ONLY_BY_FAILING: f64 = 0.3;
 const CALLED: f64 = 0.05;
@@ -95,13 +100,28 @@ impl Suspects {
     pub fn find(files: &dyn Files, guard: &Guard, baseline: &Trial, signs: &Signs) -> Self {
         let words = &signs.words;
         let mut index = Index::new(files, guard);
-        let failure = FailureReport::read(&mut index, baseline, words);
+        let mut failure = FailureReport::read(&mut index, baseline, words);
+        let tests = failure.tests.iter().map(|unit| index.excerpt(*unit)).collect();
+        let is_words_alone = baseline.status == Status::Passed && failure.frames.is_empty();
+        if is_words_alone {
+            // Tests that pass show a seat how tests are written here, and say nothing of where the fault is.
+            failure = FailureReport::default();
+        }
         let nearness = nearness(&index, &failure, words);
-        let (seeds, uses) = starting_points(&index, &failure, words);
+        let names = complaint::names_in(words);
+        let (seeds, mut uses) = starting_points(&index, &failure, words);
+        if is_words_alone {
+            uses.iter_mut().filter(|it| !names.contains(&it.mention.name)).for_each(|it| it.weight *= PROSE);
+        }
         let reached = reach(&mut index, &seeds, uses, &nearness);
         index.open_best(index.paths().map(|path| (path, nearness(path))).collect(), |path| {
             !guard.guards(path)
         });
+
+        let (around, floor) = match is_words_alone {
+            true => (complaint::around(&index, &names), UNREACHED_BY_WORDS),
+            false => (BTreeMap::new(), UNREACHED),
+        };
 
         let by_failing = called(&mut index, &signs.calls.by_failing);
         let by_passing = called(&mut index, &signs.calls.by_passing);
@@ -121,7 +141,8 @@ impl Suspects {
         let score = |(unit, likeness): (usize, f64)| {
             let definition = &index.units[unit].definition;
             let path = &index.source_of(unit).path;
-            let named = (reached.get(&unit).unwrap_or(&0.0) + UNREACHED) * prior(path);
+            let named = ([&reached, &around].iter().filter_map(|it| it.get(&unit)).sum::<f64>() + floor)
+                * prior(path);
             let is_traced =
                 definition.kind == DefinitionKind::Function && traced.contains(&Language::of(path));
             let weight = match (by_failing.contains(&unit), by_passing.contains(&unit)) {
@@ -142,7 +163,7 @@ impl Suspects {
         ranked.truncate(SUSPECTS);
         let best = ranked.first().map_or(0.0, |(_, score)| *score);
         Self {
-            tests: failure.tests.iter().map(|unit| index.excerpt(*unit)).collect(),
+            tests,
             ranked: ranked.iter().map(|(unit, _)| index.excerpt(*unit)).collect(),
             weights: ranked.iter().map(|(_, score)| score / best).collect(),
         }
@@ -229,7 +250,11 @@ fn likeness(index: &Index, failure: &FailureReport, complaint: &str) -> BTreeMap
     told.extend(failure.tests.iter().flat_map(|unit| words(index.text(*unit))));
     let of_unit = |(unit, body): &(usize, BTreeSet<String>)| {
         let name = words(index.excerpt(*unit).name.as_bytes());
-        let in_name: f64 = name.intersection(&titles).map(rarity).sum();
+        // A name such as `isnumber` has its words run together.
+        let is_in_name = |title: &&String| {
+            name.iter().any(|word| word == *title || title.len() > 4 && word.contains(*title))
+        };
+        let in_name: f64 = titles.iter().filter(is_in_name).map(rarity).sum();
         let in_body = body.intersection(&titles).map(rarity).sum::<f64>() * 2.0
             + body.intersection(&told).map(|word| rarity(word).powi(2)).sum::<f64>();
         (*unit, (1.0 + 3.0 * in_name) * (1.0 + 4.0 * in_body / (body.len() as f64 + 10.0).sqrt()))

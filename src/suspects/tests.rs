@@ -100,3 +100,23 @@ fn a_definition_is_found_among_thousands_of_files() {
     let files: Vec<_> = files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect();
     assert_eq!(find(&files, "pytest", baseline(&[("tests/test_a.py::test_a", "")], "")).1[0], "f2718");
 }
+
+#[test]
+fn words_alone_lead_to_the_members_and_the_users_of_what_they_name_and_not_to_what_passing_tests_call() {
+    let code = "class Flag:\n    def dump(self, v):\n        return v in self.yes\n\n\
+                def check(t):\n    raise BadStamp(t)\n\n\
+                def _isnumber(s):\n    return float(s)\n\n\
+                def other(a):\n    return len(a) + max(a) + min(a)\n";
+    let files =
+        TestFiles::new(&[("lib.py", code), ("test_lib.py", "from lib import *\nassert other([1]) == 3\n")]);
+    let passed = Trial { status: Status::Passed, ..baseline(&[], "") };
+    for (words, expected) in [
+        ("A list in a Flag is refused", "Flag.dump"),
+        ("It should give BadStamp", "check"),
+        ("Text is taken for a number", "_isnumber"),
+    ] {
+        let signs = Signs { words: words.into(), ..Signs::default() };
+        let suspects = Suspects::find(&files, &Guard::new("pytest", "", &files), &passed, &signs);
+        assert_eq!((&*suspects.ranked[0].name, &*suspects.tests[0].path), (expected, "test_lib.py"));
+    }
+}

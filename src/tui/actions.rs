@@ -65,6 +65,7 @@ pub enum Action {
     Compose,
     CopyPrompt,
     SeatAgents,
+    MoreOptions,
     Stands,
     Strike,
     Unrelated,
@@ -156,7 +157,7 @@ pub const TABLE: &[Binding] = {
         bind(View, Details, "i", "details", "Show the verdict, the case and every notice in full"),
         bind(View, Reasoning, "f", "reasoning", "Unfold or fold the seats' reasoning"),
         bind(View, Split, "d", "split", "Switch between unified and side-by-side diffs"),
-        bind(View, Compare, "=", "compare", "Compare with the next candidate instead of the snapshot"),
+        bind(View, Compare, "=", "compare", "Compare with the next candidate instead of your code"),
         bind(View, Copy, "c", "", "Copy the open prompt, or the selected patch"),
         bind(View, Mouse, "m", "", "Give the mouse back to the terminal, or take it"),
         bind(Debate, Cancel, "x", "end now", "End the debate with the evidence so far"),
@@ -175,6 +176,7 @@ pub const TABLE: &[Binding] = {
         bind(Moving, PreviousFile, "{", "", "Previous file"),
         bind(Moving, NextFile, "}", "", "Next file"),
         bind(Form, Send, "enter", "send", "Go ahead with the form as it is"),
+        bind(Form, MoreOptions, "ctrl-p", "protocol, budget", "Show the protocol and the budget on the start page"),
         bind(Form, Tick, "space", "tick", "Tick a box, pin or drop a suspect, or take the next choice"),
         bind(Form, NextField, "tab", "next field", "Go to the next field"),
         bind(Form, PreviousField, "shift-tab", "", "Go to the previous field"),
@@ -182,9 +184,9 @@ pub const TABLE: &[Binding] = {
         bind(Form, CopyPrompt, "ctrl-y", "copy prompt", "Copy the prompt of your turn"),
         bind(Form, Compose, "ctrl-g", "editor", "Write the text in your editor"),
         bind(Form, NewLine, "alt-enter ctrl-j", "new line", "Start a new line"),
-        bind(Ruling, Stands, "1", "it stands", "The attack is right, and stands"),
-        bind(Ruling, Strike, "2", "strike it", "The attack is wrong, and is struck"),
-        bind(Ruling, Unrelated, "3", "unrelated", "It shows an old fault that is not the complaint"),
+        bind(Ruling, Stands, "1", "it is right", "The attack is right, and counts"),
+        bind(Ruling, Strike, "2", "it is wrong", "The attack is wrong, and does not count"),
+        bind(Ruling, Unrelated, "3", "another bug", "It shows another bug than the one in hand"),
         bind(Confirming, Yes, "y enter", "yes", "Go ahead"),
         bind(Confirming, No, "n", "no", "Leave things as they are"),
         bind(Dialog, Close, "esc", "close", "Close it"),
@@ -305,16 +307,11 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_key() {
-        let mut table =
-            String::from("| Where | Keys | What it does | Name in keys.toml |\n|---|---|---|---|\n");
-        let (keys, capital) = (Keys::default(), regex::Regex::new(r"\B[A-Z]").unwrap());
-        for (scope, title) in SCOPES {
-            for binding in TABLE.iter().filter(|binding| binding.scope == scope) {
-                let keys = keys.names(binding).collect::<Vec<_>>().join("` `");
-                let name = capital.replace_all(&format!("{:?}", binding.action), "_$0").to_lowercase();
-                table += &format!("| {title} | `{keys}` | {} | `{name}` |\n", binding.help);
-            }
+        let capital = regex::Regex::new(r"\B[A-Z]").unwrap();
+        for binding in TABLE {
+            let name = capital.replace_all(&format!("{:?}", binding.action), "_$0").to_lowercase();
+            let entry = format!("`{name}` {}", binding.keys);
+            assert!(include_str!("../../docs/screen.md").contains(&entry), "docs/screen.md needs: {entry}");
         }
-        assert!(include_str!("../../docs/screen.md").contains(&table), "docs/screen.md needs:\n{table}");
     }
 }

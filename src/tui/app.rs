@@ -154,8 +154,10 @@ impl App {
         let seat_is_busy = now.open_turns().count() > now.awaited().count();
         let is_opening =
             now.baseline.is_none() && now.verdict.is_none() && !matches!(event, Event::Declined { .. });
-        self.clock
-            .run(self.mode != ScreenMode::Replay && (seat_is_busy || is_opening || !now.running.is_empty()));
+        // Comparing two versions is neither a turn nor a trial.
+        let is_comparing = now.review.is_some() && now.examination.is_none() && now.verdict.is_none();
+        let is_at_work = seat_is_busy || is_opening || is_comparing || !now.running.is_empty();
+        self.clock.run(self.mode != ScreenMode::Replay && is_at_work);
     }
 
     pub fn on_events_ended(&mut self) {

@@ -335,7 +335,9 @@ fn a_commit_has_the_users_hooks_and_signing_and_none_of_their_other_work() {
     ");
     let commit = world.git(&["cat-file", "commit", "HEAD"]);
     assert!(
-        ["Fix leftovers", "Hooked: yes", "gpgsig", "Test <"].iter().all(|part| commit.contains(part)),
+        ["Fix pages.sh: leftovers failed", "Hooked: yes", "gpgsig", "Test <"]
+            .iter()
+            .all(|part| commit.contains(part)),
         "{commit}"
     );
     assert_eq!(world.git(&["show", "--format=", "--name-only"]), "pages.sh\ntests/test_20.sh\n");

@@ -68,7 +68,7 @@ fn an_attack_that_every_candidate_fails_goes_to_the_judge_before_anyone_bends() 
         assert_eq!(result["attacks"][0]["state"], state);
         assert_eq!(world.prompts("one", "proposer").len(), 1);
         assert!(
-            result["caveats"][0].as_str().unwrap().starts_with("It fails T1, which J (cmd:"),
+            result["caveats"][0].as_str().unwrap().starts_with("T1 does not count. J (cmd:"),
             "{result:#}"
         );
     }

@@ -42,7 +42,7 @@ fn log_lists_debates_newest_first_and_show_repeats_the_result() {
         shown.contains("survived 1 attack") && shown.contains(RIGHT) && shown.contains("T1    20 items"),
         "{shown}"
     );
-    assert!(world.rdebate(&["replay"]).stdout.contains("candidate A1 (1 file, +1 -1)"));
+    assert!(world.rdebate(&["replay"]).stdout.contains("patch A1 (1 file, +1 -1)"));
 }
 
 #[test]

@@ -57,7 +57,7 @@ fn the_bug_is_in_a_modified_file_and_its_test_is_untracked() {
     require(&world, "[ ! -e deleted ]");
     fix(&world);
     let run = world.rdebate(&["run", "--rounds", "0", "--test", COMMAND]);
-    assert_wording!(run.lines_with(&["snapshot  "]), @"snapshot  the files on disk, 3 uncommitted");
+    assert_wording!(run.lines_with(&["your files as"]), @"base      your files as they are, 3 uncommitted");
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn a_sparse_checkout_with_a_sparse_index() {
     assert!(!world.repo.join("far").exists());
     assert!(!fix(&world)["patch"].as_str().unwrap().contains("far"));
     let run = world.rdebate(&["run", "--rounds", "0", "--test", COMMAND]);
-    assert_wording!(run.lines_with(&["snapshot  "]), @"snapshot  the files on disk, 0 uncommitted");
+    assert_wording!(run.lines_with(&["your files as"]), @"base      your files as they are, 0 uncommitted");
 }
 
 #[test]
@@ -284,7 +284,7 @@ fn a_repo_whose_path_is_odd_or_is_the_home_folder() {
     let patch = pages::patch_file(&world, RIGHT);
     for _ in 0..2 {
         let run = world.rdebate(&["run", "--json", "--rounds", "0", "--test", COMMAND, "--patch", &patch]);
-        assert_wording!(run.lines_with(&["snapshot  "]), @"snapshot  the files on disk, 0 uncommitted");
+        assert_wording!(run.lines_with(&["your files as"]), @"base      your files as they are, 0 uncommitted");
         run.ends("fixed");
     }
 }

@@ -32,10 +32,7 @@ fn a_skeptic_shows_the_bug_before_anyone_proposes() {
     let result = debate(&world, &[&world.seat("one", &replies)], &[COMPLAINT, "--apply", "--keep-attacks"])
         .ends("fixed");
     assert_eq!(result["attacks"][1]["results"], json!({ "base": "failed", "A1": "failed", "A2": "passed" }));
-    assert_eq!(
-        result["caveats"][0],
-        "None of your tests shows the bug. Check that T2 asks for what you meant."
-    );
+    assert_eq!(result["caveats"][0], "None of your tests shows the bug, so read T2: is that what you meant?");
     assert_eq!(world.read("pages.sh"), pages::code(RIGHT));
     assert!(world.read("tests/test_20.sh").contains("pages 20 10"));
 
@@ -86,7 +83,7 @@ fn a_test_that_shows_it_only_by_chance_shows_nothing() {
     let seat =
         world.seat("one", &[("skeptic", &once), ("judge", &ruling("stands")), ("proposer", &patch(RIGHT))]);
     let run = debate(&world, &[&seat], &[COMPLAINT, "--sandbox", "off"]);
-    assert_wording!(run.lines_with(&["T1 fails"]), @"T1 fails only at times, and is not counted.");
+    assert_wording!(run.lines_with(&["T1 fails"]), @"Note: T1 fails only at times, and is not counted.");
     run.ends("not_reproduced");
 }
 

@@ -195,7 +195,7 @@ fn a_running_debate_can_be_watched_but_not_resumed() {
     let watcher = start(&world, &["watch"]);
     write(&world.dir.join("go"), "");
     let watched = Run::from(watcher.wait_with_output().unwrap());
-    assert!(watched.stdout.contains("A as proposer") && watched.stdout.contains("fixed: A1"), "{watched:?}");
+    assert!(watched.stdout.contains("A proposes") && watched.stdout.contains("fixed: A1"), "{watched:?}");
     assert_eq!(Run::from(debate.wait_with_output().unwrap()).code, 0);
 }
 

@@ -165,8 +165,8 @@ fn what_failed_before_the_change_is_not_held_against_it() {
     let caveats = result["caveats"].to_string();
     assert!(
         caveats.contains("not part of the complaint: leftovers")
-            && caveats.contains("T1, which A (cmd:")
-            && caveats.contains("ruled unrelated"),
+            && caveats.contains("T1 does not count. A (cmd:")
+            && caveats.contains("ruled that it is about another bug"),
         "{caveats}"
     );
     assert!(world.prompts("one", "judge")[0].contains("Without the change: failed"));

@@ -164,7 +164,7 @@ fn text_has_the_gravest_cause_first_and_says_what_was_lost() {
       not reached  merge
       lost         1 call that could not be recorded, 4 calls from tests that make too many, 2 inputs that hung, 3 inputs with unstable results
       old tests    5 on the new code
-      mutants      your tests notice 5 of 6
+      mistakes     your tests notice 5 of 6 made on purpose
       left out     1 difference that you ruled meant earlier
     "#);
     let raised: Vec<_> = report::raised(&record).iter().map(|attack| attack.id.0).collect();

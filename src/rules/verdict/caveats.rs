@@ -1,7 +1,7 @@
 //! What else the user should weigh beside an outcome, a sentence each.
 
 use super::silence::{asked_seats, last_end};
-use super::words::ruling_in_words;
+use super::words::why_it_does_not_count;
 use crate::limits::{CONTROL_RUNS, SLOW_RUN};
 use crate::record::{AttackState, Candidate, Column, Level, Mutants, Record, Role, Row, Status, TurnEnd};
 use crate::text::{counted, some_of};
@@ -119,11 +119,11 @@ fn on_its_attacks(record: &Record, leader: &Candidate) -> Vec<String> {
     });
     if let Some((attack, first)) = open.first() {
         let count = counted(open.len(), "difference");
-        caveats.push(format!("It makes {count} on which no one has ruled, such as {}: {first}", attack.id));
+        caveats.push(format!("It also changes other results ({count}), such as {}: {first}", attack.id));
     }
     for attack in record.attacks.iter().filter(|attack| attack.difference.is_none()) {
         if !attack.state.blocks() && record.fails(leader, attack) {
-            caveats.push(format!("It fails {}, which {}", attack.id, ruling_in_words(record, attack)));
+            caveats.push(why_it_does_not_count(record, attack));
         } else if record.status(leader.id, attack.id) == Some(Status::Flaky) {
             caveats.push(format!("{} is flaky on it, and not counted.", attack.id));
         }
@@ -140,7 +140,7 @@ fn on_the_snapshot(record: &Record) -> Vec<String> {
     let ids: Vec<_> = record.findings().iter().map(|attack| attack.id.to_string()).collect();
     if record.review.is_none() && !ids.is_empty() {
         caveats.push(format!(
-            "None of your tests shows the bug. Check that {} asks for what you meant.",
+            "None of your tests shows the bug, so read {}: is that what you meant?",
             some_of(&ids)
         ));
     }
@@ -157,7 +157,7 @@ fn on_the_snapshot(record: &Record) -> Vec<String> {
     for attack in &record.attacks {
         let Some(status) = record.status(Row::Snapshot, attack.id) else { continue };
         if status.is_failure() && !attack.state.blocks() && attack.difference.is_none() {
-            caveats.push(format!("The code fails {}, which {}", attack.id, ruling_in_words(record, attack)));
+            caveats.push(why_it_does_not_count(record, attack));
         } else if status == Status::Flaky {
             caveats.push(format!("{} fails only at times, and is not counted.", attack.id));
         }

@@ -37,7 +37,12 @@ fn complaint_not_shown(record: &Record) -> Verdict {
     if let Some(problem) = every_skeptic_failed(record) {
         return Verdict::new(Outcome::Stopped, summary, Some(problem));
     }
-    let problem = Problem::new("a debate needs a failing test")
-        .hint("say which input gives what, and what it should give, or paste the traceback");
+    let problem = if record.has_reviewer() || was_no_seat_asked {
+        Problem::new("a debate needs a failing test")
+            .hint("say which input gives what, and what it should give, or paste the traceback")
+    } else {
+        Problem::new("it takes a model to write a test from words, and none is seated")
+            .hint("add one with --seat, or write a test that fails and start again")
+    };
     Verdict::new(Outcome::NotReproduced, summary, Some(problem))
 }

@@ -77,7 +77,7 @@ pub fn decide(record: &Record, stop: Option<&Problem>) -> Verdict {
     let leader = best.or(waiting);
     let summary = match leader {
         Some(leader) => what_was_tried(record, leader),
-        None if record.baseline.is_none() => "The debate ended before the baseline trial did".into(),
+        None if record.baseline.is_none() => "The debate ended before your tests had run".into(),
         None if !record.has_fault() => "No test has shown a fault yet".into(),
         None if record.candidates.is_empty() => "No patch was proposed".into(),
         None => format!("No candidate passes your tests ({} tried)", record.candidates.len()),
@@ -115,8 +115,8 @@ fn outcome_of_survivor(record: &Record, leader: &Candidate) -> (Outcome, Option<
         );
         return (Outcome::NeedsApproval, Some(Problem::new(cause).hint(hint)));
     } else if !record.closed.contains_key(&leader.id) {
-        let problem = Problem::new(format!("{} has not had its closing trial", leader.id));
-        return (Outcome::Stopped, Some(problem.hint("`rdebate resume` holds it")));
+        let problem = Problem::new(format!("{} has not had its last check", leader.id));
+        return (Outcome::Stopped, Some(problem.hint("`rdebate resume` runs it")));
     }
     (Outcome::Fixed, None)
 }
@@ -169,9 +169,9 @@ fn contested(record: &Record, leader: &Candidate) -> Problem {
             _ => String::new(),
         };
         format!(
-            "{} is {}{by}: {}",
+            "{} is {}{by}, and claims: {}",
             attack.id,
-            attack.state,
+            attack.status(),
             attack.claim.clone().unwrap_or_else(|| some_of(&paths))
         )
     };

@@ -1,6 +1,6 @@
 //! Phrases that several parts of a verdict share.
 
-use crate::record::{Arbiter, Attack, AttackState, Record, Scrutiny};
+use crate::record::{Arbiter, Attack, Record, Scrutiny};
 use crate::text::counted;
 
 /// The words follow "it passes your tests".
@@ -16,11 +16,12 @@ pub fn in_words(scrutiny: Scrutiny) -> String {
     }
 }
 
-/// Who set an attack aside and why, as in "J (ollama:qwen3:8b) ruled wrong: no page is empty".
-pub fn ruling_in_words(record: &Record, attack: &Attack) -> String {
-    let state = if attack.state == AttackState::Struck { "wrong".into() } else { attack.state.to_string() };
+/// Why an attack was set aside, as in "T1 does not count. J (ollama:qwen3:8b) ruled that it is wrong.".
+pub fn why_it_does_not_count(record: &Record, attack: &Attack) -> String {
     let reason = attack.reason.as_ref().map_or(".".into(), |reason| format!(": {reason}"));
-    format!("{} ruled {state}{reason}", arbiter_in_words(record, attack))
+    let by =
+        if attack.ruled_by == Some(Arbiter::User) { "You".into() } else { arbiter_in_words(record, attack) };
+    format!("{} does not count. {by} ruled that it is {}{reason}", attack.id, attack.status())
 }
 
 pub fn arbiter_in_words(record: &Record, attack: &Attack) -> String {

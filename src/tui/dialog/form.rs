@@ -120,6 +120,10 @@ impl Form {
         self.faces(label).into_iter().map(|face| face > 0).collect()
     }
 
+    pub fn has(&self, label: &str) -> bool {
+        self.kind(label).is_some()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.fields.is_empty()
     }

@@ -45,6 +45,7 @@ impl App {
                 Ok(plan) => self.send(Command::Replan(plan)),
                 Err(problem) => self.complain(problem),
             },
+            (Action::MoreOptions, DialogKind::Start(start)) => start.show_more(&mut dialog.form),
             (Action::Close, DialogKind::Reply(_)) => {
                 self.unsent_reply = Some(dialog);
                 return;

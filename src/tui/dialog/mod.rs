@@ -8,6 +8,7 @@ mod overlay;
 mod pages;
 mod questions;
 mod start;
+mod start_view;
 mod state;
 mod suspects;
 

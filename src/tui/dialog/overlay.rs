@@ -5,7 +5,7 @@ use ratatui::style::Modifier;
 use ratatui::widgets::{Clear, Widget};
 
 use super::state::{Dialog, DialogKind};
-use super::{pages, questions, start};
+use super::{pages, questions, start_view};
 use crate::tui::actions::Action;
 use crate::tui::view::pane::{self, Titles};
 use crate::tui::view::{Canvas, bars, take_bottom};
@@ -15,7 +15,7 @@ pub fn draw(canvas: &mut Canvas, dialog: &mut Dialog, screen: Rect) {
     let app = canvas.app;
     let Dialog { kind, form, pager, page } = dialog;
     if let DialogKind::Start(start) = kind {
-        return start::draw(canvas, start, form, screen);
+        return start_view::draw(canvas, start, form, screen);
     }
     let ticks = form.ticks(questions::HUNKS);
     page.refresh((app.timeline.revision, ticks.clone()), &app.renderer, || pages::page(app, kind, &ticks));

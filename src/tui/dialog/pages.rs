@@ -106,7 +106,7 @@ fn prompt(renderer: &Renderer, record: &Record, index: usize) -> Vec<Para> {
 fn help(app: &App) -> Vec<Para> {
     let renderer = &app.renderer;
     let mut paras = vec![renderer.heading("strong", "The matrix")];
-    let intro = "A row is a patch, and \"base\" is your code as it is. \"yours\" is your own tests, and T1, T2 … are attacks: \
+    let intro = "A row is a patch, and \"base\" is your code as it is. \"tests\" is your own tests, and T1, T2 … are attacks: \
         tests written to break the patches. Only a test that ran counts.";
     paras.extend(renderer.paras("", intro));
     let statuses = matrix::STATUSES.map(|status| (matrix::mark(status), status.to_string()));
@@ -114,7 +114,7 @@ fn help(app: &App) -> Vec<Para> {
         (("·", "muted"), "not tried"),
         (("★", "warn"), "leads"),
         (("×2", "muted"), "votes"),
-        (("T1?", "warn"), "disputed"),
+        (("T1?", "warn"), "may be wrong"),
     ];
     let marks = statuses.into_iter().chain(others.map(|(mark, meaning)| (mark, meaning.into())));
     // No-break spaces keep each mark with its meaning.
@@ -247,6 +247,7 @@ fn acceptance(renderer: &Renderer, record: &Record, candidate: &Candidate, patch
     };
     fact("claim", "", candidate.claim.iter().cloned().collect());
     fact("fixes", "", record.baseline.iter().flat_map(|found| found.failing.clone()).collect());
+    fact("checked", "", record.closed.get(&candidate.id).map(ToString::to_string).into_iter().collect());
     fact("survived", "", named(record.survived(candidate.id)));
     fact("fails", "bad", named(record.felled_by(candidate)));
     let mut changes = report::differences(record);
@@ -263,7 +264,7 @@ fn acceptance(renderer: &Renderer, record: &Record, candidate: &Candidate, patch
             verdict.leader.iter().map(|leader| format!("{leader} leads, not this one.")).collect()
         }
     };
-    fact("mind", "warn", caveats);
+    fact("note", "warn", caveats);
     paras.push(Para::default());
     paras.extend(diff::paras(renderer, patch, false, true));
     paras

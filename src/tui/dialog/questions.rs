@@ -163,7 +163,11 @@ impl App {
             }
             DialogKind::Start(start) => {
                 let command = start.command(form, self.record())?;
-                self.begun = if let Command::Begin(plan) = &command { Some(plan.clone()) } else { None };
+                self.begun = if let Command::Begin(plan) | Command::Review(plan) = &command {
+                    Some(plan.clone())
+                } else {
+                    None
+                };
                 // A changed plan opens a new debate, which must get the marks; an unchanged one begins at
                 // once.
                 let mut commands = suspects::commands(self.record(), form);

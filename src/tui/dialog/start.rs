@@ -1,25 +1,18 @@
-//! The page before a debate: what will be tested, who will debate, and what it may cost.
-
-use ratatui::layout::{Margin, Rect};
+//! The page before a debate: its form, and the command that the answers make.
 
 use super::form::Form;
 use super::questions::{BUDGET, SEATS, dollars, specs};
-use super::state::{Dialog, DialogKind, StartPage};
+use super::state::{Dialog, DialogKind, PROTOCOL, StartPage};
 use super::suspects::{self, SUSPECTS};
 use crate::problem::{Problem, Result};
 use crate::protocol::PROTOCOLS;
-use crate::record::{Command, Event, Opening, Outcome, Plan, Record, Role, Verdict};
-use crate::seat::{self, THIS_MACHINE};
-use crate::tui::actions::Action;
+use crate::record::{Command, Event, Opening, Plan, Record, Role};
+use crate::seat;
 use crate::tui::app::App;
-use crate::tui::render::{Para, Renderer};
-use crate::tui::view::pane::{self, Titles};
-use crate::tui::view::{Canvas, headline, output, take_top};
 
 const TESTS: &str = "Tests";
 const FIX: &str = "To fix";
-const BUG: &str = "The bug";
-const PROTOCOL: &str = "Protocol";
+pub const BUG: &str = "The bug";
 const MORE_SEATS: &str = "Add seats";
 /// Seats that need no key or server, and what they are.
 const BUILT_IN: [(&str, &str); 2] =
@@ -43,19 +36,49 @@ impl StartPage {
         };
         let mut seats = self.plan.seats.clone();
         if self.is_reseated(form) {
+            // With none ticked, discovery chooses again.
             seats = ticked(self.seats.iter().map(|(spec, _)| spec), &form.ticks(SEATS));
             seats.extend(specs(&form.typed(MORE_SEATS))?);
-            if seats.is_empty() {
-                return Err(Problem::new("Tick at least one seat."));
-            }
         }
         let complaint = Some(form.typed(BUG)).filter(|words| !words.is_empty());
-        let protocol = protocols(&self.plan).swap_remove(form.chosen(PROTOCOL));
-        Ok(Plan { test_command, failing, complaint, seats, protocol, budget: dollars(&form.typed(BUDGET))? })
+        Ok(Plan {
+            test_command,
+            failing,
+            complaint,
+            seats,
+            protocol: self.protocol(form),
+            budget: self.budget(form)?,
+        })
+    }
+
+    pub fn protocol(&self, form: &Form) -> String {
+        match form.has(PROTOCOL) {
+            true => protocols(&self.plan).swap_remove(form.chosen(PROTOCOL)),
+            false => self.plan.protocol.clone(),
+        }
+    }
+
+    pub fn budget(&self, form: &Form) -> Result<f64> {
+        if form.has(BUDGET) { dollars(&form.typed(BUDGET)) } else { Ok(self.plan.budget) }
+    }
+
+    /// Adds the fields that few users need, and goes to them.
+    pub fn show_more(&self, form: &mut Form) {
+        if !form.has(PROTOCOL) {
+            let protocols = protocols(&self.plan);
+            let chosen = protocols.iter().position(|name| *name == self.plan.protocol).unwrap_or(0);
+            let budget = self.plan.budget.to_string();
+            *form = std::mem::take(form).choice(PROTOCOL, protocols, chosen).text(BUDGET, &budget, "", 1);
+        }
+        form.focus_on(PROTOCOL);
+    }
+
+    pub fn would_review(&self, form: &Form) -> bool {
+        self.review_offer.is_some() && form.typed(BUG).is_empty()
     }
 
     /// The coding agents that the picker lists, and whether each is seated.
-    fn agents(&self) -> impl Iterator<Item = &(String, bool)> {
+    pub fn agents(&self) -> impl Iterator<Item = &(String, bool)> {
         self.seats.iter().filter(|(spec, _)| seat::is_agent(spec))
     }
 
@@ -84,13 +107,19 @@ impl StartPage {
     pub fn command(&self, form: &Form, record: &Record) -> Result<Command> {
         let plan = self.plan(form)?;
         let is_pointless = record.verdict.is_some() && plan.complaint.is_none();
-        Ok(if self.needs_trying(form) || is_pointless { Command::Replan(plan) } else { Command::Begin(plan) })
+        Ok(match (self.needs_trying(form), self.would_review(form)) {
+            (false, true) => Command::Review(plan),
+            (false, false) if !is_pointless => Command::Begin(plan),
+            _ => Command::Replan(plan),
+        })
     }
 
-    fn list_seats(&mut self, form: &mut Form, seated: Vec<String>, offers: &[String]) {
-        let known = offers
-            .iter()
-            .cloned()
+    fn list_seats(&mut self, form: &mut Form, opening: Option<&Opening>) {
+        let seated =
+            opening.filter(|_| self.plan.seats.is_empty()).map_or(self.plan.seats.clone(), discovered);
+        let known = opening
+            .into_iter()
+            .flat_map(|opening| opening.offers.clone())
             .chain(self.seats.drain(..).map(|(spec, _)| spec))
             .chain(BUILT_IN.map(|(spec, _)| spec.into()));
         let mut seats: Vec<_> = seated.into_iter().map(|spec| (spec, true)).collect();
@@ -138,6 +167,7 @@ impl App {
     /// Opens the page for a plan, and fills it in as the engine finds things out.
     pub fn update_start(&mut self, event: &Event) {
         if let Event::Planned(plan) = event {
+            self.begun = None;
             return self.open_start(plan, None);
         }
         let Some(Dialog { kind: DialogKind::Start(start), form, .. }) = &mut self.dialog else {
@@ -157,11 +187,8 @@ impl App {
                 start.problem = Some(problem.clone());
                 self.message = None;
             }
-            Event::Opened(opening) if !start.is_reseated(form) => {
-                let seated =
-                    if start.plan.seats.is_empty() { discovered(opening) } else { start.plan.seats.clone() };
-                start.list_seats(form, seated, &opening.offers);
-            }
+            Event::Opened(opening) if !start.is_reseated(form) => start.list_seats(form, Some(opening)),
+            Event::ReviewOffered(offer) => start.review_offer = Some(offer.clone()),
             Event::Reproduced(found) => {
                 start.failing = [&found.failing[..], &found.other_failures].concat();
                 let items = start.failing.iter().map(|name| (name.clone(), found.failing.contains(name)));
@@ -176,118 +203,26 @@ impl App {
     }
 
     fn open_start(&mut self, plan: &Plan, problem: Option<Problem>) {
-        let protocols = protocols(plan);
-        let chosen = protocols.iter().position(|name| *name == plan.protocol).unwrap_or(0);
         let mut form = Form::default()
             .text(TESTS, &plan.test_command, "the command that runs your tests", 1)
             .text(
                 BUG,
                 plan.complaint.as_deref().unwrap_or_default(),
-                "optional: describe it, or paste a traceback",
+                "describe it or paste a traceback, if no test shows it",
                 2,
             )
-            .text(MORE_SEATS, "", "such as ollama:qwen3:8b or anthropic:MODEL", 1)
-            .choice(PROTOCOL, protocols, chosen)
-            .text(BUDGET, &plan.budget.to_string(), "", 1);
+            .text(MORE_SEATS, "", "such as ollama:qwen3:8b or anthropic:MODEL", 1);
         let seats = match self.dialog.take().map(|dialog| dialog.kind) {
             Some(DialogKind::Start(earlier)) => earlier.seats,
             _ => Vec::new(),
         };
-        let mut start = StartPage { plan: plan.clone(), failing: Vec::new(), seats, problem };
-        start.list_seats(&mut form, plan.seats.clone(), &[]);
+        let mut start =
+            StartPage { plan: plan.clone(), failing: Vec::new(), seats, problem, review_offer: None };
+        start.list_seats(&mut form, self.timeline.now.opening.as_ref());
         if !plan.test_command.is_empty() {
             form.focus_on(BUG);
         }
         self.dialog = Some(Dialog::new(DialogKind::Start(start.into()), form));
         self.message = None;
     }
-}
-
-pub fn draw(canvas: &mut Canvas, start: &StartPage, form: &mut Form, mut area: Rect) {
-    let app = canvas.app;
-    let renderer = &app.renderer;
-    let record = app.record();
-    let enter = app.keys.name(Action::Send);
-    let (badge, style, mut words) = match (&start.problem, &record.verdict, &record.baseline) {
-        (Some(problem), ..) => ("CANNOT BEGIN", "badge.bad", renderer.problem("strong", problem)),
-        _ if start.needs_trying(form) => {
-            ("CHANGED", "badge.warn", renderer.paras("strong", &format!("Press {enter} to try it out.")))
-        }
-        (_, Some(Verdict { outcome: Outcome::Stopped, problem: Some(problem), .. }), _) => {
-            let mut words = renderer.problem("strong", problem);
-            let key = app.keys.name(Action::Allow);
-            let offer = problem.remedy.iter().map(|remedy| format!("Press {key} to {}.", headline::allowing(remedy)));
-            words.extend(offer.flat_map(|offer| renderer.paras("accent", &offer)));
-            ("CANNOT BEGIN", "badge.bad", words)
-        }
-        (_, Some(verdict), _) => {
-            let hint = "describe the bug below, or give a test command that fails";
-            (
-                "NO BUG SEEN",
-                "badge.warn",
-                renderer.problem("strong", &Problem::new(&verdict.summary).hint(hint)),
-            )
-        }
-        (.., Some(baseline)) if baseline.nothing_fails => (
-            "READY",
-            "badge.good",
-            renderer.paras("strong", &format!("Your tests pass, so a seat will first write one that shows the bug. Press {enter} to begin.")),
-        ),
-        (.., Some(_)) => (
-            "READY",
-            "badge.good",
-            renderer.paras("strong", &format!("Your tests show the bug. Press {enter} to begin the debate.")),
-        ),
-        _ => (
-            "STARTING",
-            "badge",
-            renderer.paras("strong", &format!("Running your tests. Press {enter} to begin when they end.")),
-        ),
-    };
-    if let Some(first) = words.first_mut() {
-        first.gutter = vec![renderer.span(style, format!(" {badge} ")), " ".into()];
-    }
-    let rows = pane::rows(&words, area.width.saturating_sub(2), usize::from(area.height / 3));
-    let top = take_top(&mut area, rows.len() as u16);
-    canvas.rows(rows, top.inner(Margin::new(1, 0)));
-
-    let room = area.height.saturating_sub(form.height() + 3);
-    let about =
-        form.is_on(PROTOCOL).then(|| renderer.paras("accent", PROTOCOLS[form.chosen(PROTOCOL)].about));
-    let offer = start.has_agents_to_seat().then(|| {
-        let found: Vec<_> = start.agents().map(|(spec, _)| &**spec).collect();
-        let key = app.keys.name(Action::SeatAgents);
-        renderer.paras("accent", &format!("Press {key} to seat {}.", found.join(" and ")))
-    });
-    let notes = pane::rows(
-        &[about.or(offer).unwrap_or_default(), notes(renderer, record)].concat(),
-        area.width.saturating_sub(4),
-        room.saturating_sub(4).max(room.min(2)).into(),
-    );
-    let height = form.height() + 2 + notes.len() as u16 + u16::from(!notes.is_empty());
-    let titles = Titles { left: vec![renderer.span("strong", "A new debate")], ..Titles::default() };
-    let mut inner = canvas.frame(titles, true, take_top(&mut area, height));
-    form.draw(canvas, take_top(&mut inner, form.height()));
-    take_top(&mut inner, 1);
-    canvas.rows(notes, inner);
-    if area.height >= 3 && record.opening.is_some() {
-        output::draw(canvas, area);
-    }
-}
-
-/// Who gets the code, and what else the engine wants known.
-fn notes(renderer: &Renderer, record: &Record) -> Vec<Para> {
-    let Some(opening) = &record.opening else { return Vec::new() };
-    let mut recipients: Vec<_> =
-        opening.seats.iter().map(|seat| &*seat.recipient).filter(|place| *place != THIS_MACHINE).collect();
-    recipients.sort_unstable();
-    recipients.dedup();
-    let recipients = match &recipients[..] {
-        [] => renderer.paras("good", "Your code stays on this machine."),
-        names => renderer.paras("warn", &format!("Parts of your code will go to {}.", names.join("; "))),
-    };
-    recipients
-        .into_iter()
-        .chain(record.notices.iter().flat_map(|text| renderer.paras("muted", text)))
-        .collect()
 }

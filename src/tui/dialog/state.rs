@@ -4,9 +4,11 @@ use super::form::Form;
 use super::hunks::SelectableHunk;
 use super::suspects;
 use crate::problem::Problem;
-use crate::record::{AttackId, Candidate, CandidateId, Pin, Plan, SeatId, Target};
+use crate::record::{AttackId, Candidate, CandidateId, Pin, Plan, ReviewOffer, SeatId, Target};
 use crate::tui::actions::{Action, KeyScope, TABLE};
 use crate::tui::render::{Cached, Pager};
+
+pub const PROTOCOL: &str = "Protocol";
 
 pub struct Dialog {
     pub(super) kind: DialogKind,
@@ -60,6 +62,9 @@ impl Dialog {
         let own = TABLE.iter().filter(|each| [self.scopes()[0], KeyScope::Dialog].contains(&each.scope));
         offered.extend(own.filter_map(|binding| match binding.action {
             Action::Send => Some((Action::Send, self.kind.verb(&self.form))),
+            Action::MoreOptions if self.covers_screen() => {
+                (!self.form.has(PROTOCOL)).then_some((binding.action, binding.label))
+            }
             Action::Tick if self.form.is_on(suspects::SUSPECTS) => Some((Action::Tick, "pin or drop")),
             Action::Close if self.covers_screen() => Some((Action::Close, "quit")),
             Action::SeatAgents if let DialogKind::Start(start) = &self.kind => {
@@ -101,6 +106,7 @@ impl DialogKind {
     pub fn verb(&self, form: &Form) -> &'static str {
         match self {
             Self::Start(start) if start.needs_trying(form) => "try it out",
+            Self::Start(start) if start.would_review(form) => "review",
             Self::Start(_) => "begin",
             Self::Accept(..) => "accept",
             Self::Veto(_) => "veto",
@@ -132,4 +138,5 @@ pub struct StartPage {
     pub(super) seats: Vec<(String, bool)>,
     /// Why this plan cannot be opened.
     pub(super) problem: Option<Problem>,
+    pub(super) review_offer: Option<ReviewOffer>,
 }

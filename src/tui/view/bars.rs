@@ -29,12 +29,10 @@ pub fn header(canvas: &mut Canvas, area: Rect) {
         if opening.sandbox.level == Level::Off {
             facts.push(renderer.span("warn", "no sandbox"));
         }
-        let round = if record.round == 0 {
-            "opening".into()
-        } else {
-            format!("round {} of {}", record.round, opening.rounds)
-        };
-        facts.push(renderer.span("muted", format!("{} · {round}", opening.protocol)));
+        if record.round > 0 {
+            let round = format!("{} · round {} of {}", opening.protocol, record.round, opening.rounds);
+            facts.push(renderer.span("muted", round));
+        }
     }
     let limited = record.opening.as_ref().filter(|_| record.usage.most_cost() > 0.0);
     let limit = limited.map(|opening| format!(" of ${:.2}", opening.terms.budget)).unwrap_or_default();
@@ -51,17 +49,9 @@ pub fn header(canvas: &mut Canvas, area: Rect) {
     let mut right: Line = facts.into_iter().flat_map(|fact| ["   ".into(), fact]).collect();
     right.push_span(" ");
 
-    let words =
-        record.opening.as_ref().map(|opening| opening.complaint.as_ref().unwrap_or(&opening.test_command));
-    let subject = match record.baseline.as_ref().map(|found| &found.failing[..]) {
-        _ if let Some(review) = &record.review => format!("review of {}", review.title),
-        Some([only]) => only.clone(),
-        Some([first, rest @ ..]) => format!("{first} and {} more", rest.len()),
-        _ => words.and_then(|words| words.lines().next()).unwrap_or_default().into(),
-    };
     let width = (right.width() as u16).min(area.width.saturating_sub(10));
     canvas.line(
-        [renderer.span("key", " rdebate  "), renderer.span("strong", subject)],
+        [renderer.span("key", " rdebate  "), renderer.span("strong", record.subject())],
         Rect { width: area.width - width, ..area },
     );
     canvas.line(right.spans, Rect { x: area.right() - width, width, ..area });

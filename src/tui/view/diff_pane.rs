@@ -255,7 +255,8 @@ pub fn attack(canvas: &mut Canvas, area: Rect) {
         ]
         .concat()
     });
-    let untargeted = if app.record().seeks_faults() { "aimed at the code" } else { "written blind" };
+    let untargeted =
+        if app.record().seeks_faults() { "aimed at the code" } else { "written before any patch" };
     let aim = match (&attack.target, &attack.rival) {
         _ if attack.difference.is_some() => "holds the code to its old result".into(),
         (Some(target), Some(rival)) => format!("to tell {target} from {rival}"),
@@ -268,7 +269,7 @@ pub fn attack(canvas: &mut Canvas, area: Rect) {
         renderer.span("strong", attack.id.to_string()),
         renderer.span("muted", format!("  {author}{aim}")),
     ];
-    let right = vec![renderer.span(state_style(attack.state), attack.state.to_string())];
+    let right = vec![renderer.span(state_style(attack.state), attack.status())];
     let inner = canvas.pane(Pane::Attack, Titles { left, right, ..Titles::default() }, area);
     let DiffPane { pager, content, .. } = &mut canvas.view.attack;
     let through = pager.draw(&content.paras, inner, canvas.buffer);
@@ -277,14 +278,8 @@ pub fn attack(canvas: &mut Canvas, area: Rect) {
 
 /// What the attack's author says for it, and what has been said against it.
 pub fn attack_words(renderer: &Renderer, attack: &Attack) -> Vec<Para> {
-    let by = match attack.ruled_by {
-        Some(Arbiter::Proposer(seat)) => format!(" by {seat}"),
-        Some(Arbiter::Judge(_)) => ", says the judge".into(),
-        Some(Arbiter::User) => ", you ruled".into(),
-        Some(Arbiter::Rules) | None => String::new(),
-    };
-    let reason = attack.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-    let is_plain = attack.state == AttackState::Standing && by.is_empty();
+    let is_plain =
+        attack.state == AttackState::Standing && matches!(attack.ruled_by, Some(Arbiter::Rules) | None);
     let facts = [
         ("claim", "", attack.claim.clone()),
         ("grade", "", attack.severity.map(|severity| severity.to_string())),
@@ -292,7 +287,7 @@ pub fn attack_words(renderer: &Renderer, attack: &Attack) -> Vec<Para> {
         (
             "state",
             if attack.state == AttackState::Disputed { "warn" } else { "" },
-            (!is_plain).then(|| format!("{}{by}{reason}", attack.state)),
+            (!is_plain).then(|| attack.status_in_full()),
         ),
     ];
     facts

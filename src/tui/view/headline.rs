@@ -5,7 +5,7 @@ use ratatui::text::Span;
 
 use super::{Canvas, pane, take_top};
 use crate::problem::Remedy;
-use crate::record::{Candidate, Column, Outcome, Record};
+use crate::record::{Candidate, Column, MoveKind, Outcome, Record, TurnRecord};
 use crate::text::counted;
 use crate::tui::ScreenMode;
 use crate::tui::actions::Action;
@@ -20,32 +20,27 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect) {
     let record = app.record();
     let (badge, style, sentence) = standing(record);
     let badge = app.renderer.span(style, format!(" {badge} "));
-    let most = if record.verdict.is_some() { 2 } else { 1 };
     let mut rows = pane::rows(
         &[Para::new([app.renderer.span("strong", sentence)]).after([badge, " ".into()])],
         width,
-        most,
+        2,
     );
-    let unaccepted = record.verdict.as_ref().filter(|_| record.accepted.is_none());
-    if let Some(problem) = unaccepted.and_then(|verdict| verdict.problem.as_ref()) {
-        rows.extend(pane::rows(
-            &app.renderer.problem("warn", problem),
-            width,
-            usize::from(area.height / 6).max(1),
-        ));
+    let verdict = record.verdict.as_ref().filter(|_| record.accepted.is_none());
+    let problem = verdict.and_then(|verdict| verdict.problem.as_ref());
+    let mut remarks = problem.map(|problem| app.renderer.problem("warn", problem)).unwrap_or_default();
+    let marked = |style, text: &String| app.renderer.marked(app.renderer.span("warn", "! "), style, text);
+    remarks.extend(verdict.iter().flat_map(|verdict| &verdict.caveats).flat_map(|text| marked("warn", text)));
+    remarks.extend(record.notices.iter().skip(app.notices_read).rev().flat_map(|text| marked("muted", text)));
+    // While the seats speak, they need the room.
+    let room = usize::from(area.height / if record.verdict.is_some() { 4 } else { 6 }).max(1);
+    let is_cut = pane::rows(&remarks, width, room + 1).len() > room;
+    rows.extend(pane::rows(&remarks, width, room));
+    let mut next = next(canvas);
+    if is_cut {
+        next.extend([" ".into(), app.renderer.span("key", app.keys.name(Action::Details))]);
+        next.push(app.renderer.span("muted", " shows all of the above."));
     }
-    let caveats = unaccepted.map(|verdict| verdict.caveats.join(" ")).unwrap_or_default();
-    rows.extend(pane::rows(
-        &app.renderer.paras("warn", &caveats),
-        width,
-        usize::from(area.height / 16).max(1),
-    ));
-    rows.extend(pane::rows(&[Para::new(next(canvas))], width, most));
-    let unread = record.notices.iter().skip(app.notices_read).rev();
-    let notices: Vec<_> =
-        unread.flat_map(|text| app.renderer.marked(app.renderer.span("warn", "! "), "muted", text)).collect();
-    let is_crowded = !record.candidates.is_empty() && area.height < 30;
-    rows.extend(pane::rows(&notices, width, if is_crowded { 1 } else { usize::from(area.height / 5) }));
+    rows.extend(pane::rows(&[Para::new(next)], width, if record.verdict.is_some() { 2 } else { 1 }));
     let gap = u16::from(area.height >= 30);
     let area = take_top(area, (rows.len() as u16 + gap).min(area.height / 2));
     canvas.rows(rows, area.inner(Margin::new(1, 0)));
@@ -79,7 +74,7 @@ fn standing(record: &Record) -> (String, &'static str, String) {
     }
     let (badge, style, sentence) = match record.leader() {
         Some(leader) if record.felled_by(leader).is_empty() => ("LEADING", "badge", evidence(record, leader)),
-        Some(leader) => ("FELLED", "badge.warn", evidence(record, leader)),
+        Some(leader) => ("FAULT FOUND", "badge.warn", evidence(record, leader)),
         None if record.baseline.is_none() => {
             ("STARTING", "badge", "Running your tests to see what fails".into())
         }
@@ -88,12 +83,19 @@ fn standing(record: &Record) -> (String, &'static str, String) {
         }
         None if !record.has_fault() => ("OPEN", "badge", "No test has shown a fault yet".into()),
         None if record.nothing_fails() && record.candidates.is_empty() => {
-            ("OPEN", "badge", "The code fails an attack, and no patch has been proposed yet".into())
+            ("OPEN", "badge", "A test shows the fault, and a patch comes next".into())
+        }
+        None if record.turns.iter().any(is_waiting_patch) => {
+            ("OPEN", "badge", "The patches are tried once every seat has answered".into())
         }
         None if record.candidates.is_empty() => ("OPEN", "badge", "No patch has been proposed yet".into()),
         None => ("OPEN", "badge", "No patch passes your tests yet".into()),
     };
     (badge.into(), style, sentence)
+}
+
+fn is_waiting_patch(turn: &TurnRecord) -> bool {
+    turn.is_attempt() && turn.move_kind() == Some(MoveKind::Patch) && turn.candidate.is_none()
 }
 
 /// What has been tried on a candidate that passes the user's tests.
@@ -104,7 +106,7 @@ pub fn evidence(record: &Record, candidate: &Candidate) -> String {
     let attacks = match record.survived(candidate.id).len() {
         _ if !felled.is_empty() => format!(" but fails {}", felled.join(", ")),
         _ if !record.survives(candidate) => " and has attacks still to face".into(),
-        0 => "; not attacked".into(),
+        0 => ", and has met no attack".into(),
         count => format!(" and survived {}", counted(count, "attack")),
     };
     format!("{} passes {tests}{attacks}", candidate.id)
@@ -149,7 +151,7 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
     }
     if let Some(attack) = &record.ruling_wanted {
         return calls(
-            format!("{attack} is disputed, and no seat can rule."),
+            format!("{attack} may be wrong, and no seat can say."),
             &[(Action::Rule, "rule on it")],
         );
     }
@@ -159,7 +161,7 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
     if record.verdict.is_some() && record.running.is_empty() {
         let selected = canvas.cell.row.candidate().and_then(|id| record.candidate(id));
         let accept = match selected {
-            Some(each) if !record.survives(each) => format!("accept {} though it fell", each.id),
+            Some(each) if !record.survives(each) => format!("accept {} all the same", each.id),
             _ => format!("accept {}", selected.map(|each| each.id.to_string()).unwrap_or_default()),
         };
         let differences = format!("see {}", counted(listed_differences(record).len(), "difference"));
@@ -181,8 +183,7 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
     let long = record.progress.iter().map(|(cell, progress)| format!("trying {cell}: {progress}"));
     let others = record.running.iter().filter(|cell| !record.progress.contains_key(cell));
     let doings: Vec<_> = long.chain(turns).chain(others.map(|cell| format!("trying {cell}"))).collect();
-    let doings =
-        if record.opening.is_none() { "taking a snapshot of your files".into() } else { doings.join(" · ") };
+    let doings = if record.opening.is_none() { "reading your files".into() } else { doings.join(" · ") };
     let pausing = record.paused.then(|| renderer.span("warn", "Pausing. "));
     pausing.into_iter().chain([canvas.spinner(), renderer.span("muted", format!(" {doings}"))]).collect()
 }

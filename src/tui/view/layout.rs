@@ -14,6 +14,9 @@ const WIDE: u16 = 140;
 /// With less room than this, only the focused pane is shown.
 const SMALLEST: (u16, u16) = (56, 12);
 
+/// With fewer rows, the seats give way to the evidence once there is a verdict.
+const CROWDED: u16 = 24;
+
 /// The rows that are kept for the panes beneath the differences.
 const BENEATH_DIFFERENCES: u16 = 7;
 
@@ -73,7 +76,12 @@ fn body(canvas: &mut Canvas, mut area: Rect) {
     // Scarce room goes to the seats while they speak, and to the evidence once there is a verdict.
     let percent = match &record.opening {
         Some(opening) if opening.seats.is_empty() => 0,
-        _ if record.verdict.is_some() && area.height < 30 => 32,
+        _ if record.verdict.is_some()
+            && area.height < CROWDED
+            && !matches!(canvas.view.focus, Pane::Seat(_)) =>
+        {
+            0
+        }
         _ => 40,
     };
     let [top, bottom] =
@@ -82,7 +90,8 @@ fn body(canvas: &mut Canvas, mut area: Rect) {
 
     let matrix_width = matrix::width(record).clamp(area.width / 3, area.width / 2);
     let [mut left, right] = Layout::horizontal([Length(matrix_width), Fill(1)]).areas(bottom);
-    let [mut upper, lower] = Layout::vertical([Fill(5), Fill(3)]).areas(right);
+    let has_failed = record.matrix.get(&canvas.cell).is_some_and(|trial| trial.status.is_failure());
+    let [mut upper, lower] = Layout::vertical([Fill(5), Fill(if has_failed { 5 } else { 3 })]).areas(right);
     tree::draw(canvas, &mut left);
     matrix::draw(canvas, left);
     if area.width >= WIDE && canvas.cell.column.attack().is_some() {

@@ -92,7 +92,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     for attack in &columns {
         let place = places.next(if attack.is_some() { ATTACK_WIDTH } else { YOURS_WIDTH });
         canvas.line(
-            [" ".into(), attack.map_or(renderer.span("strong", "yours"), |attack| name(renderer, attack))],
+            [" ".into(), attack.map_or(renderer.span("strong", "tests"), |attack| name(renderer, attack))],
             place,
         );
         canvas.view.click_targets.push((place, ClickTarget::Cell(Cell::new(cell.row, column_of(*attack)))));
@@ -213,7 +213,7 @@ fn legend(renderer: &Renderer, record: &Record) -> Vec<Para> {
         };
     let attacks = record.attacks.iter().map(|each| {
         let state = (each.state != AttackState::Standing)
-            .then(|| renderer.span(state_style(each.state), format!("{}: ", each.state)));
+            .then(|| renderer.span(state_style(each.state), format!("({}) ", each.status())));
         entry(
             renderer.span("strong", each.id.to_string()),
             state,
@@ -222,15 +222,12 @@ fn legend(renderer: &Renderer, record: &Record) -> Vec<Para> {
         )
     });
     let candidates = record.candidates.iter().map(|each| {
-        let felled: Vec<_> = record.felled_by(each).iter().map(|attack| attack.id.to_string()).collect();
-        let state =
-            (!felled.is_empty()).then(|| renderer.span("bad", format!("fails {}: ", felled.join(", "))));
-        entry(candidate_name(renderer, each), state, &each.claim, each.patch.files.keys().collect())
+        entry(candidate_name(renderer, each), None, &each.claim, each.patch.files.keys().collect())
     });
     let paras: Vec<_> = attacks.chain(candidates).collect();
     if paras.is_empty() {
         return renderer
-            .paras("muted", "Each patch gets a row, and each test written to break one gets a column.");
+            .paras("muted", "base is your code as it is. Each patch gets a row, and each test written to break one gets a column.");
     }
     paras
 }

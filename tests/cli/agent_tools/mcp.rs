@@ -102,7 +102,14 @@ fn try_gives_the_matrix_whether_or_not_the_users_tests_fail() {
     let answer = client.call("try", json!({ "patches": patches, "tests": tests, "test": COMMAND }));
     assert_holds(
         &answer,
-        &["P1    pass   FAIL", "P2    pass   pass", "P3    FAIL", "fixed: P2", "P1 fails T1", "one too many"],
+        &[
+            "P1    pass        FAIL",
+            "P2    pass        pass",
+            "P3    FAIL",
+            "fixed: P2",
+            "P1 fails T1",
+            "one too many",
+        ],
     );
     assert_eq!(world.git(&["status", "--porcelain"]), "");
 
@@ -135,7 +142,7 @@ fn debate_asks_only_the_seats_that_the_user_has_named() {
     world.set_env("RDEBATE_SEARCH_TIME", "1");
     let mut client = McpClient::start(&world);
     client.call("debate", json!({ "test": COMMAND }));
-    assert!(!asked.exists() && world.stored().contains("built-in search takes the seats"));
+    assert!(!asked.exists() && world.stored().contains("No model was found"));
 
     world.configure(&format!("seats = ['{}']", world.seat("one", &[("proposer", &pages::patch(RIGHT))])));
     let answer = client.call("debate", json!({ "test": COMMAND, "bug": "the last page is missing" }));

@@ -1,4 +1,4 @@
-//! Verdicts on real projects, which are not part of this one. docs/sandbox.md says how to lay them out.
+//! Verdicts on real projects, which are not part of this one. docs/architecture.md says how to lay them out.
 
 use std::fs;
 use std::path::{Path, PathBuf};

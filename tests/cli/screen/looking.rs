@@ -88,7 +88,7 @@ fn seats_that_do_not_fit_become_tabs() {
         .map(|name| seat(&mut world, name, &[("proposer", &reply(name))]));
     let pty = debate(&world, LARGE, &seats.each_ref().map(String::as_str), &[]);
     pty.sees("FIXED").sees("×5").sees("cmd:one").sees("cmd:five").picture("five_seats");
-    pty.resize(80, 24).sees(" A  B  C  D  E ").click("C  D  E").sees("cmd:three");
+    pty.resize(80, 36).sees(" A  B  C  D  E ").click("C  D  E").sees("cmd:three");
     pty.press(RIGHT, "cmd:four").picture("tabs").press("p", "Prompt ").sees(": D ");
 }
 
@@ -136,7 +136,7 @@ fn a_replay_steps_and_plays_from_the_first_moment() {
     let seat = felled_then_fixed(&mut world);
     pages::debate(&world, &[&seat], &[]).ends("fixed");
     let pty = launch(&world, ROOMY, &["replay", "last"]);
-    pty.sees("the debate opens").press("n", " 2/").press(" ", "FELLED").sees("FIXED").picture("replay");
+    pty.sees("the debate opens").press("n", " 2/").press(" ", "FAULT FOUND").sees("FIXED").picture("replay");
     pty.press(",", "LEADING");
 }
 
@@ -145,7 +145,7 @@ fn a_killed_debate_resumes_without_asking_again() {
     let mut world = pages::world();
     let seat = felled_then_fixed(&mut world);
     let mut killed = debate(&world, SMALL, &[&seat], &["--step"]);
-    killed.sees("Next: A proposes").press("n", "Next: B attacks").press("n", "Next: A answers for A1");
+    killed.sees("Next: A proposes").press("n", "Next: B attacks").press("n", "Next: A revises or defends A1");
     let watcher = launch(&world, SMALL, &["watch", "last"]);
     watcher.sees("A1 passes");
     killed.signal(Signal::SIGKILL);
@@ -162,10 +162,9 @@ fn a_killed_debate_resumes_without_asking_again() {
 /// `SCREEN_PICTURES=assets cargo test --test cli the_recorded_demo` makes the README's picture.
 #[test]
 fn the_recorded_demo_says_that_it_is_recorded() {
-    let world = pages::world();
-    let pty = launch(&world, (124, 38), &["demo", "--recorded"]);
-    pty.sees("The replies are recorded").sees("FIXED").send(ESC).loses("The replies are recorded");
-    pty.sees("recorded replies").picture("screen");
+    let world = pages::world().with_default_settings();
+    let pty = launch(&world, (110, 32), &["demo", "--recorded"]);
+    pty.sees("The replies are recorded").film("demo", "FIXED").sees("recorded replies");
 }
 
 #[test]
@@ -206,4 +205,23 @@ fn a_fusion_seats_pane_shows_its_dissent() {
     let (world, members) = (pages::world(), [0.98, 0.98, 0.005].map(|hasty| member(hasty, 7)));
     let pty = debate(&world, LARGE, &[&spec(&members, "")], &["--protocol", "greedy"]);
     pty.sees("FIXED").sees("m3 gives").sees("the line is decoded again").picture("dissent");
+}
+
+#[test]
+fn a_watcher_sees_test_output_and_a_reply_as_they_come_and_nothing_of_that_stays() {
+    let mut world = pages::world();
+    let go = world.dir.join("go");
+    let waits = format!("echo '# half way'; until [ -e {} ]; do sleep 0.1; done\n", go.display());
+    world.write("tests/run.sh", waits + pages::TESTS);
+    world.install("slow", "printf 'my first words are '; exec sleep 600");
+    let mut host = debate(&world, ROOMY, &["cmd:slow"], &["--sandbox", "off"]);
+    host.sees("half way");
+    let guest = launch(&world, ROOMY, &["watch"]);
+    guest.sees("half way").sees("running");
+    test_support::world::write(&go, "");
+    guest.sees("my first words");
+    host.press("q", "Quit?").send("y");
+    host.exit_status();
+    let id = &world.rdebate(&["show", "--json"]).ends("stopped")["id"];
+    assert!(!world.journal(id).with_file_name("live").exists());
 }

@@ -21,8 +21,8 @@ fn a_review_shows_the_change_waits_for_a_ruling_and_offers_the_fix() {
     let (world, seat) = hasty("Hard to say.");
     let pty = launch(&world, ROOMY, &["review", "--test", pages::COMMAND, "--seat", &seat]);
     pty.sees("review of uncommitted work")
-        .sees("T1 is disputed, and no seat can rule")
-        .sees("state  disputed")
+        .sees("T1 may be wrong, and no seat can say")
+        .sees("state  waiting for a ruling")
         .picture("review");
     drop(pty);
 

@@ -81,8 +81,8 @@ fn a_vetoed_attack_no_longer_counts() {
     let mut world = pages::world();
     let seat = felled_then_fixed(&mut world);
     let pty = debate(&world, ROOMY, &[&seat], &["--protocol", "duel:blind"]);
-    pty.sees("FIXED").press(RIGHT, "written blind").press("v", "● T1").paste("not a real case");
-    pty.press(ENTER, "struck, you ruled: not a real case").sees("not attacked");
+    pty.sees("FIXED").press(RIGHT, "written before any").press("v", "● T1").paste("not a real case");
+    pty.press(ENTER, "wrong, you ruled: not a real case").sees("not attacked");
 }
 
 #[test]
@@ -93,9 +93,9 @@ fn the_user_rules_on_a_dispute_with_the_real_output_in_view() {
         let replies = [("proposer", &*patch(pages::RIGHT)), ("skeptic", &wrong), ("judge", "Hard to say.")];
         let seat = seat(&mut world, "scripted", &replies);
         let pty = debate(&world, ROOMY, &[&seat], &[]);
-        pty.sees("T1 is disputed, and no seat can rule.").picture("disputed");
+        pty.sees("T1 may be wrong, and no seat can say.").picture("disputed");
         drop(pty.until("the bell", |seen| seen.bytes.windows(2).any(|pair| pair == b"l\x07")));
-        pty.press("r", "Is T1 right?").sees("every candidate fails it").sees("✗ on A1").sees("FAIL: got 2");
+        pty.press("r", "Is T1 right?").sees("every patch fails it").sees("✗ on A1").sees("FAIL: got 2");
         pty.press(key, outcome).picture(&outcome.to_lowercase());
     }
 }
@@ -158,4 +158,16 @@ fn a_guided_debate_shows_its_tree_and_is_stepped_steered_and_vetoed() {
     pty.press("n", "Next: C writes mean").picture("tree").press(" ", "FIXED").picture("tree_fixed");
     assert!(std::fs::read_to_string(world.dir.join("mean.prompts")).unwrap().contains("no loops"));
     pty.press("v", "● C1").press(ENTER, "UNFIXED");
+}
+
+#[test]
+fn while_stepping_a_patch_is_tried_and_can_be_vetoed_before_the_next_seat_proposes() {
+    let mut world = pages::world();
+    let [one, two] = [("one", pages::HASTY), ("two", pages::RIGHT)]
+        .map(|(name, formula)| seat(&mut world, name, &[("proposer", &patch(formula))]));
+    let pty = debate(&world, SMALL, &[&one, &two], &["--step"]);
+    pty.sees("Next: A proposes").press("n", "A1 passes your 2 tests").sees("Next: B proposes");
+    pty.press("v", "● A1").press(ENTER, "Vetoed by you");
+    assert!(world.prompts("two", "proposer").is_empty());
+    pty.press(" ", "FIXED").sees("B1 passes");
 }

@@ -41,8 +41,9 @@ fn the_demos_obvious_patch_falls_and_the_right_one_follows() {
     let result = searched(&[], &["demo", "--json"], "fixed");
     assert_eq!(result["candidates"][0]["tests"]["status"], "passed");
     assert_eq!(result["candidates"][0]["survives"], false);
-    assert!(result["candidates"][0]["patch"].as_str().unwrap().contains("items / per_page + 1"));
-    assert_revised(&result, "items.div_ceil(per_page)");
+    assert!(result["candidates"][0]["patch"].as_str().unwrap().contains("items // per_page + 1"));
+    assert_revised(&result, "per_page");
+    assert_eq!(result["candidates"][1]["survives"], true);
 }
 
 #[test]

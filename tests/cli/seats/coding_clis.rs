@@ -288,8 +288,8 @@ fn a_programs_own_retries_are_shown_and_codex_keeps_the_users_model() {
         "\u{feff}model = 'my-model'\r\nmodel_reasoning_effort = 'high'\r\n[mcp_servers.x]\r\ncommand = 'x'";
     write(&machine.world.home.join(".codex/config.toml"), own);
     let run = machine.debate(&["cli:claude", "cli:codex"], &[]);
-    assert_wording!(run.lines_with(&["A as proposer: "]), @"A as proposer: `claude` failed: HTTP 529, overloaded; trying again in 0.6 s");
-    assert_wording!(run.lines_with(&["B as proposer: "]), @"B as proposer: `codex`: Reconnecting... 1/5; trying again in 0.0 s");
+    assert_wording!(run.lines_with(&["A: `"]), @"A: `claude` failed: HTTP 529, overloaded; trying again in 0.6 s");
+    assert_wording!(run.lines_with(&["B: `"]), @"B: `codex`: Reconnecting... 1/5; trying again in 0.0 s");
     run.ends("fixed");
     let seen = std::fs::read_to_string(machine.world.dir.join("codex/proposal.seen")).unwrap();
     holds(&seen, &["[--ignore-user-config]", "[-m][my-model][-c][model_reasoning_effort=\"high\"]"]);
@@ -309,7 +309,7 @@ fn gemini_needs_a_login_that_works_and_gets_a_home_with_nothing_else() {
     );
     install(&machine, "gemini", right_replies("gemini"), &look);
     assert_wording!(lines_with(&machine.doctor(&[]).0, &["gemini", "built-in"]), @"
-    note No model is named or found, so the built-in search takes the seats. It tries small edits and makes attacks from examples in doc comments, but cannot write new code. To add a model, set a vendor's API key, start Ollama, or pass --seat PROVIDER:MODEL.
+    note No model was found. Reviews need none, but the built-in search mends only small slips. For a model, set a vendor's API key, start Ollama or pass --seat.
     note cli:gemini is left out: `gemini` has no login but a personal one at most, and Google refuses those.
     to choose from agent:gemini, search, human
     ");

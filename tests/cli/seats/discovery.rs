@@ -19,7 +19,7 @@ fn one_key_is_enough_and_the_user_is_told_first_who_gets_the_code() {
     let anthropic = machine.vendor("ANTHROPIC", Wire::Anthropic);
     let run = machine.debate(&[], &[]);
     run.ends("fixed");
-    let (before, _) = run.stderr.split_once("A as proposer").unwrap();
+    let (before, _) = run.stderr.split_once("A proposes").unwrap();
     holds(before, &[&format!("goes to {}", anthropic.url)]);
     assert_wording!(lines_with(before, &["anthropic:", "family"]), @"
     seat A    anthropic:claude-sonnet-5-5 (proposer)
@@ -101,7 +101,7 @@ fn an_ollama_with_no_suitable_model_is_told_one_to_pull() {
     let mut machine = Machine::new();
     let _empty = machine.server("OLLAMA_HOST", Wire::Ollama, tags(&[("nomic-embed-text", "137M")]));
     assert_wording!(lines_with(&machine.doctor(&[]).0, &["ollama pull", "built-in"]), @"
-    note No model is named or found, so the built-in search takes the seats. It tries small edits and makes attacks from examples in doc comments, but cannot write new code. To add a model, set a vendor's API key, start Ollama, or pass --seat PROVIDER:MODEL.
+    note No model was found. Reviews need none, but the built-in search mends only small slips. For a model, set a vendor's API key, start Ollama or pass --seat.
     note Ollama is running, but has no model fit for a debate. To fetch one: ollama pull qwen3:8b
     ");
 

@@ -257,7 +257,7 @@ fn a_fix_that_rightly_updates_an_expected_output_is_one_approval_away() {
 fn an_edit_to_the_tests_that_a_fix_does_not_need_is_left_out() {
     let world = project(&[SHELL, ("test.sh", ". ./rows.sh\n[ $(rows 25) = 3 ]\n")]);
     let run = try_patch(&world, &[SHELL_FIX, ("test.sh", "= 3", "-gt 0")], &["--apply"]);
-    assert_wording!(run.lines_with(&["As proposed"]), @"As proposed it also edits test.sh; it passes without that, which is left out.");
+    assert_wording!(run.lines_with(&["As proposed"]), @"Note: As proposed it also edits test.sh; it passes without that, which is left out.");
     run.ends("fixed");
     assert_eq!(world.git(&["status", "--porcelain"]), " M rows.sh\n");
 }
@@ -279,7 +279,7 @@ fn an_approved_dependency_is_fetched_for_the_trials_only() {
     ");
     run.ends("needs_approval");
     let approved = try_patch(&world, &edits, &["--test", "cargo test --lib", "--allow-edit", "Cargo.toml"]);
-    assert_wording!(approved.lines_with(&["fetched"]), @"It needs a new dependency, which was fetched for its trials only.");
+    assert_wording!(approved.lines_with(&["fetched"]), @"Note: It needs a new dependency, which was fetched for its trials only.");
     approved.ends("fixed");
     assert!(!world.home.join(".cargo/git").exists());
 }

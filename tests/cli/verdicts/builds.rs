@@ -40,7 +40,7 @@ fn setup_runs_in_each_tree_and_never_in_the_repo() {
         ("broken", "build_error", &[("rows.c", "25 / 10", "25 /")]),
     ];
     assert_statuses(&world, &[], rows);
-    assert_wording!(try_patch(&world, &[ROUND_UP], &[]).lines_with(&["ran after"]), @"Your tests ran after `cc -o out rows.c`, so run that once you have the patch.");
+    assert_wording!(try_patch(&world, &[ROUND_UP], &[]).lines_with(&["ran after"]), @"Note: Your tests ran after `cc -o out rows.c`, so run that once you have the patch.");
     assert!(std::fs::read(world.repo.join("out")).unwrap() == before);
 
     world.write(".rdebate.toml", "setup = 'no-such-builder'\n");

@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 
 pub use crate::svg::Background;
-use crate::svg::svg;
+use crate::svg::{Film, svg};
 use crate::world::write;
 
 /// Only a failing test waits this long.
@@ -225,6 +225,28 @@ impl Pty {
             write(&Path::new(&folder).join(format!("{name}.svg")), picture);
         }
         self
+    }
+
+    /// Waits for `last_text`. With `SCREEN_PICTURES=FOLDER`, saves all until then as the moving picture `NAME.svg`.
+    #[track_caller]
+    pub fn film(&self, name: &str, last_text: &str) -> &Self {
+        if let Some(folder) = std::env::var_os("SCREEN_PICTURES") {
+            let (mut film, began) = (Film::default(), Instant::now());
+            while began.elapsed() < TIMEOUT {
+                let seen = self.until("a whole frame", |_| true);
+                film.add(seen.screen(), self.background, began.elapsed());
+                if seen.text().contains(last_text) {
+                    break;
+                }
+                drop(seen);
+                std::thread::sleep(Duration::from_millis(250));
+            }
+            write(
+                &Path::new(&folder).join(format!("{name}.svg")),
+                film.svg(self.seen().screen(), self.background),
+            );
+        }
+        self.sees(last_text)
     }
 
     pub fn id(&self) -> u32 {
