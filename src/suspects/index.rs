@@ -27,8 +27,8 @@ const MEAN_LINE_BYTES: usize = 400;
 const SIEVE: usize = 1 << 14;
 
 const NOT_CODE: &[&str] = &[
-    "md", "rst", "txt", "adoc", "svg", "png", "jpg", "jpeg", "gif", "ico", "pdf", "po", "mo", "map", "csv",
-    "log", "snap", "pyi", "patch", "diff", "zip", "gz",
+    "md", "markdown", "mdx", "rdoc", "rst", "txt", "adoc", "svg", "png", "jpg", "jpeg", "gif", "ico", "pdf",
+    "po", "mo", "map", "csv", "log", "snap", "pyi", "patch", "diff", "zip", "gz",
 ];
 /// Files that may hold a fault, but less often than code does.
 const DATA: &[&str] = &["json", "toml", "yaml", "yml", "xml", "cfg", "ini", "html", "css", "in", "mod"];

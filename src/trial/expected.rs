@@ -234,6 +234,10 @@ impl Expected {
             any_failed || (results.ending == Ending::Failed && against.is_empty()),
         );
         let summary = match (status, &unfixed[..], &against[..]) {
+            (Status::Failed, [_, ..], _) if against.len() > unfixed.len() => {
+                let broken = against.len() - unfixed.len();
+                format!("{} still failing, and {broken} more", counted(unfixed.len(), "test"))
+            }
             (Status::Failed, [_, ..], _) => format!("{} still failing", counted(unfixed.len(), "test")),
             (Status::Failed, [], [_, ..]) => format!("breaks {}", counted(against.len(), "other test")),
             (Status::Failed, [], []) => "the test command fails".into(),

@@ -30,7 +30,7 @@ pub struct App {
     pub unsent_reply: Option<Dialog>,
     /// The message is shown until the next key.
     pub message: Option<Message>,
-    pub notices_read: usize,
+    pub notices_read: Vec<String>,
     /// Whether a replay moves on by itself.
     pub playing: bool,
     pub events_have_ended: bool,
@@ -102,7 +102,7 @@ impl App {
             dialog: None,
             unsent_reply: None,
             message: None,
-            notices_read: 0,
+            notices_read: Vec::new(),
             playing: false,
             events_have_ended: false,
             own_patch: None,
@@ -125,7 +125,6 @@ impl App {
                 self.chosen = None;
                 self.own_patch = None;
                 self.unsent_reply = None;
-                self.notices_read = 0;
             }
             Event::Declined { problem } if self.mode == ScreenMode::Debate => {
                 self.own_patch = None;
@@ -134,10 +133,9 @@ impl App {
             Event::Undone if self.mode == ScreenMode::Debate => {
                 self.tell("Undone. Your files are as they were.")
             }
-            Event::Confirmed => self.notices_read = self.timeline.now.notices.len(),
             Event::Resumed { .. } => {
                 self.message = None;
-                self.notices_read = 0;
+                self.notices_read.clear();
             }
             Event::CandidateEntered(Candidate { id, votes, .. }) if votes.first() == Some(&USER) => {
                 self.entered_own(*id)

@@ -223,7 +223,7 @@ impl App {
             self.travel(usize::MAX);
         } else {
             self.chosen = None;
-            self.notices_read = self.record().notices.len();
+            self.notices_read = self.record().notices.clone();
             self.view.follow();
         }
     }

@@ -96,7 +96,7 @@ fn mutants_show_thin_evidence_and_lines_that_no_test_needs() {
         world.prompts("one", "skeptic")[0]
             .contains("No test notices if you leave out its change at rows.c:1.")
     );
-    assert!(result["caveats"].to_string().contains("of 8 small changes to it"), "{result:#}");
+    assert!(result["caveats"].to_string().contains("of 8 such changes"), "{result:#}");
 }
 
 #[test]

@@ -102,8 +102,10 @@ fn on_the_patch(record: &Record, leader: &Candidate) -> Vec<String> {
     if let Some(Mutants { tried, unnoticed, .. }) = record.mutants.get(&leader.id)
         && let Some(first) = unnoticed.first()
     {
-        let changes = counted(*tried, "small change");
-        caveats.push(format!("No test notices {} of {changes} to it, such as: {first}.", unnoticed.len()));
+        let count = unnoticed.len();
+        caveats.push(format!(
+            "No test notices if you {first} ({count} of {tried} such changes went unnoticed)."
+        ));
     }
     if leader.fetches {
         caveats.push("It needs a new dependency, which was fetched for its trials only.".into());
@@ -118,8 +120,7 @@ fn on_its_attacks(record: &Record, leader: &Candidate) -> Vec<String> {
         attack.state == AttackState::Open && attack.versions() == (Row::Snapshot, leader.id.into())
     });
     if let Some((attack, first)) = open.first() {
-        let count = counted(open.len(), "difference");
-        caveats.push(format!("It also changes other results ({count}), such as {}: {first}", attack.id));
+        caveats.push(format!("It changes what some calls give, such as {}: {first}", attack.id));
     }
     for attack in record.attacks.iter().filter(|attack| attack.difference.is_none()) {
         if !attack.state.blocks() && record.fails(leader, attack) {

@@ -216,8 +216,10 @@ fn ruling(renderer: &Renderer, record: &Record, attack: &Attack) -> Vec<Para> {
 /// The verdict on one candidate, then what would be written.
 fn acceptance(renderer: &Renderer, record: &Record, candidate: &Candidate, patch: &Patch) -> Vec<Para> {
     let (mark, style) = if record.survives(candidate) { ("✓ ", "good") } else { ("! ", "warn") };
-    let mut paras =
-        renderer.marked(renderer.span(style, mark), "strong", &format!("{}.", evidence(record, candidate)));
+    let own_verdict =
+        record.verdict.as_ref().filter(|it| it.leader == Some(candidate.id) && record.review.is_none());
+    let tried = own_verdict.map_or_else(|| evidence(record, candidate), |verdict| verdict.summary.clone());
+    let mut paras = renderer.marked(renderer.span(style, mark), "strong", &format!("{tried}."));
     if *patch != candidate.patch {
         paras = renderer.marked(
             renderer.span("warn", "! "),

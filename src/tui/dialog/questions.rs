@@ -168,6 +168,7 @@ impl App {
                 } else {
                     None
                 };
+                self.notices_read = self.record().notices.clone();
                 // A changed plan opens a new debate, which must get the marks; an unchanged one begins at
                 // once.
                 let mut commands = suspects::commands(self.record(), form);

@@ -29,8 +29,9 @@ pub fn draw(canvas: &mut Canvas, area: &mut Rect) {
     let problem = verdict.and_then(|verdict| verdict.problem.as_ref());
     let mut remarks = problem.map(|problem| app.renderer.problem("warn", problem)).unwrap_or_default();
     let marked = |style, text: &String| app.renderer.marked(app.renderer.span("warn", "! "), style, text);
+    let unread = record.notices.iter().filter(|text| !app.notices_read.contains(text));
     remarks.extend(verdict.iter().flat_map(|verdict| &verdict.caveats).flat_map(|text| marked("warn", text)));
-    remarks.extend(record.notices.iter().skip(app.notices_read).rev().flat_map(|text| marked("muted", text)));
+    remarks.extend(unread.rev().flat_map(|text| marked("muted", text)));
     // While the seats speak, they need the room.
     let room = usize::from(area.height / if record.verdict.is_some() { 4 } else { 6 }).max(1);
     let is_cut = pane::rows(&remarks, width, room + 1).len() > room;
@@ -183,7 +184,11 @@ fn next(canvas: &Canvas) -> Vec<Span<'static>> {
     let long = record.progress.iter().map(|(cell, progress)| format!("trying {cell}: {progress}"));
     let others = record.running.iter().filter(|cell| !record.progress.contains_key(cell));
     let doings: Vec<_> = long.chain(turns).chain(others.map(|cell| format!("trying {cell}"))).collect();
-    let doings = if record.opening.is_none() { "reading your files".into() } else { doings.join(" · ") };
+    let doings = match &doings[..] {
+        _ if record.opening.is_none() => "reading your files".into(),
+        [] => "at work".into(),
+        doings => doings.join(" · "),
+    };
     let pausing = record.paused.then(|| renderer.span("warn", "Pausing. "));
     pausing.into_iter().chain([canvas.spinner(), renderer.span("muted", format!(" {doings}"))]).collect()
 }
