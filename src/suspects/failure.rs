@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::index::Index;
 use super::words::{self, identifiers};
-use crate::record::Trial;
+use crate::record::{Status, Trial};
 use crate::syntax::Language;
 use crate::syntax::outline::DefinitionKind;
 use crate::text::{decode, head_and_tail, module_name, pattern, plain};
@@ -50,7 +50,8 @@ impl FailureReport {
             baseline.failures.iter().filter(|failure| seen.insert(without_parameters(&failure.test)));
         let failures: Vec<_> = distinct.take(FAILURES).collect();
         let mut accounts: Vec<String> = failures.iter().map(|failure| clean(&failure.message)).collect();
-        if accounts.iter().all(|account| account.trim().is_empty()) {
+        // A run that passes may print warnings with paths and lines, which are no traceback.
+        if baseline.status != Status::Passed && accounts.iter().all(|account| account.trim().is_empty()) {
             accounts = vec![clean(&baseline.output)];
         }
         let account = accounts.join("\n");

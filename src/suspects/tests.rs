@@ -109,7 +109,7 @@ fn words_alone_lead_to_the_members_and_the_users_of_what_they_name_and_not_to_wh
                 def other(a):\n    return len(a) + max(a) + min(a)\n";
     let files =
         TestFiles::new(&[("lib.py", code), ("test_lib.py", "from lib import *\nassert other([1]) == 3\n")]);
-    let passed = Trial { status: Status::Passed, ..baseline(&[], "") };
+    let passed = Trial { status: Status::Passed, ..baseline(&[], "lib.py:12: DeprecationWarning") };
     for (words, expected) in [
         ("A list in a Flag is refused", "Flag.dump"),
         ("It should give BadStamp", "check"),

@@ -116,7 +116,7 @@ fn try_gives_the_matrix_whether_or_not_the_users_tests_fail() {
     world.write("pages.sh", pages::code(HASTY));
     let mend = diff(&world, RIGHT).replace("$(($1 / $2))", &format!("$(({HASTY}))"));
     let answer = client.call("try", json!({ "patches": [mend], "tests": tests, "test": COMMAND }));
-    assert_holds(&answer, &["base  pass   FAIL", "P1    pass   pass", "fixed: P1"]);
+    assert_holds(&answer, &["base  pass        FAIL", "P1    pass        pass", "fixed: P1"]);
     assert_holds(
         &client.call("try", json!({ "patches": [mend], "test": COMMAND })),
         &["P1    pass", "Nothing fails"],

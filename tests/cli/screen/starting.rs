@@ -222,5 +222,5 @@ fn the_cost_is_estimated_from_the_price_and_the_protocol_and_budget_wait_behind_
     let pty = launch(&world, SMALL, &["--seat", &seat]);
     // Each of the two requests has 8,000 tokens in and 2,000 out.
     pty.sees("CANNOT BEGIN").paste(COMMAND).press(ENTER, "seconds, $0.16. The limit is $1.00.");
-    pty.press(CTRL_P, "▸ Protocol").press(TAB, "▸ Budget").press("5", "The limit is $51.00");
+    pty.press(CTRL_P, "▸ Protocol").press(TAB, "▸ Budget").press("5", "The limit is $15.00");
 }

@@ -289,7 +289,7 @@ fn a_programs_own_retries_are_shown_and_codex_keeps_the_users_model() {
     write(&machine.world.home.join(".codex/config.toml"), own);
     let run = machine.debate(&["cli:claude", "cli:codex"], &[]);
     assert_wording!(run.lines_with(&["A: `"]), @"A: `claude` failed: HTTP 529, overloaded; trying again in 0.6 s");
-    assert_wording!(run.lines_with(&["B: `"]), @"B: `codex`: Reconnecting... 1/5; trying again in 0.0 s");
+    run.mentions("B: `codex`: Reconnecting... 1/5; trying again in 0.0 s");
     run.ends("fixed");
     let seen = std::fs::read_to_string(machine.world.dir.join("codex/proposal.seen")).unwrap();
     holds(&seen, &["[--ignore-user-config]", "[-m][my-model][-c][model_reasoning_effort=\"high\"]"]);

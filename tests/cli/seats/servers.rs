@@ -26,7 +26,7 @@ fn a_bad_key_stops_one_seat_at_once_and_the_others_go_on() {
     let anthropic = Mock::start(&[Reply::status(401, error)]);
     machine.set("ANTHROPIC_API_KEY", KEY).set("ANTHROPIC_BASE_URL", &anthropic.url);
     let run = machine.debate(&["anthropic:claude-haiku-5-5", "openai:gpt-6-luna", "openai:gpt-6-luna"], &[]);
-    assert_wording!(run.lines_with(&["A failed"]), @"A failed: anthropic at http://127.0.0.1:[port] denied access: HTTP 401, invalid key … Hint: set ANTHROPIC_API_KEY to a key that can use this model");
+    assert_wording!(run.lines_with(&["A failed: "]), @"A failed: anthropic at http://127.0.0.1:[port] denied access: HTTP 401, invalid key … Hint: set ANTHROPIC_API_KEY to a key that can use this model");
     run.ends("fixed");
     // Its two turns of the opening began together.
     assert!(anthropic.chats().len() <= 2 && !(run.stderr + &run.stdout).contains(KEY));
