@@ -112,6 +112,7 @@ fn help(app: &App) -> Vec<Para> {
     let statuses = matrix::STATUSES.map(|status| (matrix::mark(status), status.to_string()));
     let others = [
         (("·", "muted"), "not tried"),
+        (("≠", "warn"), "gives another result"),
         (("★", "warn"), "leads"),
         (("×2", "muted"), "votes"),
         (("T1?", "warn"), "may be wrong"),

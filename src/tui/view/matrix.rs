@@ -153,6 +153,14 @@ fn draw_row(canvas: &mut Canvas, row: Row, leads: bool, columns: &[Option<&Attac
         let mut sign = match record.matrix.get(&cell) {
             _ if record.running.contains(&cell) => canvas.spinner(),
             None => renderer.span("border", "·"),
+            // A difference that is no fault has not failed anything.
+            Some(trial)
+                if !counts
+                    && trial.status.is_failure()
+                    && attack.is_some_and(|it| it.difference.is_some()) =>
+            {
+                renderer.span("warn", "≠")
+            }
             Some(trial) => {
                 let (mark, style) = mark(trial.status);
                 let count = if trial.status == Status::Passed { trial.passed } else { trial.failures.len() };

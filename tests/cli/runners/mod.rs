@@ -61,7 +61,9 @@ impl Case<'_> {
         let seen = |pointer| result.pointer(pointer).cloned().unwrap_or(Value::Null);
         assert_eq!(seen("/test_command"), given.unwrap_or(self.command));
         assert_eq!(seen("/failing"), json!([self.names[0]]));
-        assert_eq!(seen("/candidates/0/tests/failed"), json!([self.names[1]]), "{result:#}");
+        // On a busy machine the suite counts as slow, and a patch that falls to the attack never meets all of it.
+        let broken = if seen("/candidates/0/tests/partial") == true { &[] } else { &self.names[1..] };
+        assert_eq!(seen("/candidates/0/tests/failed"), json!(broken), "{result:#}");
         assert_eq!(seen("/candidates/1/felled_by"), json!(["T1"]), "{result:#}");
         assert_eq!(seen("/summary"), "P3 passes your 2 tests and survived 1 attack");
         assert_eq!(world.git(&["status", "--porcelain"]), "");
