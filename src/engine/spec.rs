@@ -208,6 +208,7 @@ impl DebateSpec {
         restore: impl Fn(&String) -> String,
     ) {
         self.start = start;
+        self.review = None;
         self.test_command = restore(&plan.test_command);
         self.complaint = plan.complaint.as_ref().map(&restore);
         self.marks = record.marks.clone();
