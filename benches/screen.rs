@@ -140,7 +140,7 @@ fn under_load(lines: usize) {
     command.args(["--test", "sh tests/run.sh", "--test-timeout", "600"]).args(["--seat", &seat].repeat(4));
     command.args(["--seat", &agent]);
     let mut pty = Pty::start(&command, SIZE, Background::Dark);
-    pty.sees("# blank").press("w", "test case");
+    pty.sees("# blank").sees("is editing its copy").press("w", "test case");
 
     let screen_thread = std::path::PathBuf::from(format!("/proc/{0}/task/{0}", pty.id()));
     let (frames, time) = (pty.seen().frames, thread_time(&screen_thread));
