@@ -185,11 +185,12 @@ fn no_run_of_keys_clicks_and_sizes_brings_it_down() {
     let letters = "trya ubnRsvox,,,.zpifd=c?gG[]{}123漢";
     let (mut random, mut size) = (fastrand::Rng::with_seed(1), ROOMY);
     for _ in 0..600 {
-        // The last row has the button that quits.
-        let (column, row) = (random.u16(1..=size.0), random.u16(1..size.1));
+        // The last row has the button that quits. Heights are even and clicked rows odd, so that even a click which
+        // is read after a resize misses it.
+        let (column, row) = (random.u16(1..=size.0), random.u16(1..size.1) | 1);
         match random.u8(..20) {
             0 => {
-                size = (random.u16(1..160), random.u16(2..50));
+                size = (random.u16(1..160), 2 * random.u16(1..25));
                 pty.resize(size.0, size.1)
             }
             1..4 => pty.send(&format!("\x1b[<{};{column};{}M", random.choice([0, 0, 64, 65]).unwrap(), row)),
