@@ -7,7 +7,7 @@ use super::difference::{Comparison, Examination};
 use super::event::{Acceptance, Event, Note, Preference, Steer};
 use super::evidence::{Arbiter, Attack, AttackState, Baseline, Candidate, ClosingTrial, Progress, Trial};
 use super::flag::{Flag, Mutants};
-use super::forecast::{ReviewOffer, TurnForecast};
+use super::forecast::TurnForecast;
 use super::function::{Node, Work};
 use super::ids::{AttackId, CandidateId, Cell, Row, SeatId};
 use super::job::{Role, TurnKey};
@@ -26,7 +26,6 @@ pub struct Record {
     /// What waits for `Command::Begin`.
     pub plan: Option<Plan>,
     pub forecast: Vec<TurnForecast>,
-    pub review_offer: Option<ReviewOffer>,
     pub opening: Option<Opening>,
     pub review: Option<Review>,
     pub baseline: Option<Baseline>,
@@ -93,7 +92,6 @@ impl Record {
             Event::Resumed { parent } => self.resume(parent),
             Event::Planned(plan) => self.plan = Some(plan),
             Event::Forecast { turns } => self.forecast = turns,
-            Event::ReviewOffered(offer) => self.review_offer = Some(offer),
             Event::Confirmed => self.plan = None,
             Event::ChangeEntered(review) => self.review = Some(review),
             Event::Opened(opening) => self.opening = Some(opening),
@@ -200,7 +198,10 @@ impl Record {
             Event::Notice { text } => self.notices.push(text),
             // Before there is a baseline, this says that the tests could not be started.
             Event::Declined { .. } if self.baseline.is_none() => self.running.clear(),
-            Event::Checkpoint(_) | Event::TrialPrinted { .. } | Event::Declined { .. } => {}
+            Event::Checkpoint(_)
+            | Event::ReviewOffered(_)
+            | Event::TrialPrinted { .. }
+            | Event::Declined { .. } => {}
         }
     }
 

@@ -21,8 +21,11 @@ static ERROR: LazyLock<Regex> = LazyLock::new(|| {
 pub fn gist(complaint: &str) -> &str {
     let lines = || complaint.lines().map(str::trim).filter(|line| !line.is_empty());
     let first = lines().next().unwrap_or_default();
+    if !BANNER.is_match(first) {
+        return first;
+    }
     // The indented lines of a traceback quote the code that raises the error.
-    let mut unindented = complaint.lines().filter(|line| BANNER.is_match(first) && !line.starts_with("    "));
+    let mut unindented = complaint.lines().filter(|line| !line.starts_with("    "));
     let error = unindented.find_map(|line| ERROR.captures(line.trim())?.iter().skip(1).flatten().next());
     error.map(|found| found.as_str()).or(lines().find(|line| !BANNER.is_match(line))).unwrap_or(first)
 }
