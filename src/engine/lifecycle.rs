@@ -146,7 +146,7 @@ fn remember_choices(spec: &DebateSpec, secrets: &Secrets) -> Result<()> {
             choices.seats.clone_from(&settings.seats);
         }
     };
-    history.choices().update(change).map(drop)
+    history.choices().update(change)
 }
 
 /// Returns when the time is up, or the journal can no longer be written.

@@ -26,13 +26,14 @@ impl Allowances {
 
     /// Remembers the ports of `--service`, and gives `settings` all that is remembered.
     pub fn apply(&self, settings: &mut Settings) -> Result<()> {
-        let allowed = self.update(|allowed| {
-            if settings.origins.get("services") == Some(&SettingOrigin::Flag) {
+        if settings.origins.get("services") == Some(&SettingOrigin::Flag) {
+            self.update(|allowed| {
                 // Only `--service none` gives an empty list.
                 allowed.services.retain(|_| !settings.services.is_empty());
                 allowed.services.extend(&settings.services);
-            }
-        })?;
+            })?;
+        }
+        let allowed: Allowed = stored::read(&self.0, FORMAT)?;
         let ports: BTreeSet<_> = settings.services.iter().copied().chain(allowed.services).collect();
         settings.services = ports.into_iter().collect();
         settings.setup = settings.setup.take().or(allowed.setup);
@@ -44,18 +45,20 @@ impl Allowances {
         match remedy {
             Remedy::Service(port) => {
                 settings.services.push(*port);
-                self.update(|allowed| _ = allowed.services.insert(*port))?
+                self.update(|allowed| _ = allowed.services.insert(*port))
             }
             Remedy::Setup(command) => {
                 settings.setup = Some(command.clone());
-                self.update(|allowed| allowed.setup = Some(command.clone()))?
+                self.update(|allowed| allowed.setup = Some(command.clone()))
             }
-        };
-        Ok(())
+        }
     }
 
-    fn update(&self, change: impl FnOnce(&mut Allowed)) -> Result<Allowed> {
-        stored::update(&self.0, FORMAT, change)
+    fn update(&self, change: impl FnOnce(&mut Allowed)) -> Result<()> {
+        stored::update(&self.0, FORMAT, |allowed| {
+            change(allowed);
+            Ok(())
+        })
     }
 }
 

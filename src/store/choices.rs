@@ -26,11 +26,14 @@ impl RepoChoices {
     }
 
     pub fn last(&self) -> Result<Choices> {
-        self.update(|_| {})
+        stored::read(&self.0, FORMAT)
     }
 
-    pub fn update(&self, change: impl FnOnce(&mut Choices)) -> Result<Choices> {
-        stored::update(&self.0, FORMAT, change)
+    pub fn update(&self, change: impl FnOnce(&mut Choices)) -> Result<()> {
+        stored::update(&self.0, FORMAT, |choices| {
+            change(choices);
+            Ok(())
+        })
     }
 }
 

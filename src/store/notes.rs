@@ -1,17 +1,14 @@
 //! A repo's short notes of what the user ruled and accepted, for later debates about the same code.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::stored;
 use crate::limits::KEPT_NOTES;
-use crate::problem::{Attempt, Problem, Result};
+use crate::problem::{Problem, Result};
 use crate::record::{Arbiter, AttackState, Candidate, Record, sha256};
-use crate::repo::write_whole;
 use crate::text;
 
 const FORMAT: u32 = 1;
@@ -36,7 +33,6 @@ pub struct RepoNote {
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct NotesFile {
-    format: u32,
     /// The oldest note comes first.
     notes: Vec<RepoNote>,
     /// The ids of deleted notes, each with a debate that must not bring the note back.
@@ -49,7 +45,7 @@ impl RepoNotes {
     }
 
     pub fn all(&self) -> Result<Vec<RepoNote>> {
-        Ok(self.read()?.notes)
+        Ok(stored::read::<NotesFile>(&self.0, FORMAT)?.notes)
     }
 
     /// The texts of the newest notes about the files of the debate's likeliest suspects.
@@ -63,7 +59,7 @@ impl RepoNotes {
 
     /// Deletes all of these notes, or none of them if an id is unknown.
     pub fn delete(&self, ids: &[String]) -> Result<()> {
-        self.change(|file| {
+        stored::update(&self.0, FORMAT, |file: &mut NotesFile| {
             if let Some(id) =
                 ids.iter().find(|id| file.notes.iter().all(|note| !note.id.eq_ignore_ascii_case(id)))
             {
@@ -85,7 +81,7 @@ impl RepoNotes {
         if learnt.is_empty() && !self.0.exists() {
             return Ok(());
         }
-        self.change(|NotesFile { notes, deleted, .. }| {
+        stored::update(&self.0, FORMAT, |NotesFile { notes, deleted }| {
             for note in notes.iter_mut() {
                 _ = note.debates.remove(&record.id);
             }
@@ -100,36 +96,6 @@ impl RepoNotes {
             notes.drain(..notes.len().saturating_sub(KEPT_NOTES));
             Ok(())
         })
-    }
-
-    fn read(&self) -> Result<NotesFile> {
-        let bytes = match fs::read(&self.0) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            read => read.cannot(|| format!("read {}", self.0.display()))?,
-        };
-        let place = || self.0.display().to_string();
-        match stored::parse(&bytes, FORMAT, place)? {
-            None if !bytes.trim_ascii().is_empty() => {
-                Err(Problem::new(format!("{} is cut short", place())).hint("mend or remove it"))
-            }
-            file => Ok(file.unwrap_or_default()),
-        }
-    }
-
-    fn change(&self, edit: impl FnOnce(&mut NotesFile) -> Result<()>) -> Result<()> {
-        // Another rdebate may be at work in the same repo. Some file systems have no locks.
-        let lock = fs::File::create(self.0.with_extension("lock"));
-        if let Ok(lock) = &lock {
-            _ = lock.lock();
-        }
-        let before = self.read()?;
-        let mut file = before.clone();
-        edit(&mut file)?;
-        if file == before {
-            return Ok(());
-        }
-        let text = format!("{:#}\n", serde_json::json!(NotesFile { format: FORMAT, ..file }));
-        write_whole(&self.0, text.as_bytes()).cannot(|| format!("write {}", self.0.display()))
     }
 }
 
