@@ -41,10 +41,12 @@ fn has_revised_in_vain(record: &Record, seat: SeatId) -> bool {
     last.is_some_and(|turn| matches!(turn.end, Some(TurnEnd::Refused { .. })))
 }
 
-/// A seat whose request has failed in this round is not sent more.
+/// A seat whose draw has failed in this round is not sent more. A revision is longer, and may fail where a draw does not.
 fn has_just_failed(record: &Record, seat: SeatId) -> bool {
     let last = record.turns.iter().rfind(|turn| turn.key.seat == seat && turn.key.round == record.round);
-    last.is_some_and(|turn| matches!(turn.end, Some(TurnEnd::Failed { .. })))
+    last.is_some_and(|turn| {
+        matches!((&turn.key.job, &turn.end), (Job::Propose { .. }, Some(TurnEnd::Failed { .. })))
+    })
 }
 
 /// A patch that fails only tests which may be wrong needs a ruling, and no rival.

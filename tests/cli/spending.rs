@@ -79,6 +79,16 @@ fn drawing_goes_on_when_the_survivor_falls() {
 }
 
 #[test]
+fn drawing_goes_on_when_a_revision_runs_past_its_limit() {
+    let world = pages::world();
+    let endless: String = (0..400_000).map(|step| format!("Step {step}.\n")).collect();
+    let replies = [("proposer", &*patch("0")), ("proposer", &endless), ("proposer", &patch(RIGHT))];
+    let result = debate(&world, &[&world.seat("one", &replies)], &[]).ends("fixed");
+    assert!(result["patch"].as_str().unwrap().contains(RIGHT));
+    assert!(world.stored().contains(r#""is_lasting":false"#), "the revision has not failed");
+}
+
+#[test]
 fn a_proposer_tries_a_draft_that_is_not_entered() {
     let world = pages::world();
     let draft = edit("pages.sh", "    echo $(($1 / $2))\n", "    echo 77\n") + "```look\ntest\n```\n";
