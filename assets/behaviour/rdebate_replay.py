@@ -230,7 +230,8 @@ def main() -> None:
     sys.dont_write_bytecode = True
     limit_memory()
     guard, clock, dumps, leave = Guard(), time.monotonic, json.dumps, os._exit
-    end = clock() + batch["seconds"]
+    worked = time.process_time
+    end, end_of_work = clock() + batch["seconds"], worked() + batch["seconds"]
     with open(os.path.join(HERE, "batch.outcomes"), "w", buffering=1) as log, open(
         os.devnull, "w"
     ) as nowhere:
@@ -239,7 +240,7 @@ def main() -> None:
             started = clock()
             ending = run(program, guard, batch["patience"])
             log.write(dumps({"ending": ending, "hits": sorted(HITS), "seconds": clock() - started}) + "\n")
-            if clock() > end:
+            if clock() > end + (0 if worked() > end_of_work else batch["delay"]):
                 break
         log.write("end\n")
     # Nothing that a call left behind may run, and no one reads the runner's report.

@@ -193,7 +193,8 @@ process.rdebateReplay = async (loaders, realm) => {
   guard();
   for (const event of ["unhandledRejection", "uncaughtException"]) process.removeAllListeners(event).on(event, () => {});
   for (const name of ["log", "info", "warn", "error", "debug", "trace"]) realm.console[name] = () => {};
-  const end = performance.now() + 1000 * batch.seconds;
+  const worked = () => Object.values(process.cpuUsage()).reduce((user, system) => user + system) / 1e6;
+  const [end, endOfWork] = [performance.now() + 1000 * batch.seconds, worked() + batch.seconds];
   // What a call leaves for later is guarded too.
   isGuarded = true;
   for (const program of batch.programs) {
@@ -205,7 +206,7 @@ process.rdebateReplay = async (loaders, realm) => {
     const seconds = (performance.now() - started) / 1000;
     const reached = [...hits].sort((a, b) => a - b);
     writeSync(log, stringify({ ending: wasRefused ? "refused" : ending, hits: reached, seconds }) + "\n");
-    if (performance.now() > end) break;
+    if (performance.now() > end + (worked() > endOfWork ? 0 : 1000 * batch.delay)) break;
   }
   writeSync(log, "end\n");
   // Nothing that a call left behind may run, and no one reads the runner's report.

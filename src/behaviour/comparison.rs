@@ -17,7 +17,7 @@ use super::source::ProgramSource;
 use super::stock::Stock;
 use super::test_file::{HeldTo, TestStyle};
 use super::vary::Varier;
-use crate::limits::{SHOWN_DIFFERENCES, SHOWN_VALUE_BYTES};
+use crate::limits::{SHOWN_DIFFERENCES, SHOWN_VALUE_BYTES, SLOW_SUITE};
 use crate::patch::patched;
 use crate::problem::Result;
 use crate::record::{
@@ -26,6 +26,9 @@ use crate::record::{
 use crate::runner::paths;
 use crate::secrets::Secrets;
 use crate::trial::Trials;
+
+/// The recorder slows the tests down. They get this much more, or a third of the search's time, which the search loses.
+const RECORDER_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Compared {
@@ -98,10 +101,11 @@ impl LanguageComparison<'_> {
     async fn run(&self, time: Duration, compared: &mut Compared) -> Result<()> {
         let Self { trials, project, change, versions, .. } = self;
         let suite = trials.suite();
-        let suite_time = suite.time.unwrap_or(time).min(time);
+        // A suite that is not slow is recorded to its end, however little time there is for the search.
+        let suite_time = suite.time.unwrap_or(time).min(time.max(SLOW_SUITE));
         let started = Instant::now();
-        // The recorder slows the tests down, which may cost the search a third of its time.
-        let recording = record(*trials, project, change, &versions[1].patch, suite_time + time / 3).await?;
+        let limit = suite_time + (time / 3).max(RECORDER_TIME);
+        let recording = record(*trials, project, change, &versions[1].patch, limit).await?;
         let recording = recording.without_secrets(self.secrets);
         let deadline = started + time + started.elapsed().min(suite_time);
         let counts = &mut compared.counts;

@@ -13,7 +13,7 @@ use super::language::ScriptLanguage;
 use super::program::{CallProgram, Term};
 use super::project::ProjectCode;
 use super::watched_tests::{ProjectModules, watched};
-use crate::limits::{RECORDED_BYTES, SLOW_SUITE};
+use crate::limits::RECORDED_BYTES;
 use crate::problem::Result;
 use crate::record::Patch;
 use crate::runner::{Selection, paths};
@@ -98,11 +98,13 @@ pub async fn record(
     Ok(recording)
 }
 
-/// Of a slow suite, the tests in the files that name what has changed. None stands for all.
+/// Of a slow suite, the complaint, or else the tests in the files that name what has changed. None stands for all.
 fn tests_to_run(trials: &dyn Trials, project: &ProjectCode<'_>, change: &ProbedChange) -> Vec<String> {
     let suite = trials.suite();
-    if suite.time.is_some_and(|time| time <= SLOW_SUITE) {
+    if suite.time.is_some() && !suite.is_slow {
         return Vec::new();
+    } else if !suite.quick_complaint.is_empty() {
+        return suite.quick_complaint;
     }
     let mut names: BTreeSet<_> = change.functions().into_iter().flat_map(|name| name.split('.')).collect();
     names.retain(|name| !name.starts_with("__") && *name != "constructor");

@@ -22,6 +22,8 @@ use crate::trial::{HelpedRun, Lease, Trials};
 
 /// How long a runner may take to start for the first time.
 const FIRST_START: Duration = Duration::from_secs(30);
+/// How much longer than usual a busy machine may take, to start the runner or to get through a batch.
+const DELAY: Duration = Duration::from_secs(3);
 
 pub struct Replayer<'a> {
     sides: [ReplaySide<'a>; 2],
@@ -83,8 +85,8 @@ impl<'a> Replayer<'a> {
         })
     }
 
-    /// The outcomes, old and new, of as many of the first `programs` as run within `time`. A call that takes
-    /// longer than `patience` has hung.
+    /// The outcomes, old and new, of as many of the first `programs` as run within `time` of a processor.
+    /// A call that takes longer than `patience` has hung.
     pub async fn run(
         &mut self,
         programs: &[&CallProgram],
@@ -98,9 +100,13 @@ impl<'a> Replayer<'a> {
         let time = if self.is_serial { time / 2 } else { time };
         let sources: Vec<_> =
             programs.iter().map(|program| ProgramSource::of(program, self.language)).collect();
-        let batch =
-            ReplayBatch { programs: &sources, seconds: time.as_secs_f64(), patience: patience.as_secs_f64() };
-        let start = if self.batches == 0 { FIRST_START } else { 2 * self.overhead + Duration::from_secs(1) };
+        let batch = ReplayBatch {
+            programs: &sources,
+            seconds: time.as_secs_f64(),
+            delay: DELAY.as_secs_f64(),
+            patience: patience.as_secs_f64(),
+        };
+        let start = if self.batches == 0 { FIRST_START } else { 2 * self.overhead + DELAY };
         self.batches += 1;
         let scripts = HelperScripts {
             language: self.language,
@@ -108,7 +114,7 @@ impl<'a> Replayer<'a> {
             input: ("programs.json", serde_json::to_string(&batch).unwrap_or_default()),
             hash_seed: self.batches,
         };
-        let limit = start + time + 2 * patience;
+        let limit = start + time + DELAY + 2 * patience;
         let [old, new] = &mut self.sides;
         let (old, new) = try_join(old.run(&scripts, limit), new.run(&scripts, limit)).await?;
         let busy = [&old, &new].map(|outcomes| outcomes.iter().map(|it| it.seconds).sum::<f64>());
@@ -133,6 +139,8 @@ impl<'a> Replayer<'a> {
 struct ReplayBatch<'a> {
     programs: &'a [ProgramSource],
     seconds: f64,
+    /// How far past `seconds` the clock may go while the process has not had a processor for that long.
+    delay: f64,
     patience: f64,
 }
 

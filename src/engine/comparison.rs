@@ -43,7 +43,7 @@ pub async fn enter_survivors(engine: &Engine) {
 }
 
 /// Compares a candidate with the snapshot or a rival, once. A debate can do without this, so a failure is a notice.
-/// Recording takes a run of the tests, which a slow suite is spared.
+/// It starts the runner several times, so it takes a suite or a complaint that is quick.
 pub async fn of_candidate(engine: &Engine, old: Row, new: CandidateId) -> Confirmed {
     let time = engine.settings.repeat_time.min(engine.settings.search_time / TIME_SHARE);
     let patch_of = |row: Row| match row {
@@ -52,8 +52,9 @@ pub async fn of_candidate(engine: &Engine, old: Row, new: CandidateId) -> Confir
         }
         Row::Snapshot | Row::BeforeChange => Some(Patch::default()),
     };
-    let is_wanted =
-        engine.read(|record| record.needs_skeptic()) && time >= LEAST_TIME && !engine.trials.picks_first();
+    let suite = engine.trials.suite();
+    let is_quick = !suite.is_slow || !suite.quick_complaint.is_empty();
+    let is_wanted = engine.read(|record| record.needs_skeptic()) && time >= LEAST_TIME && is_quick;
     let (Some(old_patch), Some(new_patch), true) = (patch_of(old), patch_of(new.into()), is_wanted) else {
         return Confirmed::default();
     };

@@ -148,6 +148,10 @@ impl Expected {
         self.is_partial || self.suite_time.is_some_and(|time| time > SLOW_SUITE)
     }
 
+    pub fn has_quick_complaint(&self) -> bool {
+        self.runs_alone && self.complaint_time.is_some_and(|time| time <= SLOW_SUITE)
+    }
+
     /// Keeps what was run against the first failures apart from what is run against all of them.
     pub fn phase(&self) -> &'static str {
         if self.is_partial { "early" } else { "whole" }

@@ -9,8 +9,9 @@ use super::calls::CalledFunctions;
 use super::canary::Canaries;
 use super::closing_result::ClosingResult;
 use super::command_output::CommandOutput;
+use super::expected::Expected;
 use super::lease::Lease;
-use super::trial_runner::{Subject, TrialRunner, always_disturbed};
+use super::trial_runner::{Goal, Subject, TrialRunner, always_disturbed};
 use crate::limits::DISTURBED_RUNS;
 use crate::problem::Result;
 use crate::record::{Attack, Patch, Trial};
@@ -26,6 +27,9 @@ pub struct SuiteFacts {
     pub time: Option<Duration>,
     /// Their names, if the runner can pick tests by name.
     pub tests: Vec<String>,
+    pub is_slow: bool,
+    /// The failing tests that a debate is about, if they run alone and are not slow.
+    pub quick_complaint: Vec<String>,
 }
 
 /// The methods of [`TrialRunner`] that have the same names say what each does.
@@ -108,10 +112,14 @@ impl Trials for TrialRunner {
     fn suite(&self) -> SuiteFacts {
         let expected = self.expected().ok();
         let named = expected.filter(|_| self.test_command.can_choose());
+        let is_review = matches!(self.goal, Goal::Review { .. });
+        let with_quick_complaint = named.filter(|expected| !is_review && expected.has_quick_complaint());
         SuiteFacts {
             runner: self.test_command.name(),
             time: expected.and_then(|expected| expected.suite_time),
             tests: named.iter().flat_map(|expected| expected.baseline.tests.keys().cloned()).collect(),
+            is_slow: expected.is_some_and(Expected::is_slow),
+            quick_complaint: with_quick_complaint.map(|it| it.complaint.clone()).unwrap_or_default(),
         }
     }
 

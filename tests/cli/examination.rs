@@ -304,6 +304,21 @@ fn in_a_debate_the_skeptic_and_the_user_see_what_else_each_survivor_changes() {
 }
 
 #[test]
+fn a_survivor_is_compared_though_the_tests_are_slow_to_start_or_to_end() {
+    let slow_start = format!("import time\ntime.sleep(1.5)\n{}", tests(&[LEFTOVERS]));
+    let slow_end =
+        tests(&[LEFTOVERS, "\n    def test_a_wait(self):\n        __import__('time').sleep(5.2)\n"]);
+    for suite in [slow_start, slow_end] {
+        let world = buggy();
+        world.write("test_pages.py", &suite);
+        let seat = world.seat("one", &[("proposer", &fix("items // size", HASTY))]);
+        let result = world.rdebate(&["run", "--json", "--test", COMMAND, "--seat", &seat]).ends("fixed");
+        assert_eq!(result["comparisons"][0]["functions"], json!(["pages"]), "{suite}");
+        assert_eq!(result["differences"][0]["new"], "A1", "{suite}");
+    }
+}
+
+#[test]
 fn the_search_attacks_with_a_call_that_now_throws_and_a_judge_rules_on_it() {
     let mut world = buggy();
     // A busy machine tries few inputs in the usual second.

@@ -142,7 +142,7 @@ fn hold(seed: u64) -> (Vec<String>, usize) {
     (outcomes, vendor.lock().unwrap().faults)
 }
 
-fn hold_all(seeds: u64) -> HashMap<String, usize> {
+fn hold_all(seeds: u64, at_once: usize) -> HashMap<String, usize> {
     let (next, tally) = (Mutex::new(0..seeds), Mutex::new(HashMap::new()));
     let work = || {
         while let Some(seed) = { next.lock().unwrap().next() } {
@@ -154,20 +154,20 @@ fn hold_all(seeds: u64) -> HashMap<String, usize> {
             }
         }
     };
-    std::thread::scope(|scope| (0..6).for_each(|_| _ = scope.spawn(work)));
+    std::thread::scope(|scope| (0..at_once).for_each(|_| _ = scope.spawn(work)));
     tally.into_inner().unwrap()
 }
 
 #[test]
 fn a_few_seeded_faults() {
-    let tally = hold_all(6);
+    let tally = hold_all(6, 2);
     assert!(tally["faults"] > 0 && tally.keys().any(|outcome| outcome.ends_with("fixed")), "{tally:?}");
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn all_seeded_faults() {
-    let tally = hold_all(200);
+    let tally = hold_all(200, 6);
     println!("{tally:#?}");
     assert!(
         ["fixed", "stopped", "stopped by the budget", "resumed, then fixed"]
