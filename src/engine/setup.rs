@@ -158,8 +158,13 @@ async fn case(spec: &DebateSpec, trials: &TrialRunner, baseline: Trial, sink: &E
     let mut notes = Vec::new();
     if settings.rounds > 0 {
         let places = change.as_ref().map(Suspects::places).unwrap_or_default();
-        let words = format!("{test_command}\n{places}{}", complaint.as_deref().unwrap_or_default());
-        let signs = Signs { words, recent_paths: files.recent_paths(), calls: trials.calls().await? };
+        let words = places + complaint.as_deref().unwrap_or_default();
+        let signs = Signs {
+            test_command: test_command.clone(),
+            words,
+            recent_paths: files.recent_paths(),
+            calls: trials.calls().await?,
+        };
         suspects = Suspects::find(files, &trials.guard, &baseline, &signs);
         sink.emit(Event::Suspected { suspects: suspects.ranked.iter().map(Excerpt::suspect).collect() });
         missing = Missing::find(files, &trials.guard, &baseline, &suspects);

@@ -41,11 +41,14 @@ fn has_revised_in_vain(record: &Record, seat: SeatId) -> bool {
     last.is_some_and(|turn| matches!(turn.end, Some(TurnEnd::Refused { .. })))
 }
 
-/// A seat whose draw has failed in this round is not sent more. A revision is longer, and may fail where a draw does not.
+/// A seat whose request has failed in this round is not sent more, so that `resume` can ask it again. The revision of
+/// a patch that never passed is not worth that wait: it is longer than a draw, and may fail where a draw does not.
 fn has_just_failed(record: &Record, seat: SeatId) -> bool {
     let last = record.turns.iter().rfind(|turn| turn.key.seat == seat && turn.key.round == record.round);
     last.is_some_and(|turn| {
-        matches!((&turn.key.job, &turn.end), (Job::Propose { .. }, Some(TurnEnd::Failed { .. })))
+        let subject = turn.key.job.candidate().and_then(|id| record.candidate(id));
+        let never_passed = subject.is_some_and(|candidate| !record.passes(candidate));
+        matches!(turn.end, Some(TurnEnd::Failed { .. })) && !never_passed
     })
 }
 

@@ -50,7 +50,8 @@ const ASIDE: &[&str] = &[
 const NOT_OWN: &[&str] =
     &["vendor", "vendored", "_vendor", "third_party", "node_modules", "dist", "generated"];
 /// These hold no settings of a test runner.
-const OTHER_MANIFESTS: &[&str] = &[".gemspec", ".csproj", "Gemfile", "go.mod", "setup.py", "composer.json"];
+const OTHER_MANIFESTS: &[&str] =
+    &[".gemspec", ".csproj", "Gemfile", "go.mod", "setup.py", "composer.json", "Makefile", "makefile"];
 const GENERATED: &[&str] = &[".min.", ".pb.", "_pb2.", ".generated."];
 
 /// A file that has been parsed.

@@ -61,7 +61,8 @@ pub struct Suspects {
 /// What points at the fault, beside the baseline's output.
 #[derive(Default)]
 pub struct Signs {
-    /// The test command and the user's complaint.
+    pub test_command: String,
+    /// The user's complaint, and places in the code.
     pub words: String,
     pub recent_paths: HashSet<String>,
     pub calls: CalledFunctions,
@@ -98,16 +99,18 @@ impl Suspects {
     }
 
     pub fn find(files: &dyn Files, guard: &Guard, baseline: &Trial, signs: &Signs) -> Self {
-        let words = &signs.words;
+        let with_command = format!("{}\n{}", signs.test_command, signs.words);
         let mut index = Index::new(files, guard);
-        let mut failure = FailureReport::read(&mut index, baseline, words);
+        let mut failure = FailureReport::read(&mut index, baseline, &with_command);
         let tests = failure.tests.iter().map(|unit| index.excerpt(*unit)).collect();
         let is_words_alone = baseline.status == Status::Passed && failure.frames.is_empty();
         if is_words_alone {
             // Tests that pass show a seat how tests are written here, and say nothing of where the fault is.
             failure = FailureReport::default();
         }
-        let nearness = nearness(&index, &failure, words);
+        let nearness = nearness(&index, &failure, &with_command);
+        // A command that passes may still tell the part of the repo, but a name in it is not that of the fault.
+        let words = if is_words_alone { &signs.words } else { &with_command };
         let names = complaint::names_in(words);
         let (seeds, mut uses) = starting_points(&index, &failure, words);
         if is_words_alone {

@@ -26,7 +26,7 @@ fn find(files: &[(&str, &str)], command: &str, baseline: Trial) -> (Vec<String>,
         &files,
         &Guard::new(command, "", &files),
         &baseline,
-        &super::Signs { words: command.into(), ..Default::default() },
+        &super::Signs { test_command: command.into(), ..Default::default() },
     );
     let names = |excerpts: Vec<Excerpt>| excerpts.into_iter().map(|excerpt| excerpt.name).collect();
     (names(suspects.tests), names(suspects.ranked))
@@ -85,6 +85,7 @@ fn other_languages_are_suspected_file_by_file_and_secrets_never() {
         ("greet.sh", "hello() { echo hi; }\n"),
         ("hello.pem", "hello\n"),
         ("README.md", "hello\n"),
+        ("makefile", "hello:\n\techo hello\n"),
         ("test.sh", ". ./greet.sh\n[ \"$(hello)\" = hello ]\n"),
     ];
     let (tests, suspects) = find(&files, "sh test.sh", baseline(&[], ""));
@@ -115,7 +116,8 @@ fn words_alone_lead_to_the_members_and_the_users_of_what_they_name_and_not_to_wh
         ("It should give BadStamp", "check"),
         ("Text is taken for a number", "_isnumber"),
     ] {
-        let signs = Signs { words: words.into(), ..Signs::default() };
+        let test_command = "pytest -k 'not _isnumber and not other()'".into();
+        let signs = Signs { test_command, words: words.into(), ..Signs::default() };
         let suspects = Suspects::find(&files, &Guard::new("pytest", "", &files), &passed, &signs);
         assert_eq!((&*suspects.ranked[0].name, &*suspects.tests[0].path), (expected, "test_lib.py"));
     }
