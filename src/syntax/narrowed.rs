@@ -13,6 +13,7 @@ use super::parse::{LARGE_BYTES, PARSE_TIME, parse};
 
 /// Bodies that are nested deeper than this are kept whole.
 const DEPTH: usize = 16;
+const NEIGHBOURS: usize = 2;
 
 /// Each change keeps what surrounds it and two neighbours on either side, so both versions still parse as they did.
 /// They are whole where the source is small, or has a syntax error.
@@ -87,21 +88,41 @@ fn shared_runs(before: &[u8], after: &[u8]) -> Vec<(Range<usize>, usize)> {
 
 /// Adds what can go of the `shared` bytes in `node`. Only a file or a body `is_list` of parts that can go.
 fn find_gaps(node: Node, is_list: bool, shared: &Range<usize>, depth: usize, gaps: &mut Vec<Range<usize>>) {
-    let mut starts = Vec::new();
+    let mut parts = 0;
     let mut cursor = node.walk();
     let mut has_child = cursor.goto_first_child_for_byte(shared.start).is_some();
     while has_child && cursor.node().start_byte() < shared.end {
         let child = cursor.node();
-        if shared.start <= child.start_byte() && child.end_byte() <= shared.end && is_list {
-            starts.extend((child.is_named() && !child.is_extra()).then(|| child.start_byte()));
+        if is_list && is_part_within(&child, shared) {
+            parts += 1;
+            // A list may have a hundred thousand parts, so those in the gap are not visited.
+            if parts == NEIGHBOURS + 1
+                && let Some(end) = end_of_gap(node, shared).filter(|end| *end > child.start_byte())
+            {
+                gaps.push(child.start_byte()..end);
+                cursor.reset(node);
+                has_child = cursor.goto_first_child_for_byte(end).is_some();
+                continue;
+            }
         } else if depth < DEPTH {
             find_gaps(child, cursor.field_name() == Some("body"), shared, depth + 1, gaps);
         }
         has_child = cursor.goto_next_sibling();
     }
-    if let [_, _, from, .., to, _, _] = starts[..] {
-        gaps.push(from..to);
+}
+
+fn is_part_within(node: &Node, shared: &Range<usize>) -> bool {
+    shared.start <= node.start_byte() && node.end_byte() <= shared.end && node.is_named() && !node.is_extra()
+}
+
+/// Where the part starts that has [`NEIGHBOURS`] more after it in the `shared` bytes of `list`.
+fn end_of_gap(list: Node, shared: &Range<usize>) -> Option<usize> {
+    let mut cursor = list.walk();
+    if cursor.goto_first_child_for_byte(shared.end).is_none() {
+        cursor.goto_last_child();
     }
+    let backwards = std::iter::successors(Some(cursor.node()), Node::prev_sibling);
+    Some(backwards.filter(|node| is_part_within(node, shared)).nth(NEIGHBOURS)?.start_byte())
 }
 
 fn without(source: &[u8], gaps: &[Range<usize>]) -> Vec<u8> {
@@ -153,6 +174,19 @@ mod tests {
             let at = after.find("second").unwrap();
             assert!(narrowed.after[at - narrowed.left_out_before(at)..].starts_with(b"second"));
         }
+    }
+
+    #[test]
+    fn a_gap_leaves_the_neighbours_at_both_of_its_ends() {
+        let before =
+            large("", "value_number_# = 'a long text that fills the line'\n", "# The end.\nlast = 1\n");
+        let after = before.replace("value_number_2000 =", "changed =");
+        let narrowed = Narrowed::new(Language::Python, before.as_bytes(), after.as_bytes());
+        let names =
+            narrowed.after.lines().filter_map(|line| Some(line.split_once_str(" =")?.0.to_str().unwrap()));
+        let names: Vec<_> = names.map(|name| name.trim_start_matches("value_number_")).collect();
+        assert_eq!(names[..8], ["0", "1", "1997", "1998", "1999", "changed", "2001", "2002"]);
+        assert_eq!((names.len(), names[10]), (11, "last"));
     }
 
     #[test]

@@ -2,7 +2,9 @@
 
 mod attack_states;
 mod budget;
+mod draws;
 mod entry;
+mod estimate;
 mod example;
 mod judging;
 mod old_tests;
