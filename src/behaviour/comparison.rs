@@ -101,7 +101,7 @@ impl LanguageComparison<'_> {
     async fn run(&self, time: Duration, compared: &mut Compared) -> Result<()> {
         let Self { trials, project, change, versions, .. } = self;
         let suite = trials.suite();
-        // A suite that is not slow is recorded to its end, however little time there is for the search.
+        // The tests get the time that they need to run, however little there is for the search.
         let suite_time = suite.time.unwrap_or(time).min(time.max(SLOW_SUITE));
         let started = Instant::now();
         let limit = suite_time + (time / 3).max(RECORDER_TIME);

@@ -21,6 +21,9 @@ use crate::secrets::{SHORTEST, Secrets};
 use crate::text::{mentions, module_name};
 use crate::trial::{HelpedRun, Trials};
 
+/// The recorder can make tests ten times as slow, and a debate has little time to give it.
+const SHORT_SUITE: Duration = Duration::from_secs(1);
+
 #[derive(Default)]
 pub struct Recording {
     /// No two have the same program.
@@ -98,13 +101,15 @@ pub async fn record(
     Ok(recording)
 }
 
-/// Of a slow suite, the complaint, or else the tests in the files that name what has changed. None stands for all.
+/// A debate's complaint, which is sure to reach the patch, unless the suite is short. Of a slow suite with no
+/// complaint, the tests in the files that name what has changed. None stands for all.
 fn tests_to_run(trials: &dyn Trials, project: &ProjectCode<'_>, change: &ProbedChange) -> Vec<String> {
     let suite = trials.suite();
-    if suite.time.is_some() && !suite.is_slow {
-        return Vec::new();
-    } else if !suite.quick_complaint.is_empty() {
+    let whole_time = suite.time.filter(|_| !suite.is_slow);
+    if !suite.quick_complaint.is_empty() && whole_time.is_none_or(|time| time > SHORT_SUITE) {
         return suite.quick_complaint;
+    } else if whole_time.is_some() {
+        return Vec::new();
     }
     let mut names: BTreeSet<_> = change.functions().into_iter().flat_map(|name| name.split('.')).collect();
     names.retain(|name| !name.starts_with("__") && *name != "constructor");

@@ -12,7 +12,7 @@ fn a_failed_request_ends_the_rounds_draws_unless_it_was_to_revise_a_patch_that_n
         .attacked('A', Job::Attack(A1))
         .tried(Row::Snapshot, T1, Status::Passed)
         .tried(A1, T1, Status::Failed)
-        .settled();
+        .moved('J', Job::Rule(T1), Move::Ruling { state: AttackState::Standing, reason: None });
     let count = |debate: &ExampleDebate| draws::fresh(&debate.record, &debate.roster, 0).len();
     for (debate, job, expected) in [
         (failing(), Job::Revise(A1), 1),
