@@ -324,6 +324,16 @@ impl Record {
         able.map(|seat| seat.id).collect()
     }
 
+    /// Whether the debate is past its baseline and waits for no one. Much of its work, such as comparing two
+    /// versions, is neither a turn nor a trial.
+    pub fn goes_on_by_itself(&self) -> bool {
+        let waits_for_the_user = self.plan.is_some()
+            || self.next.is_some()
+            || self.ruling_wanted.is_some()
+            || self.awaited().next().is_some();
+        self.baseline.is_some() && self.verdict.is_none() && !waits_for_the_user
+    }
+
     /// What the user can allow so that the debate can be held.
     pub fn remedy(&self) -> Option<&Remedy> {
         self.verdict.as_ref()?.problem.as_ref()?.remedy.as_ref()
@@ -405,4 +415,20 @@ fn a_new_ruling_takes_back_the_preference_that_a_struck_test_gave() {
     let (first, second) = (AttackId(1), AttackId(2));
     let events = [&struck(first)[..], &struck(second), &[ruled(first, AttackState::Unrelated)]].concat();
     assert_eq!(events.iter().collect::<Record>().preferences, [preference(second)]);
+}
+
+#[test]
+fn a_debate_goes_on_by_itself_between_turns_and_trials_until_it_needs_the_user() {
+    let mut record = Record::default();
+    for (event, expected) in [
+        (Event::Began { id: "1".into() }, false),
+        (Event::Reproduced(Baseline::default()), true),
+        (Event::Paused { next: None }, true),
+        (Event::Paused { next: Some("A proposes a patch".into()) }, false),
+        (Event::Unpaused, true),
+        (Event::RulingWanted { attack: AttackId(1) }, false),
+    ] {
+        record.apply(&event);
+        assert_eq!(record.goes_on_by_itself(), expected, "{event:?}");
+    }
 }

@@ -152,9 +152,7 @@ impl App {
         let seat_is_busy = now.open_turns().count() > now.awaited().count();
         let is_opening =
             now.baseline.is_none() && now.verdict.is_none() && !matches!(event, Event::Declined { .. });
-        // Comparing two versions is neither a turn nor a trial.
-        let is_comparing = now.review.is_some() && now.examination.is_none() && now.verdict.is_none();
-        let is_at_work = seat_is_busy || is_opening || is_comparing || !now.running.is_empty();
+        let is_at_work = seat_is_busy || is_opening || now.goes_on_by_itself() || !now.running.is_empty();
         self.clock.run(self.mode != ScreenMode::Replay && is_at_work);
     }
 
