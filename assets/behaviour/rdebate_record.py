@@ -10,6 +10,7 @@ import collections
 import dis
 import inspect
 import json
+import operator
 import os
 import re
 import sys
@@ -26,6 +27,7 @@ from rdebate_values import (
     Step,
     Unrecordable,
     Writer,
+    bind_late_names,
     importable,
     is_test_file,
     is_test_module,
@@ -43,11 +45,15 @@ RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENER
 # Python calls these by itself, and the other version may do the same work without them.
 BINARY = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "add": "+", "sub": "-"}
 BINARY.update({"mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "and": "&", "or": "|", "xor": "^"})
+BINARY.update({"lshift": "<<", "rshift": ">>", "pow": "**"})
 OPERATIONS = {name: f"(@ {sign} @)" for name, sign in BINARY.items()}
 OPERATIONS.update({name: name + "(@)" for name in ("len", "str", "repr", "bool", "int", "float", "abs")})
 OPERATIONS.update({name: name + "(@)" for name in ("iter", "next", "reversed", "bytes", "dir")})
 OPERATIONS.update(getitem="@[@]", setitem="@[@] = @", delitem="del @[@]", format="format(@, @)", neg="(-@)")
-OPERATIONS.update(getattr="getattr(@, @)", setattr="setattr(@, @, @)", delattr="delattr(@, @)")
+OPERATIONS.update(getattr="getattr(@, @)", setattr="setattr(@, @, @)", delattr="delattr(@, @)", invert="(~@)")
+# These get their operands the other way round.
+REFLECTED = {"r" + name: OPERATIONS[name] for name in BINARY}
+REFLECTED["contains"] = "(@ in @)"
 COPIES = {"copy": "copy copy", "deepcopy": "copy deepcopy"}
 CALLED_BY_NAME = ("__enter__", "__exit__")
 
@@ -74,6 +80,7 @@ class Call:
     """The call that made a frame, as a step."""
 
     def __init__(self, frame: FrameType) -> None:
+        bind_late_names()
         self.code, self.values, self.writer = frame.f_code, frame.f_locals, Writer()
         self.receiver: Any = None
         self.made: Any = None
@@ -101,21 +108,37 @@ class Call:
             self.label, self.made = owner.__name__, first if name == "__init__" else None
             return self.call(self.writer.write(owner), 1)
         self.receiver, self.label = first, f"{owner.__name__}.{name}"
-        others = [self.values[name] for name in self.code.co_varnames[1 : self.code.co_argcount]]
-        bare = name[2:-2] if name.startswith("__") and name not in CALLED_BY_NAME else None
         if isinstance(member, property):
             return node("member", name, self.writer.write(first))
-        if bare is None:
-            return self.call(node("member", name, self.writer.write(first)), 1)
-        if bare == "call":
+        if name.startswith("__") and name not in CALLED_BY_NAME:
+            return self.as_special_method(name[2:-2], first)
+        return self.call(node("member", name, self.writer.write(first)), 1)
+
+    def as_special_method(self, name: str, first: object) -> Node:
+        if name == "call":
             return self.call(self.writer.write(first), 1)
-        if bare in COPIES:
-            return node("call", "", node("import", COPIES[bare]), self.writer.write(first))
-        if bare == "contains":
-            return self.operation("(@ in @)", *others, first)
-        if bare in OPERATIONS:
-            return self.operation(OPERATIONS[bare], first, *others)
+        if name in COPIES:
+            return node("call", "", node("import", COPIES[name]), self.writer.write(first))
+        # Python passes only the operands, so any further parameter has its default.
+        operands = [self.values[it] for it in self.code.co_varnames[1 : self.code.co_argcount]]
+        if name in ("get", "set"):
+            return self.through_descriptor(first, *operands[: 1 + (name == "set")])
+        if name in REFLECTED:
+            return self.operation(REFLECTED[name], operands[0], first)
+        if name[0] == "i" and name[1:] in BINARY:
+            # The function has the effect of `+=` and its kind, and is an expression.
+            return self.writer.call(getattr(operator, name), first, operands[0])
+        if name in OPERATIONS:
+            return self.operation(OPERATIONS[name], first, *operands[: OPERATIONS[name].count("@") - 1])
         raise Unrecordable
+
+    def through_descriptor(self, descriptor: object, holder: object, *assigned: object) -> Node:
+        members = (each for base in type(holder).__mro__ for each in vars(base).items())
+        name = next(name for name, member in members if member is descriptor)
+        self.receiver, self.label, self.function = holder, f"{type(holder).__name__}.{name}", None
+        if assigned:
+            return self.operation(f"@.{name} = @", holder, *assigned)
+        return node("member", name, self.writer.write(holder))
 
     def operation(self, form: str, *operands: object) -> Node:
         if form.count("@") != len(operands):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 import builtins
+import collections
+import contextlib
 import copy
 import enum
 import inspect
@@ -53,8 +55,10 @@ class Step:
 # Each object is held beside its step, so that no other can take its id.
 TRACKED: dict[int, tuple[Any, Step]] = {}
 ROLES: dict[str, bool | None] = {}
-NAMES: dict[int, tuple[Any, Node | None]] = {}
+NAMES: dict[int, tuple[Any, Node]] = {}
 TREES: dict[str, list[Any]] = {}
+# The latest functions that use a name which has no value yet, each with that name and its cell.
+UNBOUND: collections.deque[tuple[Step, str, Any]] = collections.deque(maxlen=20)
 
 
 def track(value: object, step: Step) -> None:
@@ -76,9 +80,13 @@ def is_test_module(name: object) -> bool | None:
 
 def importable(value: Any) -> Node | None:
     """The shortest import that gives `value`, which is the one least likely to move."""
-    if id(value) not in NAMES:
-        NAMES[id(value)] = (value, find_import(value))
-    return NAMES[id(value)][1]
+    if id(value) in NAMES:
+        return NAMES[id(value)][1]
+    # Only a find is kept, since a module that is still loading has not given the value its name yet.
+    found = find_import(value)
+    if found:
+        NAMES[id(value)] = (value, found)
+    return found
 
 
 def find_import(value: Any) -> Node | None:
@@ -151,6 +159,8 @@ class Writer:
         found = importable(value) if callable(value) or kind is types.ModuleType else find_import(value)
         if found:
             return found
+        if is_definition and is_plain_named_tuple(value):
+            return self.call(collections.namedtuple, value.__name__, list(value._fields))
         if is_definition:
             return self.variable(define(value))
         if kind in (io.StringIO, io.BytesIO):
@@ -223,7 +233,7 @@ class Writer:
             naive[2].append(node("keyword", "tzinfo", self.write(value.tzinfo)))
             return naive
         function, arguments, *rest = value.__reduce__()
-        if any(rest) or function.__name__.startswith("_"):
+        if any(rest) or function.__module__ == "copyreg":
             raise Unrecordable
         return self.call(function, *arguments)
 
@@ -235,6 +245,12 @@ def attributes(value: object) -> dict[str, Any]:
     except (AttributeError, TypeError):
         slots = [slot for slot in vars(type(value)).values() if inspect.ismemberdescriptor(slot)]
         return {slot.__name__: getattr(value, slot.__name__, None) for slot in slots}
+
+
+def is_plain_named_tuple(value: Any) -> bool:
+    """Such a class comes from a call, and so has no source."""
+    members = vars(value)
+    return "_fields" in members and "__annotations__" not in members and not members.get("_field_defaults")
 
 
 def definition_of(value: Any) -> Any:
@@ -291,6 +307,31 @@ class Holes(ast.NodeTransformer):
         return self.generic_visit(definition)
 
 
+class TestAttributes(ast.NodeTransformer):
+    """Gives each value that a definition reads from the running test's `self` a name of its own in `scope`."""
+
+    def __init__(self, scope: dict[str, Any]) -> None:
+        self.scope = scope
+
+    def visit_FunctionDef(self, function: ast.FunctionDef) -> ast.AST:
+        has_own_self = any(it.arg == "self" for it in function.args.args)
+        return function if has_own_self else self.generic_visit(function)
+
+    def visit_AsyncFunctionDef(self, function: Any) -> ast.AST:
+        return self.visit_FunctionDef(function)
+
+    def visit_Lambda(self, function: Any) -> ast.AST:
+        return self.visit_FunctionDef(function)
+
+    def visit_Attribute(self, attribute: ast.Attribute) -> ast.AST:
+        if getattr(attribute.value, "id", None) == "self" and isinstance(attribute.ctx, ast.Load):
+            value = getattr(self.scope.get("self"), attribute.attr, None)
+            if value is not None and not inspect.ismethod(value):
+                self.scope[f"self_{attribute.attr}"] = value
+                return ast.Name(id=f"self_{attribute.attr}", ctx=ast.Load())
+        return self.generic_visit(attribute)
+
+
 def define(value: Any) -> Step:
     """A step that defines `value` from its source, after steps for the names that the source uses."""
     tree = definition_of(value)
@@ -298,20 +339,22 @@ def define(value: Any) -> Step:
     for frame in reversed(frames()):
         if frame.f_globals.get("__name__") == value.__module__:
             scope.update(frame.f_locals)
+    empty_cells = {}
     if isinstance(value, types.FunctionType):
         # What decorators do is recorded as calls.
         tree.decorator_list = []
-        scope.update(
-            zip(value.__code__.co_freevars, (cell.cell_contents for cell in value.__closure__ or ()))
-        )
+        for name, cell in zip(value.__code__.co_freevars, value.__closure__ or ()):
+            if is_filled(cell):
+                scope[name] = cell.cell_contents
+            else:
+                scope.pop(name, None)
+                empty_cells[name] = cell
+    tree = TestAttributes(scope).visit(tree)
     names = [it for it in ast.walk(tree) if isinstance(it, ast.Name)]
     own = {it.arg for it in ast.walk(tree) if isinstance(it, ast.arg)} | {value.__name__}
     own |= {it.id for it in names if not isinstance(it.ctx, ast.Load)}
-    needs = []
-    for name in sorted({it.id for it in names} & set(scope) - own):
-        writer = Writer()
-        code = writer.write(scope[name])
-        needs += writer.needs if code == node("variable", name) else [Step(name, code, writer.needs)]
+    used = sorted({it.id for it in names} & set(scope) - own)
+    needs = [step for name in used for step in binding(name, scope[name])]
     holes = Holes()
     text = vars(ast)["unparse"](holes.visit(tree))
     parts = [holes.parts[int(at)] for at in re.findall(r"HOLE_(\d+)_", text)]
@@ -319,4 +362,29 @@ def define(value: Any) -> Step:
     name = f"function#{id(value)}" if is_lambda else value.__name__
     step = Step(name, node("code", re.sub(r"HOLE_\d+_", HOLE, text), *parts), needs, not is_lambda)
     track(value, step)
+    UNBOUND.extend((step, *each) for each in empty_cells.items())
     return step
+
+
+def binding(name: str, value: object) -> list[Step]:
+    """The steps after which `name` stands for `value`."""
+    writer = Writer()
+    code = writer.write(value)
+    return writer.needs if code == node("variable", name) else [Step(name, code, writer.needs)]
+
+
+def is_filled(cell: Any) -> bool:
+    try:
+        cell.cell_contents  # noqa: B018 - an empty cell raises
+    except ValueError:
+        return False
+    return True
+
+
+def bind_late_names() -> None:
+    """A function may use a name that the test sets after it, such as that of a class which refers to itself."""
+    for each in [each for each in UNBOUND if is_filled(each[2])]:
+        UNBOUND.remove(each)
+        step, name, cell = each
+        with contextlib.suppress(Unrecordable):
+            step.needs += binding(name, cell.cell_contents)

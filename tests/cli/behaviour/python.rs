@@ -77,6 +77,71 @@ fn an_object_is_made_again_by_the_calls_that_made_it() {
 }
 
 #[test]
+fn operators_descriptors_late_names_and_named_tuples_are_recorded() {
+    let code = r#"class Store:
+    def __init__(self):
+        self.items = {}
+
+    def __setitem__(self, key, value, write=dict.__setitem__):
+        write(self.items, key, value + 0)
+
+    def __radd__(self, other):
+        return other + 0
+
+    def __iadd__(self, other):
+        return other + 0
+
+
+class Doubled:
+    def __get__(self, holder, owner=None):
+        return holder.size * 2 + 0
+
+
+class Box:
+    size, double = 2, Doubled()
+
+
+class Lazy:
+    def __init__(self, make):
+        self._later = make
+
+    def force(self):
+        return self._later() + 0
+
+
+def area(shape):
+    return shape.width * shape.height + 0
+"#;
+    let body = "Store()['a'] = 1\n1 + Store()\nstore = Store()\nstore += 1\nBox().double\nlazy = Lazy(lambda: size)\nsize = 3\nlazy.force()\n\
+                area(collections.namedtuple('Shape', 'width height')(2, 3))";
+    let test = test_of("import collections\nfrom shapes import *", body);
+    let world = changed(&[("shapes.py", code), ("test_shapes.py", &test)], "shapes.py", &[("+ 0", "+ 1")]);
+    let result = review(&world, UNITTEST, "changed");
+    let reached = json!([
+        "Doubled.__get__",
+        "Lazy.force",
+        "Store.__iadd__",
+        "Store.__radd__",
+        "Store.__setitem__",
+        "area"
+    ]);
+    assert_eq!((&result["comparisons"][0]["functions"], count(&result, "unrecordable")), (&reached, 0));
+}
+
+#[test]
+fn a_class_that_a_test_derives_from_one_of_the_project_is_made_again() {
+    // `register` is given the class before the module has a name for it.
+    let code = "def register(kind):\n    return kind if kind.__name__ else object\n\n\
+                class Base:\n    def __init_subclass__(cls):\n        register(cls)\n\n\
+                class Counter(Base):\n    def count(self):\n        return self.start() + 0\n";
+    let body =
+        "self.kind = Counter\nclass Own(self.kind):\n    def start(self):\n        return 3\nOwn().count()";
+    let files = [("counter.py", code), ("test_counter.py", &test_of("from counter import Counter", body))];
+    let result = review(&changed(&files, "counter.py", &[("+ 0", "+ 1")]), UNITTEST, "changed");
+    assert_eq!(first(&result, r"count\(\)  was ")["function"], "Counter.count");
+}
+
+#[test]
 fn a_changed_constant_counts_in_the_functions_that_use_it() {
     let limits = "KIB = 1024\nLARGE = 4 * KIB\n";
     let code = "from limits import LARGE\n\ndef share(size):\n    return size * 100 // LARGE\n";
