@@ -1,6 +1,7 @@
 //! Holds turns: a seat's request, its look-ups, further tries after a reply that cannot be used, and its move.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 
 use futures_util::StreamExt;
 use futures_util::future::join_all;
@@ -34,7 +35,10 @@ enum AfterRequest {
     Over,
 }
 
-pub async fn ask(engine: &Engine, options: TurnOptions, asks: Vec<Ask>) -> Result<bool> {
+/// Equal patches are one candidate, so a protocol may come to the same request twice. It is paid for once.
+pub async fn ask(engine: &Engine, options: TurnOptions, mut asks: Vec<Ask>) -> Result<bool> {
+    let mut seen = HashSet::new();
+    asks.retain(|ask| seen.insert(ask.clone()));
     hold_together(engine, asks.iter().map(|ask| take_turn(engine, ask, options))).await
 }
 
