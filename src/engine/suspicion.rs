@@ -22,13 +22,14 @@ async fn rank(engine: &Engine, finding: &Attack, trial: &Trial) -> Suspects {
     let paths = Vec::from_iter(finding.patch.files.keys().cloned()).join("\n");
     let words = format!("{paths}\n{}", case.complaint.as_deref().unwrap_or_default());
     let signs = Signs { words, calls, ..Signs::default() };
-    let found = Suspects::find(&*patched(&*case.files, &finding.patch), engine.trials.guard(), trial, &signs);
+    let with_test = patched(&*case.files, &finding.patch);
+    let found = Suspects::find(&*with_test, engine.trials.guard(), trial, &signs);
 
     // Prompts cut their excerpts from the snapshot, where a file that the test is in has other offsets.
     let in_snapshot = |excerpt: &Excerpt| {
         let is_same = |old: &&Excerpt| (&old.path, &old.name) == (&excerpt.path, &excerpt.name);
         let text = |files: &dyn Files| Some(files.bytes(&excerpt.path)?.get(excerpt.bytes.clone())?.to_vec());
-        let has_moved = text(&*case.files) != text(&*patched(&*case.files, &finding.patch));
+        let has_moved = text(&*case.files) != text(&*with_test);
         if has_moved { case.suspects.ranked.iter().find(is_same).cloned() } else { Some(excerpt.clone()) }
     };
     let all = found.ranked.iter().zip(found.weights);

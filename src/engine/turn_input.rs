@@ -13,7 +13,7 @@ use crate::record::{
     Row, SeatId, Severity, Status, Target, Trial, TurnEnd, TurnRecord,
 };
 use crate::reply::Reply;
-use crate::rules::{Ask, attack_states, differences, judging, latest_candidates};
+use crate::rules::{Ask, Roster, attack_states, differences, judging, latest_candidates};
 
 /// A skeptic is shown this much of its broken attack's error.
 const ERROR_BYTES: usize = 2000;
@@ -38,7 +38,7 @@ pub fn turn_input(
         let steers = record.steers.iter().filter(|steer| steer.reaches(ask.seat));
         let mut peers = engine.roster.cast_as(ask.job.role());
         Some(Turn {
-            task: task(record, ask)?,
+            task: task(record, &engine.roster, ask)?,
             case: Arc::new(Case { suspects: engine.suspects().marked(&record.marks), ..engine.case.clone() }),
             options,
             place: peers.position(|seat| seat.info.id == ask.seat).unwrap_or(0),
@@ -118,7 +118,7 @@ fn test_labels(record: &Record, ask: &Ask, options: TurnOptions) -> Vec<String> 
 }
 
 /// The job, with the part of the record that it is about.
-fn task(record: &Record, ask: &Ask) -> Option<Task> {
+fn task(record: &Record, roster: &Roster, ask: &Ask) -> Option<Task> {
     let attack = |target: Option<&Candidate>, rival: Option<&Candidate>| Task::Attack {
         target: target.cloned(),
         rival: rival.cloned().map(Box::new),
@@ -158,7 +158,8 @@ fn task(record: &Record, ask: &Ask) -> Option<Task> {
         ),
         Job::Rule(id) => rule_task(record, record.attack(id)?),
         Job::Rank { first, second, .. } => {
-            rank_task(record, ask.seat, record.candidate(first)?, record.candidate(second)?)
+            let betters = judging::betters(record, roster, ask.seat);
+            rank_task(record, record.candidate(first)?, record.candidate(second)?, betters)
         }
     })
 }
@@ -192,7 +193,7 @@ fn rule_task(record: &Record, attack: &Attack) -> Task {
     }
 }
 
-fn rank_task(record: &Record, judge: SeatId, first: &Candidate, second: &Candidate) -> Task {
+fn rank_task(record: &Record, first: &Candidate, second: &Candidate, betters: Vec<SeatId>) -> Task {
     let mut differences = Vec::new();
     for attack in &record.attacks {
         if let Some(on_first) = record.trial(first.id, attack.id)
@@ -202,12 +203,7 @@ fn rank_task(record: &Record, judge: SeatId, first: &Candidate, second: &Candida
             differences.push((attack.clone(), [on_first.clone(), on_second.clone()]));
         }
     }
-    Task::Rank {
-        first: first.patch.clone(),
-        second: second.patch.clone(),
-        differences,
-        betters: judging::betters(record, judge),
-    }
+    Task::Rank { first: first.patch.clone(), second: second.patch.clone(), differences, betters }
 }
 
 /// What failed under the last plan: a function, which is named, or else the whole.

@@ -317,13 +317,6 @@ impl Record {
         self.turns.iter_mut().rfind(|turn| Some(&turn.key) == key && turn.move_kind().is_some())
     }
 
-    /// The seats that can still be asked in `role`.
-    pub fn able_seats(&self, role: Role) -> Vec<SeatId> {
-        let able =
-            self.seats().iter().filter(|seat| seat.roles.contains(&role) && !self.out.contains(&seat.id));
-        able.map(|seat| seat.id).collect()
-    }
-
     /// Whether the debate is past its baseline and waits for no one. Much of its work, such as comparing two
     /// versions, is neither a turn nor a trial.
     pub fn goes_on_by_itself(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Rule 6. Each judge comes to its own majority, and the judges' majorities are combined by their ratings.
 
 use super::arbiters::Arbiters;
+use super::roster::Roster;
 use crate::record::{
     AttackState, Ballot, CandidateId, Event, Job, Note, Preference, Record, Role, SeatId, best_by,
 };
@@ -95,7 +96,7 @@ fn heaviest<T: Copy + PartialEq>(record: &Record, votes: &[(SeatId, T)]) -> Opti
 }
 
 /// The other judges that are rated above this one, to which it may hand its vote.
-pub fn betters(record: &Record, judge: SeatId) -> Vec<SeatId> {
+pub fn betters(record: &Record, roster: &Roster, judge: SeatId) -> Vec<SeatId> {
     let rating = |seat| record.ability(seat, Role::Judge).rating;
-    record.able_seats(Role::Judge).into_iter().filter(|other| rating(*other) > rating(judge)).collect()
+    roster.able(record, Role::Judge).into_iter().filter(|other| rating(*other) > rating(judge)).collect()
 }
