@@ -21,6 +21,8 @@ const FILES_PER_STEP: usize = 40;
 const PARSED_BYTES: usize = 12 << 20;
 /// A file with no definitions to tell apart is taken in pieces of this many lines.
 const PIECE_LINES: usize = 150;
+/// A file that seems to define more names is a table that a tool has written, and is taken in pieces too.
+const MOST_NAMES: usize = 30_000;
 /// A file whose lines are longer on average is generated or minified.
 const MEAN_LINE_BYTES: usize = 400;
 /// The number of slots in the table that rules names out by their hashes.
@@ -177,7 +179,8 @@ impl<'a> Index<'a> {
         let first = self.units.len();
         let language = Language::of(path);
         let line_starts: Vec<usize> = [0].into_iter().chain(bytes.find_iter("\n").map(|at| at + 1)).collect();
-        let parsed = language.filter(|language| !(language.entry().is_template)(&bytes));
+        let is_table = declared(&bytes).nth(MOST_NAMES).is_some();
+        let parsed = language.filter(|language| !is_table && !(language.entry().is_template)(&bytes));
         let FileOutline { mut definitions, mentions } =
             parsed.map_or_else(|| unparsed(&bytes), |language| outline(language, &bytes));
         let is_script = definitions.iter().all(|found| found.kind == DefinitionKind::Value)

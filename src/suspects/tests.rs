@@ -103,6 +103,16 @@ fn a_definition_is_found_among_thousands_of_files() {
 }
 
 #[test]
+fn a_name_in_a_huge_table_leads_to_its_piece() {
+    let table: String = (0..40_000).map(|n| format!("CODE_{n} = {n}\n")).collect();
+    let test = "def test_a():\n    assert CODE_31415 == 2\n";
+    let files = TestFiles::new(&[("codes.py", &*table), ("tests/test_a.py", test)]);
+    let failed = baseline(&[("tests/test_a.py::test_a", "")], "");
+    let suspects = Suspects::find(&files, &Guard::new("pytest", "", &files), &failed, &Signs::default());
+    assert_eq!((&*suspects.ranked[0].path, &suspects.ranked[0].lines), ("codes.py", &(31_351..31_501)));
+}
+
+#[test]
 fn words_alone_lead_to_the_members_and_the_users_of_what_they_name_and_not_to_what_passing_tests_call() {
     let code = "class Flag:\n    def dump(self, v):\n        return v in self.yes\n\n\
                 def check(t):\n    raise BadStamp(t)\n\n\
