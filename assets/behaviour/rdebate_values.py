@@ -308,10 +308,10 @@ class Holes(ast.NodeTransformer):
 
 
 class TestAttributes(ast.NodeTransformer):
-    """Gives each value that a definition reads from the running test's `self` a name of its own in `scope`."""
+    """Puts in each value that a definition reads from `test`, the `self` of the running test."""
 
-    def __init__(self, scope: dict[str, Any]) -> None:
-        self.scope = scope
+    def __init__(self, test: object, holes: Holes, writer: Writer) -> None:
+        self.test, self.holes, self.writer = test, holes, writer
 
     def visit_FunctionDef(self, function: ast.FunctionDef) -> ast.AST:
         has_own_self = any(it.arg == "self" for it in function.args.args)
@@ -325,10 +325,9 @@ class TestAttributes(ast.NodeTransformer):
 
     def visit_Attribute(self, attribute: ast.Attribute) -> ast.AST:
         if getattr(attribute.value, "id", None) == "self" and isinstance(attribute.ctx, ast.Load):
-            value = getattr(self.scope.get("self"), attribute.attr, None)
+            value = getattr(self.test, attribute.attr, None)
             if value is not None and not inspect.ismethod(value):
-                self.scope[f"self_{attribute.attr}"] = value
-                return ast.Name(id=f"self_{attribute.attr}", ctx=ast.Load())
+                return self.holes.hole(self.writer.write(value))
         return self.generic_visit(attribute)
 
 
@@ -349,13 +348,13 @@ def define(value: Any) -> Step:
             else:
                 scope.pop(name, None)
                 empty_cells[name] = cell
-    tree = TestAttributes(scope).visit(tree)
+    holes, writer = Holes(), Writer()
+    tree = TestAttributes(scope.get("self"), holes, writer).visit(tree)
     names = [it for it in ast.walk(tree) if isinstance(it, ast.Name)]
     own = {it.arg for it in ast.walk(tree) if isinstance(it, ast.arg)} | {value.__name__}
     own |= {it.id for it in names if not isinstance(it.ctx, ast.Load)}
     used = sorted({it.id for it in names} & set(scope) - own)
-    needs = [step for name in used for step in binding(name, scope[name])]
-    holes = Holes()
+    needs = writer.needs + [step for name in used for step in binding(name, scope[name])]
     text = vars(ast)["unparse"](holes.visit(tree))
     parts = [holes.parts[int(at)] for at in re.findall(r"HOLE_(\d+)_", text)]
     is_lambda = isinstance(tree, ast.Lambda)

@@ -138,7 +138,7 @@ fn a_class_that_a_test_derives_from_one_of_the_project_is_made_again() {
         "self.kind = Counter\nclass Own(self.kind):\n    def start(self):\n        return 3\nOwn().count()";
     let files = [("counter.py", code), ("test_counter.py", &test_of("from counter import Counter", body))];
     let result = review(&changed(&files, "counter.py", &[("+ 0", "+ 1")]), UNITTEST, "changed");
-    assert_eq!(first(&result, r"count\(\)  was ")["function"], "Counter.count");
+    assert_eq!(first(&result, r"^class Own\(Counter\).*count\(\)  was ")["function"], "Counter.count");
 }
 
 #[test]
