@@ -12,7 +12,7 @@ use crate::engine::{self, Reviewed, Start};
 use crate::problem::{Problem, Result};
 use crate::record::{ReviewTerms, Status};
 use crate::store::Journal;
-use crate::{report, text};
+use crate::text;
 
 const VALUE_CHARS: usize = 120;
 
@@ -51,7 +51,7 @@ pub async fn rerun(place: &Workplace, debate: &str, attack: &str) -> Result<u8> 
     let trial = engine::rerun(&spec, attack).await.map_err(|problem| secrets.clean_all(problem))?;
     print(secrets.clean(&text::plain(&trial.output)).as_bytes())?;
     if let Some(difference) = &attack.difference {
-        let example = report::shortened(&difference.examples()[0], VALUE_CHARS);
+        let example = difference.examples()[0].shortened(VALUE_CHARS);
         say(format_args!("{} holds {} to its old result: {}", attack.id, example.call, example.before));
     }
     say(format_args!("{} on your files as they are now: {}", attack.id, secrets.clean(&trial.summary)));

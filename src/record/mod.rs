@@ -21,6 +21,7 @@ mod opening;
 mod outline;
 mod scrutiny;
 mod seats;
+mod short_example;
 mod standing;
 mod subject;
 mod turn;

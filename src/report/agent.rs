@@ -4,7 +4,6 @@ use super::findings::{differences, raised};
 use super::progress::one_line;
 use super::sections::{place, ruling};
 use super::summary::summary;
-use super::values::shortened;
 use crate::prompt::quote;
 use crate::record::{Attack, Column, PATCH_FILE_AUTHOR, Patch, Record, Row, Status, Trial};
 use crate::{repo, text};
@@ -37,7 +36,7 @@ pub fn for_agent(record: &Record) -> String {
     if let Some(leader) = record.leader() {
         let own = differences(record).into_iter();
         let own = own.filter(|(attack, _)| attack.versions() == (Row::Snapshot, leader.id.into()));
-        let lines = own.map(|(_, difference)| shortened(&difference.examples()[0], VALUE_CHARS).to_string());
+        let lines = own.map(|(_, difference)| difference.examples()[0].shortened(VALUE_CHARS).to_string());
         blocks.extend(list(&format!("What else {} changes:", leader.id), lines));
         if leader.id.author != PATCH_FILE_AUTHOR {
             let patch = diff(&leader.patch, PATCH_BYTES);
@@ -102,7 +101,7 @@ fn failure_of<'a>(record: &Record, row: Row, attack: &'a Attack) -> Option<Faili
     let grade = attack.severity.map(|severity| format!(" ({severity})")).unwrap_or_default();
     let about = match &attack.difference {
         Some(difference) => {
-            let example = shortened(&difference.examples()[0], VALUE_CHARS);
+            let example = difference.examples()[0].shortened(VALUE_CHARS);
             let place = place(&difference.place).map(|place| format!("  ({place})"));
             format!(
                 "{subject} differs from the old, {}{grade}: {example}{}",

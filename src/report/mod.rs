@@ -12,7 +12,6 @@ mod sections;
 mod summary;
 #[cfg(test)]
 mod tests;
-mod values;
 
 pub use agent::{FailingTest, failing_tests, for_agent};
 pub use entry::LogEntry;
@@ -24,4 +23,3 @@ pub use progress::progress;
 pub use sarif::sarif;
 pub use sections::{extent, place, ruling};
 pub use summary::{acceptance, summary, table, text};
-pub use values::shortened;

@@ -1,6 +1,5 @@
 //! A line for each event worth one, for a debate with no screen.
 
-use super::values::shortened;
 use crate::record::{
     Attack, Comparison, Event, MoveKind, Node, Piece, Preference, Record, Role, Row, SeatInfo, TurnEnd,
 };
@@ -100,7 +99,7 @@ pub fn progress(event: &Event, record: &Record) -> Option<String> {
                 (Row::BeforeChange, _) => String::new(),
                 (old, new) => format!(" from {old} to {new}"),
             };
-            let example = shortened(&difference.examples()[0], VALUE_CHARS);
+            let example = difference.examples()[0].shortened(VALUE_CHARS);
             format!("difference {}{versions}: {example}", attack.id)
         }
         Event::Compared(Comparison { old, new, counts }) if counts.inputs_tried > 0 => {

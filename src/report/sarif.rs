@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::findings::{self, unruled};
 use super::progress::one_line;
 use super::sections::ruling;
-use super::values::shortened;
 use crate::record::{Attack, Change, DifferenceKind, Outcome, Pin, Record, Severity, UnnoticedLine, sha256};
 use crate::syntax::Language;
 use crate::{tamper, text};
@@ -138,7 +137,7 @@ fn of_attack(record: &Record, attack: &Attack, others: &[&Attack], level: &'stat
 fn claims(attack: &Attack) -> Vec<String> {
     match (&attack.difference, &attack.claim) {
         (Some(difference), _) => {
-            difference.examples().iter().map(|example| shortened(example, VALUE_CHARS).to_string()).collect()
+            difference.examples().iter().map(|example| example.shortened(VALUE_CHARS).to_string()).collect()
         }
         (None, Some(claim)) => vec![claim.clone()],
         (None, None) => vec![format!("The change fails {}", attack.id)],

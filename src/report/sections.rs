@@ -1,7 +1,6 @@
 //! The lists of a result: findings, differences, and how far the comparison went. Text and Markdown lay them out.
 
 use super::findings::{self, differences, is_of_change, unruled};
-use super::values::shortened;
 use crate::record::{
     Arbiter, Attack, AttackState, ComparisonCounts, DIFFERENCE_AUTHOR, DifferenceExample, DifferenceKind,
     DifferencePlace, DifferenceRuling, Record, Row,
@@ -134,7 +133,7 @@ fn headline(attack: &Attack) -> Phrase {
 }
 
 fn example(example: &DifferenceExample) -> Phrase {
-    Phrase::Example(shortened(example, VALUE_CHARS))
+    Phrase::Example(example.shortened(VALUE_CHARS))
 }
 
 fn brief_entry(attack: &Attack) -> ResultEntry {

@@ -6,6 +6,9 @@ use crate::limits::{CONTROL_RUNS, SLOW_RUN};
 use crate::record::{AttackState, Candidate, Column, Level, Mutants, Record, Role, Row, Status, TurnEnd};
 use crate::text::{counted, some_of};
 
+/// How much a sentence gives of a call, and of each of its results.
+const EXAMPLE_CHARS: usize = 72;
+
 pub fn caveats(record: &Record, leader: Option<&Candidate>) -> Vec<String> {
     let mut caveats = on_the_snapshot(record);
     caveats.extend(on_the_tests(record, leader));
@@ -120,7 +123,8 @@ fn on_its_attacks(record: &Record, leader: &Candidate) -> Vec<String> {
         attack.state == AttackState::Open && attack.versions() == (Row::Snapshot, leader.id.into())
     });
     if let Some((attack, first)) = open.first() {
-        caveats.push(format!("It changes what some calls give, such as {}: {first}", attack.id));
+        let example = first.examples()[0].shortened(EXAMPLE_CHARS);
+        caveats.push(format!("It changes what some calls give, such as {}: {example}", attack.id));
     }
     for attack in record.attacks.iter().filter(|attack| attack.difference.is_none()) {
         if !attack.state.blocks() && record.fails(leader, attack) {

@@ -20,6 +20,10 @@ const EDGE_COLUMNS: u16 = 4;
 const INDENT: usize = 2;
 /// How much of each result the selected difference shows.
 const SELECTED_CHARS: usize = 2000;
+/// A longer call would push its results out of view, so it is given whole below them.
+const SELECTED_HEAD_ROWS: usize = 2;
+/// About what the id and the ruling take in front of a call.
+const LABEL_COLUMNS: usize = 12;
 
 /// The list as it is laid out for one width and one selection.
 pub struct DifferenceList {
@@ -124,7 +128,9 @@ fn entry(
         (Flow::Clip, (width / 2).saturating_sub(8).max(4))
     };
     let examples = difference.examples();
-    let call = report::shortened(&examples[0], SELECTED_CHARS).call;
+    let head_rows = if is_selected { SELECTED_HEAD_ROWS } else { 1 };
+    let call = examples[0].shortened(head_rows * width.saturating_sub(LABEL_COLUMNS).max(8)).call;
+    let whole_call = Some(examples[0].shortened(SELECTED_CHARS).call).filter(|whole| *whole != call);
     let kind = if difference.kind == DifferenceKind::ChangedExpectation { "old test " } else { "" };
     let head = Para::new([
         renderer.span("muted", kind),
@@ -133,15 +139,15 @@ fn entry(
     .after([renderer.span("strong", format!("{:3} ", attack.id)), badge(renderer, attack)])
     .flow(flow);
     let fill = renderer.theme.get(if is_selected { "selected" } else { "" });
-    let mut paras =
-        vec![Para { fill, ..head }, results(renderer, &report::shortened(&examples[0], most), flow)];
+    let mut paras = vec![Para { fill, ..head }, results(renderer, &examples[0].shortened(most), flow)];
     if is_selected {
         let fact = |label: &str, words: &str| {
             renderer.labelled(&format!("{:INDENT$}{label}", ""), INDENT + 7, "", words)
         };
+        paras.extend(whole_call.iter().flat_map(|call| fact("call", call)));
         paras.extend(report::ruling(attack).iter().flat_map(|ruling| fact("ruling", ruling)));
         paras.extend(report::place(&difference.place).iter().flat_map(|place| fact("at", place)));
-        for other in examples[1..].iter().map(|other| report::shortened(other, most)) {
+        for other in examples[1..].iter().map(|other| other.shortened(most)) {
             paras.extend(fact("also", &other.call));
             paras.push(results(renderer, &other, flow));
         }
