@@ -130,11 +130,10 @@ fn entry(
     let examples = difference.examples();
     let head_rows = if is_selected { SELECTED_HEAD_ROWS } else { 1 };
     let call = examples[0].shortened(head_rows * width.saturating_sub(LABEL_COLUMNS).max(8)).call;
-    let whole_call = Some(examples[0].shortened(SELECTED_CHARS).call).filter(|whole| *whole != call);
     let kind = if difference.kind == DifferenceKind::ChangedExpectation { "old test " } else { "" };
     let head = Para::new([
         renderer.span("muted", kind),
-        renderer.span(if is_selected { "strong" } else { "" }, call),
+        renderer.span(if is_selected { "strong" } else { "" }, call.clone()),
     ])
     .after([renderer.span("strong", format!("{:3} ", attack.id)), badge(renderer, attack)])
     .flow(flow);
@@ -144,7 +143,10 @@ fn entry(
         let fact = |label: &str, words: &str| {
             renderer.labelled(&format!("{:INDENT$}{label}", ""), INDENT + 7, "", words)
         };
-        paras.extend(whole_call.iter().flat_map(|call| fact("call", call)));
+        let whole_call = examples[0].shortened(SELECTED_CHARS).call;
+        if whole_call != call {
+            paras.extend(fact("call", &whole_call));
+        }
         paras.extend(report::ruling(attack).iter().flat_map(|ruling| fact("ruling", ruling)));
         paras.extend(report::place(&difference.place).iter().flat_map(|place| fact("at", place)));
         for other in examples[1..].iter().map(|other| other.shortened(most)) {
