@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections.abc
 import contextlib
+import dis
 import functools
 import inspect
 import io
@@ -15,7 +16,6 @@ import resource
 import signal
 import sys
 import time
-import traceback
 import types
 import zlib
 from typing import Any, Iterator
@@ -29,6 +29,7 @@ LONGEST_LITERAL = 1500
 MOST_ITEMS = 200
 MOST_VIEWS = 40
 SPARE_MEMORY = 300 << 20
+RAISE = bytes([dis.opmap["RAISE_VARARGS"]])
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 EFFECTS = re.compile(
     r"socket\.(connect|bind|send|get(addr|host|name))|subprocess\.|shutil\.|ctypes\.dlopen|webbrowser\.|syslog\."
@@ -160,23 +161,34 @@ def public_names(kind: type) -> list[str]:
     return [name for name in dir(kind) if isinstance(getattr(kind, name, None), is_data)]
 
 
+def is_own_check(place: types.TracebackType) -> bool:
+    """Whether a `raise` of the project's threw the error, so that a caller may rely on it."""
+    code = place.tb_frame.f_code
+    if not code.co_code.startswith(RAISE, place.tb_lasti) or "site-packages" in code.co_filename:
+        return False
+    return os.path.isfile(code.co_filename) and os.path.realpath(code.co_filename).startswith(ROOT)
+
+
 def thrown(error: BaseException) -> dict[str, Any]:
     # A test can name only a class that it can import.
     classes = [
         kind for kind in type(error).__mro__ if "<" not in kind.__qualname__ and kind.__module__ != "program"
     ]
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    place: Any = error.__traceback__
+    while place.tb_next:
+        place = place.tb_next
     try:
         message = str(error).strip().split("\n")[0][:200].encode("utf-8", "replace").decode()
     except Exception:  # noqa: BLE001 - it is the project's own `__str__`
         message = ""
-    is_misuse = isinstance(error, (TypeError, AttributeError, NameError))
+    is_misuse = isinstance(error, (AttributeError, NameError))
+    is_misuse |= isinstance(error, TypeError) and not is_own_check(place)
     return {
         "classes": [kind.__qualname__ for kind in classes],
         "module": "" if classes[0].__module__ == "builtins" else classes[0].__module__,
         "message": message,
         "is_misuse": is_misuse,
-        "is_outside": is_misuse and frames[-1].f_code.co_filename == "<program>",
+        "is_outside": is_misuse and place.tb_frame.f_code.co_filename == "<program>",
     }
 
 

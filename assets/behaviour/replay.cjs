@@ -13,6 +13,11 @@ const LONGEST_LITERAL = 1500;
 const MOST_ITEMS = 200;
 const MOST_VIEWS = 40;
 const FILE_EFFECTS = /^(append|l?ch|copy|cp|createWrite|l?utimes|link|mk|rename|rm|symlink|truncate|unlink|writeFile)/;
+// The engine's own words for a value of the wrong type. Any other `TypeError` is a check, on which a caller may rely.
+const MISUSE = new RegExp(
+  " is not (a function|a constructor|defined|(async )?iterable|an? (entry )?object|callable)" +
+    "|^Cannot (read|set|convert|destructure|access|assign|create property|use 'in'|mix|add property|delete|(re)?define)",
+);
 
 const { stringify } = JSON;
 const { openSync, writeSync } = fs;
@@ -127,7 +132,7 @@ const cut = (text, length) => Buffer.from(text.slice(0, length)).toString();
 function thrown(error) {
   const isError = Object(error) === error && typeof error.name === "string";
   const message = cut(String(isError ? error.message : error).split("\n")[0], 200);
-  const isMisuse = isError && /^(Type|Reference)Error$/.test(error.name) && /\bis not\b|^Cannot /.test(message);
+  const isMisuse = isError && /^(Type|Reference)Error$/.test(error.name) && MISUSE.test(message);
   const place = isError && String(error.stack).split("\n").find((line) => /^\s+at /.test(line));
   const isOutside = isMisuse && /\beval at /.test(place);
   return { classes: [isError ? error.name : ""], module: "", message, is_misuse: isMisuse, is_outside: isOutside };

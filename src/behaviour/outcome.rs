@@ -41,7 +41,7 @@ pub struct ThrownError {
     /// The Python module that has its class, unless that is built in.
     pub module: String,
     pub message: String,
-    /// Whether it is of a kind that a value of the wrong type causes.
+    /// Whether a value of the wrong type has caused it, and no check of the project's own.
     pub is_misuse: bool,
     /// Whether the program itself is at fault, as when it calls a method that does not exist.
     pub is_outside: bool,

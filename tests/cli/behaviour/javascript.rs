@@ -85,6 +85,23 @@ fn real_runners_plain_script() {
 }
 
 #[test]
+#[ignore = "needs Node.js"]
+fn real_runners_a_check_that_is_gone_is_a_difference_and_a_misuse_that_now_works_is_none() {
+    let check = "  if (side < 0) throw new TypeError(`${side} is not a length`);\n";
+    let code = format!(
+        "exports.area = (side) => {{\n{check}  return side * side;\n}};\nexports.last = (items) => items.at(-1).size;\n"
+    );
+    let test =
+        "const lib = require('./lib');\nrequire('assert').equal(lib.area(2), lib.last([{ size: 4 }]));\n";
+    let world =
+        changed(&[("lib.js", &code), ("test.js", test)], "lib.js", &[(check, ""), (").size", ")?.size")]);
+    let result = review(&world, "node test.js", "changed");
+    first(&result, r"^lib.area\(-.*\)  was throws TypeError: .* is not a length  now \d");
+    assert_eq!(result["comparisons"][0]["functions"].as_array().unwrap().len(), 2);
+    assert!(lines(&result).iter().all(|line| line.starts_with("lib.area(")), "{:#?}", lines(&result));
+}
+
+#[test]
 #[ignore = "needs mocha"]
 fn real_runners_mocha() {
     let test = "const NAMES = require('..')\nit('all', CHECKS)\n";

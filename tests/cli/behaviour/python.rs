@@ -51,6 +51,20 @@ fn a_difference_is_shrunk_and_its_test_passes_once_the_change_is_undone() {
 }
 
 #[test]
+fn a_check_that_is_gone_is_a_difference_and_a_misuse_that_now_works_is_none() {
+    let check = "    if len(sides) > 2:\n        raise TypeError('too many sides')\n";
+    let code = format!(
+        "def area(sides):\n{check}    return sides[0] * sides[1]\n\ndef double(size):\n    return 2 * (size or None)\n"
+    );
+    let test = test_of("from shape import area, double", "assert area([2, 3]) == double(3)");
+    let files = [("shape.py", &*code), ("test_shape.py", &test)];
+    let result = review(&changed(&files, "shape.py", &[(check, ""), ("None", "0")]), UNITTEST, "changed");
+    first(&result, r"^area\(.*\)  was throws TypeError: too many sides  now \d");
+    assert_eq!(result["comparisons"][0]["functions"], json!(["area", "double"]));
+    assert!(lines(&result).iter().all(|line| line.starts_with("area(")), "{:#?}", lines(&result));
+}
+
+#[test]
 #[ignore = "needs pytest"]
 fn real_runners_pytest_records_fixtures_and_parameters() {
     let test = "import pytest\nfrom pairs import parse\n\n@pytest.mark.parametrize('text', ['a=1', 'a=1&b=2'])\n\
