@@ -255,11 +255,9 @@ fn acceptance(renderer: &Renderer, record: &Record, candidate: &Candidate, patch
     fact("fails", "bad", named(record.felled_by(candidate)));
     let mut changes = report::differences(record);
     changes.retain(|(attack, _)| attack.versions() == (Row::Snapshot, candidate.id.into()));
-    fact(
-        "changes",
-        "",
-        changes.iter().map(|(attack, difference)| format!("{}  {difference}", attack.id)).collect(),
-    );
+    let examples =
+        changes.iter().map(|(attack, it)| (attack.id, it.examples()[0].shortened(matrix::EXAMPLE_CHARS)));
+    fact("changes", "warn", examples.map(|(id, example)| format!("{id}  {example}")).collect());
     let caveats = match &record.verdict {
         None => vec!["The debate is still going, and accepting ends it.".into()],
         Some(verdict) if verdict.leader.as_ref() == Some(&candidate.id) => verdict.caveats.clone(),

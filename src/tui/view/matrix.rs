@@ -17,6 +17,8 @@ const SIZE_WIDTH: u16 = 8;
 const VOTES_WIDTH: u16 = 3;
 /// The columns that the frame and its padding take.
 const EDGES: u16 = 4;
+/// Of a difference's call, and of each of its results.
+pub const EXAMPLE_CHARS: usize = 40;
 
 pub const STATUSES: [Status; 8] = [
     Status::Passed,
@@ -222,10 +224,11 @@ fn legend(renderer: &Renderer, record: &Record) -> Vec<Para> {
     let attacks = record.attacks.iter().map(|each| {
         let state = (each.state != AttackState::Standing)
             .then(|| renderer.span(state_style(each.state), format!("({}) ", each.status())));
+        let example = each.difference.as_ref().map(|it| it.examples()[0].shortened(EXAMPLE_CHARS));
         entry(
             renderer.span("strong", each.id.to_string()),
             state,
-            &each.difference.as_ref().map(ToString::to_string).or(each.claim.clone()),
+            &example.map(|example| example.to_string()).or(each.claim.clone()),
             each.patch.files.keys().collect(),
         )
     });
