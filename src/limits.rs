@@ -88,7 +88,7 @@ pub const VARIED_CALL_TIME: Duration = Duration::from_millis(250);
 pub const HANG_SECONDS: u64 = 1;
 pub const SHOWN_DIFFERENCES: usize = 10;
 /// Of a longer value, the part that differs is shown.
-pub const SHOWN_VALUE_BYTES: usize = 160;
+pub const SHOWN_VALUE_CHARS: usize = 160;
 
 // Debates
 

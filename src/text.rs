@@ -165,6 +165,20 @@ pub fn head_and_tail(text: &str, limit: usize) -> String {
     format!("{}\n[… {} bytes left out …]\n{}", &text[..head], tail - head, &text[tail..])
 }
 
+/// Two values, each cut to the `most` characters in which they first differ.
+pub fn around_the_difference(before: &str, after: &str, most: usize) -> [String; 2] {
+    let shared = before.chars().zip(after.chars()).take_while(|(old, new)| old == new).count();
+    let longest = before.chars().count().max(after.chars().count());
+    let lead_in = most / 4;
+    let start = if longest <= most || shared + lead_in < most { 0 } else { shared - lead_in };
+    [before, after].map(|value| {
+        let mut rest = value.chars().skip(start);
+        let kept: String = rest.by_ref().take(most).collect();
+        let ellipsis = |is_cut| if is_cut { "…" } else { "" };
+        format!("{}{kept}{}", ellipsis(start > 0), ellipsis(rest.next().is_some()))
+    })
+}
+
 /// "1 test", "2 tests".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

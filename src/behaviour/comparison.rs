@@ -17,7 +17,7 @@ use super::source::ProgramSource;
 use super::stock::Stock;
 use super::test_file::{HeldTo, TestStyle};
 use super::vary::Varier;
-use crate::limits::{SHOWN_DIFFERENCES, SHOWN_VALUE_BYTES, SLOW_SUITE};
+use crate::limits::{SHOWN_DIFFERENCES, SHOWN_VALUE_CHARS, SLOW_SUITE};
 use crate::patch::patched;
 use crate::problem::Result;
 use crate::record::{
@@ -25,6 +25,7 @@ use crate::record::{
 };
 use crate::runner::paths;
 use crate::secrets::Secrets;
+use crate::text;
 use crate::trial::Trials;
 
 /// The recorder slows the tests down. They get this much more, or a third of the search's time, which the search loses.
@@ -157,7 +158,7 @@ impl LanguageComparison<'_> {
         let example = |found: &Divergence| {
             let (form, [before, after]) = found.described();
             let call = ProgramSource::of(&found.program, self.project.language).one_line(form);
-            let [before, after] = around_the_difference(&before, &after);
+            let [before, after] = text::around_the_difference(&before, &after, SHOWN_VALUE_CHARS);
             DifferenceExample { call, before, after }
         };
         let DifferenceExample { call, before, after } = example(&group[0]);
@@ -203,17 +204,4 @@ impl LanguageComparison<'_> {
         let title = format!("{} behaves as before ({})", difference.place.function, self.label);
         style.test(&title, &ProgramSource::of(&found.program, self.project.language), held_to)
     }
-}
-
-/// Two long values, each cut down to the part in which they first differ.
-fn around_the_difference(before: &str, after: &str) -> [String; 2] {
-    let same = before.bytes().zip(after.bytes()).take_while(|(a, b)| a == b).count();
-    let is_long = before.len().max(after.len()) > SHOWN_VALUE_BYTES;
-    let start =
-        if is_long { before.floor_char_boundary(same.saturating_sub(SHOWN_VALUE_BYTES / 3)) } else { 0 };
-    [before, after].map(|text| {
-        let end = text.floor_char_boundary(start + SHOWN_VALUE_BYTES);
-        let dots = |is_cut| if is_cut { "…" } else { "" };
-        format!("{}{}{}", dots(start > 0), &text[start..end], dots(end < text.len()))
-    })
 }

@@ -8,15 +8,8 @@ impl DifferenceExample {
     /// terminal gets a stand-in and is not dropped, since it may be all that differs.
     pub fn shortened(&self, most: usize) -> Self {
         let [call, before, after] = [&self.call, &self.before, &self.after].map(|value| text::visible(value));
-        let shared = before.chars().zip(after.chars()).take_while(|(old, new)| old == new).count();
-        let longest = before.chars().count().max(after.chars().count());
-        let lead_in = most / 4;
-        let start = if longest <= most || shared + lead_in < most { 0 } else { shared - lead_in };
-        Self {
-            call: both_ends(&call, most),
-            before: excerpt(&before, start, most),
-            after: excerpt(&after, start, most),
-        }
+        let [before, after] = text::around_the_difference(&before, &after, most);
+        Self { call: both_ends(&call, most), before, after }
     }
 }
 
@@ -27,13 +20,6 @@ fn both_ends(call: &str, most: usize) -> String {
     };
     let head = call.chars().take(most / 3);
     head.chain(['…']).chain(call.chars().skip(most / 3 + left_out)).collect()
-}
-
-fn excerpt(value: &str, start: usize, most: usize) -> String {
-    let mut rest = value.chars().skip(start);
-    let kept: String = rest.by_ref().take(most).collect();
-    let ellipsis = |is_cut| if is_cut { "…" } else { "" };
-    format!("{}{kept}{}", ellipsis(start > 0), ellipsis(rest.next().is_some()))
 }
 
 #[cfg(test)]
